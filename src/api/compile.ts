@@ -1,0 +1,99 @@
+import { bind, type Bound } from "../compile/bind.ts";
+import { outlinePlan } from "../compile/plan.ts";
+import { resolveSpec, type Spec } from "../compile/spec.ts";
+import { type Data, Table } from "../data/table.ts";
+import { parse } from "../dsl/parse.ts";
+import type { ColumnUse, Plan, RowCount } from "../ir/design.ts";
+import { type Faults, type Warning, withSource } from "../ir/diagnostics.ts";
+import { type Model } from "../ir/model.ts";
+import { printModel } from "../ir/print.ts";
+import { Fit } from "../results/fit.ts";
+import { fromSaved } from "../results/saved.ts";
+import { type FitOptions, overridesFrom, type PriorOptions, priorsFrom } from "./options.ts";
+import { pace } from "./pace.ts";
+import { sample } from "./sample.ts";
+
+/** What a model would do, without doing it. */
+export interface Check {
+  /** The model, printed back. */
+  model: string;
+  plan: Plan;
+  rows?: RowCount;
+  columns?: Pick<ColumnUse, "name" | "kind" | "reading">[];
+  warnings: Warning[];
+}
+
+/** A model that has been parsed and checked once, for any number of fits. */
+export class CompiledModel {
+  readonly ir: Model;
+
+  constructor(
+    readonly text: string,
+    private readonly options: FitOptions = {},
+  ) {
+    this.ir = parse(text);
+  }
+
+  #resolve(options: FitOptions, faults: Faults, table?: Table): Spec {
+    const isColumn = table && ((name: string) => table.has(name));
+    const spec = resolveSpec(
+      this.ir,
+      { priors: priorsFrom(options), overrides: overridesFrom(options), isColumn },
+      faults,
+    );
+    faults.throwIfAny();
+    return spec;
+  }
+
+  /** @internal */
+  bind(data: Data, options: FitOptions, excluded?: Uint8Array): { spec: Spec; bound: Bound } {
+    const table = new Table(data, options);
+    return withSource(this.text, (faults) => {
+      const spec = this.#resolve(options, faults, table);
+      return { spec, bound: bind(spec, table, faults, excluded) };
+    });
+  }
+
+  check(data?: Data, options: FitOptions = {}): Check {
+    const model = printModel(this.ir);
+    if (!data) {
+      const spec = withSource(this.text, (faults) => this.#resolve({ ...this.options, ...options }, faults));
+      return { model, plan: outlinePlan(spec), warnings: spec.warnings };
+    }
+    const { plan, rows, design, warnings } = this.bind(data, { ...this.options, ...options }).bound;
+    return {
+      model,
+      plan,
+      rows,
+      columns: design.columns.map(({ name, kind, reading }) => ({ name, kind, reading })),
+      warnings,
+    };
+  }
+
+  async fit(data: Data, options: FitOptions = {}): Promise<Fit> {
+    const merged = { ...this.options, ...options };
+    const { spec, bound } = this.bind(data, merged);
+    return pace(sample(this.text, bound, spec.settings, priorsFrom(merged)), merged);
+  }
+}
+
+/** Checks all that can be checked without data. It throws a `HalflineError` with every fault that it finds. */
+export function compile(text: string, options?: FitOptions): CompiledModel {
+  const model = new CompiledModel(text, options);
+  model.check();
+  return model;
+}
+
+/** Parses and compiles a model without fitting it. With data, every default prior is resolved to numbers. */
+export function check(text: string, data?: Data, options?: FitOptions): Check {
+  return new CompiledModel(text, options).check(data);
+}
+
+export async function fit(model: string | CompiledModel, data: Data, options: FitOptions = {}): Promise<Fit> {
+  return (model instanceof CompiledModel ? model : new CompiledModel(model, options)).fit(data, options);
+}
+
+/** Opens a saved fit, as JSON text or parsed. It runs no code from the file. */
+export function load(saved: string | object, options: PriorOptions = {}): Fit {
+  return new Fit(fromSaved(saved instanceof Fit ? saved.toJSON() : saved), priorsFrom(options));
+}

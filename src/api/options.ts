@@ -1,0 +1,68 @@
+import type { ReadingOptions } from "../data/column.ts";
+import { parse } from "../dsl/parse.ts";
+import { fail, quote, suggest } from "../ir/diagnostics.ts";
+import { type Assignment, withoutSpans } from "../ir/model.ts";
+import { definePrior, keyOf, type Prior } from "../ir/prior.ts";
+import { builtInPriors } from "../priors/index.ts";
+import type { Pacing } from "./pace.ts";
+
+export interface PriorOptions {
+  /** Priors of your own, made with `definePrior`. */
+  priors?: readonly Prior[];
+}
+
+/** Each of these overrides the model's setting of the same name. */
+export interface SettingOptions {
+  family?: string;
+  /** A column's name. */
+  weights?: string;
+  method?: "backfit" | "gjs" | "speckman";
+  chains?: number;
+  /** Kept in each chain. */
+  draws?: number;
+  warmup?: number;
+  thin?: number;
+  seed?: number;
+  level?: number;
+}
+
+export interface FitOptions extends PriorOptions, SettingOptions, ReadingOptions, Pacing {
+  /** The most threads to use. 1 keeps the fit on the calling thread. */
+  workers?: number;
+}
+
+const NUMERIC = ["chains", "draws", "warmup", "thin", "seed", "level"] as const;
+const OTHER = ["family", "weights", "method", "priors", "decimal", "dates", "case", "onProgress", "signal", "workers"];
+
+export function overridesFrom(options: FitOptions): Assignment[] {
+  const known = [...NUMERIC, ...OTHER];
+  for (const name of Object.keys(options)) {
+    if (!known.includes(name))
+      fail("unknown-option", `There is no option ${quote(name)}.`, undefined, suggest(name, known, "options"));
+  }
+  const overrides = NUMERIC.flatMap((name): Assignment[] => {
+    const value = options[name];
+    if (value === undefined) return [];
+    return [
+      { name, value: typeof value === "number" ? { kind: "number", value } : { kind: "string", value: String(value) } },
+    ];
+  });
+  if (options.weights !== undefined) {
+    if (typeof options.weights !== "string") fail("value", "weights must be the name of a column.");
+    overrides.push({ name: "weights", value: { kind: "name", name: options.weights } });
+  }
+  for (const name of ["family", "method"] as const) {
+    if (options[name] !== undefined)
+      overrides.push(withoutSpans(parse(`${name} = ${options[name]}\ny ~ 1`).settings[0]));
+  }
+  return overrides;
+}
+
+export function priorsFrom({ priors = [] }: PriorOptions): Prior[] {
+  if (!Array.isArray(priors)) fail("plugin", "priors must be an array of priors made with definePrior.");
+  const all = [...builtInPriors, ...new Set((priors as Prior[]).map((prior) => definePrior(prior as never)))];
+  const keys = all.map(keyOf);
+  const repeated = keys.find((key, i) => keys.indexOf(key) < i);
+  if (repeated) fail("plugin", `Two priors are called ${repeated}.`, undefined, "Give yours a name of its own.");
+  return all;
+}

@@ -1,0 +1,41 @@
+import type { Bound } from "../compile/bind.ts";
+import type { Settings } from "../compile/settings.ts";
+import { type ChainRecord, checkRoom } from "../engines/sampler/record.ts";
+import { prepareSampler, runChain, summariseChains } from "../engines/sampler/run.ts";
+import type { Work } from "../engines/work.ts";
+import type { Prior } from "../ir/prior.ts";
+import type { Sampling } from "../ir/problem.ts";
+import { Fit } from "../results/fit.ts";
+import { asPart } from "./pace.ts";
+
+/** A run is repeated with more sweeps to a draw if any parameter's effective share of the draws is below the first. */
+const [LEAST_SHARE, WANTED_SHARE] = [0.15, 0.3];
+const MOST_THIN = 16;
+/** With fewer draws than this, mixing cannot be judged. */
+const FEWEST_JUDGED = 1000;
+
+export function* sample(model: string, bound: Bound, settings: Settings, priors: readonly Prior[]): Work<Fit> {
+  const { design, problem, plan, rows } = bound;
+  const { chains, draws, seed, level } = settings;
+  const sampler = yield* prepareSampler(problem);
+  checkRoom(sampler, chains * draws);
+
+  function* run(sampling: Sampling): Work<Fit> {
+    const records: ChainRecord[] = [];
+    for (let chain = 0; chain < chains; chain++) {
+      records.push(yield* asPart(runChain(sampler, sampling, chain), chain / chains, (chain + 1) / chains));
+    }
+    const { warnings, ...posterior } = yield* summariseChains(problem, sampler, records, sampling);
+    return new Fit(
+      { model, design, plan, rows, seed, level, posterior, warnings: [...bound.warnings, ...warnings] },
+      priors,
+    );
+  }
+
+  const first = yield* run(settings);
+  if (settings.thin !== undefined || chains * draws < FEWEST_JUDGED) return first;
+  const share = Math.min(...Object.values(first.parameters).map(({ ess }) => ess ?? Infinity)) / (chains * draws);
+  return share >= LEAST_SHARE
+    ? first
+    : yield* run({ ...settings, thin: Math.min(MOST_THIN, Math.ceil(WANTED_SHARE / share)) });
+}

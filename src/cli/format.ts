@@ -1,0 +1,99 @@
+import { type Check, type Estimate, type Plan, printable, printNumber, type Summary } from "../index.ts";
+import { sketch } from "./sketch.ts";
+import { table } from "./terminal.ts";
+
+export function intervalHeadings(level: number): string[] {
+  return [1 - level, 1 + level].map((twice) => `${printNumber(50 * twice)}%`);
+}
+
+/** Enough digits to show the sd's first two, and no more than is useful. */
+export function estimateCells({ mean, sd, lower, upper }: Estimate): string[] {
+  const digits = (value: number) =>
+    Math.max(3, Math.min(12, Math.floor(Math.log10(Math.abs(value))) - Math.floor(Math.log10(sd)) + 2)) || 3;
+  return [
+    printNumber(mean, digits(mean)),
+    printNumber(sd, 2),
+    printNumber(lower, digits(lower)),
+    printNumber(upper, digits(upper)),
+  ];
+}
+
+function describeData(rows: Summary["rows"], columns: Summary["columns"]): string {
+  const readings = [...new Set(columns.map(({ reading }) => reading))];
+  const named = (reading: string) => columns.filter((column) => column.reading === reading).map(({ name }) => name);
+  const dropped = rows.reasons.map(({ reason, count }) => `${count} where ${reason}`).join(", ");
+  return [
+    `${rows.used} rows used${dropped ? `; dropped ${dropped}` : ""}`,
+    ...readings.map((reading) => `read as ${reading}: ${named(reading).join(", ")}`),
+  ]
+    .map(printable)
+    .join("\n");
+}
+
+function parameterTable({ parameters, level }: Summary): string {
+  const sampled = Object.values(parameters).some(({ kind }) => kind === "sampled");
+  const rows = Object.entries(parameters).map(([name, parameter]) => {
+    const { kind, mean, sd, ess, essTail, rhat } = parameter;
+    if (kind !== "sampled" && sd === 0) return [name, printNumber(mean), `(${kind})`];
+    return [
+      name,
+      ...estimateCells(parameter),
+      ...(sampled ? [ess?.toFixed(0), essTail?.toFixed(0), rhat?.toFixed(3)].map((text) => text ?? "") : []),
+    ];
+  });
+  return table([
+    [
+      "",
+      ...(sampled ? ["mean", "sd"] : ["estimate", "se"]),
+      ...intervalHeadings(level),
+      ...(sampled ? ["ess", "tail", "rhat"] : []),
+    ],
+    ...rows,
+  ]);
+}
+
+const modelText = (model: string) =>
+  model
+    .trim()
+    .split(/\r\n?|\n/)
+    .map((line) => printable(line.replaceAll("\t", " ")))
+    .join("\n");
+
+export function formatSummary(summary: Summary): string {
+  const { model, rows, columns, sampling, curves, rmse, level } = summary;
+  const thinned = sampling.thin > 1 ? `, ${sampling.thin} sweeps apart` : "";
+  const sketches = Object.entries(curves).map(([label, curve]) => {
+    const band = curve.kind === "curve" ? `, with its ${printNumber(100 * level)}% band` : "";
+    return `${printable(label)}${band}: ${curve.edf.toFixed(1)} effective degrees of freedom\n${sketch(curve)}`;
+  });
+  return [
+    modelText(model),
+    `${describeData(rows, columns)}\n${sampling.chains} chains of ${sampling.draws} draws${thinned}, seed ${sampling.seed}`,
+    parameterTable(summary),
+    `rmse ${printNumber(rmse)}`,
+    ...sketches,
+  ].join("\n\n");
+}
+
+function formatPlan({ priors, blocks }: Plan): string[] {
+  const sign = (prior: string) => (prior === "eb" || !Number.isNaN(Number(prior)) ? "=" : "~");
+  const priorRows = priors.map(({ name, prior, default: isDefault }) => [
+    `  ${name}`,
+    `${sign(prior)} ${prior}`,
+    isDefault ? "(default)" : "",
+  ]);
+  const steps = blocks.map(({ step, parameters, method }, i) =>
+    [`  ${i + 1}. ${step}: ${parameters.join(", ")}`, ...method.split("; ").map((part) => `     ${part}`)]
+      .map(printable)
+      .join("\n"),
+  );
+  return [...(priors.length > 0 ? [`Priors\n${table(priorRows, 3)}`] : []), `Plan\n${steps.join("\n")}`];
+}
+
+export function formatCheck({ model, rows, columns, plan }: Check): string {
+  const data =
+    rows && columns
+      ? describeData(rows, columns)
+      : "Give the data too, to check the columns and see the default priors.";
+  return [modelText(model), data, ...formatPlan(plan)].join("\n\n");
+}

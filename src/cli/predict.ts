@@ -1,0 +1,33 @@
+import { type Command, Option } from "commander";
+import type { PredictOptions } from "../index.ts";
+import { csv } from "./csv.ts";
+import { DATA } from "./fit.ts";
+import { type Flags, numberFlag, readData, readFit, readingOf, withReadingFlags } from "./inputs.ts";
+import { print, warn } from "./terminal.ts";
+
+async function runPredict(fitPath: string, dataArgument: string, flags: Flags & PredictOptions): Promise<void> {
+  const result = await readFit(fitPath, flags);
+  const data = await readData(dataArgument, result.columns, flags);
+  const prediction = result.predict(data, { level: flags.level, intervals: flags.intervals, ...readingOf(flags) });
+  const inputs = Object.entries(data).map(
+    ([name, cells]) => [Object.hasOwn(prediction, name) ? `input_${name}` : name, cells] as const,
+  );
+  await print(csv([...(Object.entries(prediction) as [string, ArrayLike<unknown>][]), ...inputs]));
+  warn(prediction.warnings);
+}
+
+export function addPredictCommand(program: Command): void {
+  const command = program
+    .command("predict")
+    .description("predict new rows from a saved fit, as CSV")
+    .argument("<fit>", "a file made by fit --save")
+    .argument("<data>", DATA)
+    .option("--level <p>", "the probability inside intervals (the fit's own)", numberFlag)
+    .addOption(
+      new Option("--intervals <from>", "take intervals from the draws' moments or their quantiles").choices([
+        "moments",
+        "draws",
+      ]),
+    );
+  withReadingFlags(command).action(runPredict);
+}

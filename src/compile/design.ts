@@ -1,0 +1,221 @@
+import { tidyLabel } from "../data/labels.ts";
+import type { Coefficient, ColumnUse, CurveDesign, Design, Factor } from "../ir/design.ts";
+import { count, fail, type Faults, quote, suggest, type Warning } from "../ir/diagnostics.ts";
+import { LIMITS } from "../ir/limits.ts";
+import type { Expression } from "../ir/model.ts";
+import { labelOf, printExpression } from "../ir/print.ts";
+import { keyOf, type Range } from "../ir/prior.ts";
+import { ownInputs } from "../ir/problem.ts";
+import { distinctUpTo, extent } from "../math/statistics.ts";
+import { line } from "../priors/line.ts";
+import { levelsIn, recode, type Scope } from "./evaluate.ts";
+import { type PriorCall, structureKindOf } from "./prior-call.ts";
+import { impliedTerm, type Spec } from "./spec.ts";
+import type { CurveTerm, LinearTerm } from "./terms.ts";
+
+export function isOnLabels({ call, inputs }: CurveTerm): boolean {
+  return structureKindOf(call, inputs.length) === "labels";
+}
+
+function rangeOf(values: Float64Array): Range {
+  const [min, max] = extent(values);
+  return { min, max };
+}
+
+const sameExpression = (a: Expression | undefined, b: Expression) =>
+  a !== undefined && printExpression(a) === printExpression(b);
+
+/** Expands a spec's terms against the rows: factors into levels, and `by=` into a curve for each. */
+export class DesignBuilder {
+  readonly design: Design;
+  /** The term that each coefficient came from, and the prior of each curve. */
+  readonly termOfCoefficient: (LinearTerm | undefined)[] = [];
+  readonly callOfCurve: PriorCall[] = [];
+  readonly warnings: Warning[] = [];
+  /** Without an intercept, the first factor keeps all its levels. */
+  private hasConstant: boolean;
+
+  constructor(
+    private readonly spec: Spec,
+    private readonly scope: Scope,
+    columns: ColumnUse[],
+    faults: Faults,
+  ) {
+    const { response, offsets, settings } = spec;
+    this.design = { response, columns, factors: [], coefficients: [], curves: [], offsets, weights: settings.weights };
+    this.hasConstant = spec.intercept;
+    if (spec.intercept) this.addCoefficient({ name: "intercept" });
+    faults.each(spec.linear, (term) => this.addLinear(term));
+    faults.throwIfAny();
+    faults.each(spec.curves, (term) => (isOnLabels(term) ? this.addLabels(term) : this.addCurves(term)));
+    faults.throwIfAny();
+  }
+
+  private addCoefficient(coefficient: Coefficient, term?: LinearTerm): void {
+    if (this.design.coefficients.some(({ name }) => name === coefficient.name)) {
+      const advice = term && `Name its coefficient: ${printExpression(term.expression)}*b.`;
+      fail("repeated", `Two coefficients are called ${quote(coefficient.name)}.`, term?.span, advice);
+    }
+    this.design.coefficients.push(coefficient);
+    this.termOfCoefficient.push(term);
+  }
+
+  private addFactor(expression: Expression, most: number, advice: string): Factor {
+    const factor = { label: labelOf(expression), expression, levels: levelsIn(this.scope.labels(expression)) };
+    const { label, levels } = factor;
+    if (levels.length > most) {
+      fail(
+        "limit",
+        `${quote(label)} has ${count(levels.length, "level")}, and there is room for ${most}.`,
+        expression.span,
+        advice,
+      );
+    }
+    if (levels.length < 2) {
+      fail(
+        "constant",
+        `${quote(label)} is ${quote(levels[0])} in every row, so it has no groups to compare.`,
+        expression.span,
+        "Remove it.",
+      );
+    }
+    this.design.factors.push(factor);
+    return factor;
+  }
+
+  private addLinear(term: LinearTerm): void {
+    const { expression, reference } = term;
+    if (term.factor === "never" || (term.factor === "if-text" && !this.scope.evaluate(expression).levels)) {
+      this.scope.numbers(expression);
+      // These would be mistaken for the model's own parameters.
+      const clashes =
+        term.factor === "if-text" && (term.name === "sigma2" || (term.name === "intercept" && this.spec.intercept));
+      return this.addCoefficient({ name: clashes ? `\`${term.name}\`` : term.name, expression }, term);
+    }
+    const text = printExpression(expression);
+    const room =
+      Math.min(LIMITS.coefficients, Math.floor(LIMITS.numbers / 2 / this.scope.rows)) - this.design.coefficients.length;
+    const { levels, label } = this.addFactor(expression, room, `For many groups, write u(${text}) : prior=iid.`);
+    const spoiltNumbers = levels.length > 12 && levels.every((level) => /^\P{L}{0,3}\d/u.test(level));
+    if (term.factor === "if-text" && (spoiltNumbers || (levels.length > 12 && levels.length === this.scope.rows))) {
+      const message = `Column ${quote(label)} holds text, such as ${quote(levels[0])}, and would be a factor of ${levels.length} levels.`;
+      fail(
+        "text",
+        message,
+        term.span,
+        `If it holds numbers, remove any units from its cells. If they are labels, write factor(${text}).`,
+      );
+    }
+    if (reference) {
+      const first = tidyLabel(reference.kind === "string" ? reference.value : labelOf(reference));
+      if (!levels.includes(first)) {
+        fail(
+          "unknown-level",
+          `${quote(label)} has no level ${quote(first)}.`,
+          reference.span,
+          suggest(first, levels, "levels"),
+        );
+      }
+      levels.unshift(...levels.splice(levels.indexOf(first), 1));
+    }
+    const factor = this.design.factors.length - 1;
+    for (let level = this.hasConstant ? 1 : 0; level < levels.length; level++) {
+      this.addCoefficient({ name: `${label}[${levels[level]}]`, indicator: { factor, level } }, term);
+    }
+    this.hasConstant = true;
+  }
+
+  private addLabels(term: CurveTerm): void {
+    const { name, inputs, multiplier, call, by } = term;
+    if (by) fail("term", `${name} cannot take by=.`, by.span, "Make a column that joins the two labels.");
+    const { levels } = this.addFactor(inputs[0], LIMITS.labels, "Merge the rarest labels.");
+    const range = [{ min: 0, max: levels.length - 1 }];
+    const factor = this.design.factors.length - 1;
+    this.pushCurve(
+      { label: name, inputs, dates: [false], domain: range, range, multiplier, factor, meanGoesTo: [] },
+      call,
+    );
+  }
+
+  private pushCurve(curve: Omit<CurveDesign, "prior" | "args">, call: PriorCall): void {
+    if (this.design.curves.push({ ...curve, prior: keyOf(call.prior), args: call.args }) > LIMITS.curves) {
+      fail(
+        "limit",
+        `A model may have ${count(LIMITS.curves, "curve")}, counting one for each level of by=.`,
+        undefined,
+        "Merge some levels.",
+      );
+    }
+    this.callOfCurve.push(call);
+  }
+
+  /** The factor of a `by=`, and the coefficient of each of its levels, or −1 for the reference. */
+  private groupsOf(term: CurveTerm, by: Expression): { factor: number; coefficients: number[] } {
+    const { factors, coefficients, curves } = this.design;
+    const find = () =>
+      factors.findIndex(
+        ({ expression }, i) => sameExpression(expression, by) && !curves.some(({ factor }) => factor === i),
+      );
+    const asNumbers = coefficients.findIndex(({ expression }) => sameExpression(expression, by));
+    const isIndicator = asNumbers >= 0 && distinctUpTo(this.scope.numbers(by).values, 2)?.join() === "0,1";
+    if (find() < 0 && isIndicator) this.addFactor(by, 2, "");
+    else if (find() < 0) this.addLinear(impliedTerm(term)!);
+    const factor = find();
+    const indexOf = (level: number) =>
+      coefficients.findIndex(({ indicator }) => indicator?.factor === factor && indicator.level === level);
+    return {
+      factor,
+      coefficients: isIndicator ? [-1, asNumbers] : factors[factor].levels.map((_, level) => indexOf(level)),
+    };
+  }
+
+  private addCurves(term: CurveTerm): void {
+    const { name, inputs, multiplier, by, call } = term;
+    const columns = inputs.map((input) => this.scope.numbers(input));
+    const values = columns.map((column) => column.values);
+    const dates = columns.map(({ kind }) => kind === "date");
+    if (call.duration && !dates.includes(true)) {
+      const message = `${printExpression(call.duration)} is a span of dates, and ${name} is not a curve in dates.`;
+      fail("not-date", message, call.duration.span, "Give a plain number, in the input's own units.");
+    }
+    const domain = values.map(rangeOf);
+    const add = (label: string, own: Float64Array[], takers: [number, number][], level?: CurveDesign["by"]) => {
+      const meanGoesTo = this.spec.intercept ? takers.map(([coefficient, sign]) => ({ coefficient, sign })) : [];
+      const range = level ? own.map(rangeOf) : domain;
+      this.pushCurve(
+        { label, inputs, dates, domain, range, multiplier, by: level, meanGoesTo },
+        this.callFor(term, label, own),
+      );
+    };
+    if (!by) {
+      const taker = multiplier
+        ? this.design.coefficients.findIndex(({ expression }) => sameExpression(expression, multiplier))
+        : 0;
+      if (multiplier) this.scope.numbers(multiplier);
+      return add(name, values, [[taker, 1]]);
+    }
+    const { factor, coefficients } = this.groupsOf(term, by);
+    const { levels } = this.design.factors[factor];
+    const codes = recode(this.scope.labels(by), levels);
+    levels.forEach((text, level) => {
+      // The reference level's mean goes to the intercept, which the other levels must then give back.
+      const givers = coefficients.slice(1).map((coefficient): [number, number] => [coefficient, -1]);
+      const takers: [number, number][] = level === 0 ? [[0, 1], ...givers] : [[coefficients[level], 1]];
+      add(`${name}[${text}]`, ownInputs({ inputs: values, only: { codes, level } }), takers, { factor, level });
+    });
+  }
+
+  /** The term's own prior, unless its input has too few values for a curve. */
+  private callFor({ inputs, call }: CurveTerm, label: string, values: Float64Array[]): PriorCall {
+    const distinct = values.map((column) => distinctUpTo(column, 2)?.length);
+    const constant = distinct.indexOf(1);
+    if (constant >= 0) {
+      const message = `${label} needs ${quote(labelOf(inputs[constant]))} to vary, and it has only one value.`;
+      fail("constant", message, inputs[constant].span, "Remove the curve.");
+    }
+    if (inputs.length > 1 || distinct[0] !== 2) return call;
+    const message = `${quote(labelOf(inputs[0]))} has only two values, so ${label} is fitted as a straight line.`;
+    this.warnings.push({ code: "two-values", message, span: inputs[0].span });
+    return { prior: line, args: {}, shape: new Map() };
+  }
+}

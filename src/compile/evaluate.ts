@@ -1,0 +1,181 @@
+import type { Values } from "../data/column.ts";
+import { parseDate, printDate } from "../data/dates.ts";
+import { sortLevels, tidyLabel } from "../data/labels.ts";
+import { fail, listOf, quote, suggest } from "../ir/diagnostics.ts";
+import { type Call, childrenOf, type Expression, type Name, namesIn, type Operator } from "../ir/model.ts";
+import { labelOf, printExpression } from "../ir/print.ts";
+import { FUNCTIONS, OPERATIONS } from "./functions.ts";
+
+type Binary = Extract<Expression, { kind: "binary" }>;
+
+export interface Labels {
+  codes: Float64Array;
+  levels: string[];
+}
+
+/** A column that an expression reads, and whether as labels. */
+export interface Need {
+  column: Name;
+  asLabels: boolean;
+}
+
+const isEquality = (operator: Operator) => operator === "==" || operator === "!=";
+const isArithmetic = (operator: Operator) => "+-*/^".includes(operator);
+
+/** A column that is tested against a word holds labels, even if they look like numbers or yes and no. */
+function testsWord({ operator }: Binary, other: Expression): boolean {
+  return isEquality(operator) && other.kind === "string" && Number.isNaN(parseDate(other.value));
+}
+
+export function needsOf(expression: Expression, asLabels = false): Need[] {
+  if (expression.kind === "name") return [{ column: expression, asLabels }];
+  if (expression.kind !== "binary") return childrenOf(expression).flatMap((child) => needsOf(child));
+  const { left, right } = expression;
+  return [...needsOf(left, testsWord(expression, right)), ...needsOf(right, testsWord(expression, left))];
+}
+
+function combine(a: Float64Array, b: Float64Array, operate: (a: number, b: number) => number): Float64Array {
+  const result = new Float64Array(a.length);
+  for (let row = 0; row < a.length; row++) result[row] = operate(a[row], b[row]);
+  return result;
+}
+
+/** Evaluates expressions on a set of rows. Nothing in a model is ever run as code. */
+export class Scope {
+  private readonly known = new Map<string, Values>();
+
+  constructor(
+    readonly rows: number,
+    private readonly column: (name: string, asLabels: boolean) => Values,
+    /** While fitting, this gives each row's number in the data, and a result that is not finite is an error. */
+    private readonly rowNumber?: (row: number) => number,
+  ) {}
+
+  evaluate(expression: Expression, asLabels = false): Values {
+    if (expression.kind === "name") return this.column(expression.name, asLabels);
+    const key = printExpression(expression);
+    if (!this.known.has(key)) this.known.set(key, this.checked(expression, this.compute(expression)));
+    return this.known.get(key)!;
+  }
+
+  private compute(expression: Exclude<Expression, Name>): Values {
+    const constant = (value: number) => new Float64Array(this.rows).fill(value);
+    switch (expression.kind) {
+      case "number":
+        return { kind: "number", values: constant(expression.value) };
+      case "string": {
+        const days = parseDate(expression.value);
+        if (/^\d{4}-/.test(expression.value) && !Number.isNaN(days)) return { kind: "date", values: constant(days) };
+        return { kind: "text", values: constant(0), levels: [tidyLabel(expression.value)] };
+      }
+      case "negate":
+        return { kind: "number", values: this.numbers(expression.operand).values.map((value) => -value) };
+      case "binary":
+        return this.operate(expression);
+      case "call":
+        return this.call(expression);
+      case "list":
+        return fail("term", "A list has no value.", expression.span);
+    }
+  }
+
+  private checked(expression: Expression, result: Values): Values {
+    if (!this.rowNumber) return result;
+    const { values } = result;
+    let row = 0;
+    while (row < values.length && Number.isFinite(values[row])) row++;
+    if (row === values.length) return result;
+    const names = [...new Set(namesIn(expression).map(({ name }) => name))];
+    const given = names.map((name) => `${name} is ${this.column(name, false).values[row]}`);
+    const message = `${printExpression(expression)} is not a finite number in row ${this.rowNumber(row)}`;
+    const advice = "Correct the row, or change the expression: log(1 + x) and sqrt(x) allow zero.";
+    fail("not-finite", `${message}${given.length > 0 ? `, where ${listOf(given)}` : ""}.`, expression.span, advice);
+  }
+
+  /** The expression's values, which must not be text. */
+  numbers(expression: Expression): Values {
+    const result = this.evaluate(expression);
+    if (!result.levels) return result;
+    if (expression.kind === "string") {
+      fail(
+        "text",
+        `${quote(expression.value)} is text, not a column.`,
+        expression.span,
+        "A column's name goes in backticks.",
+      );
+    }
+    const example = `(${printExpression(expression)} == ${quote(result.levels[0])})`;
+    const message = `${quote(labelOf(expression))} holds text, such as ${quote(result.levels[0])}, where numbers are needed.`;
+    fail("text", message, expression.span, `To compute with one of its groups, write ${example}.`);
+  }
+
+  private operate(expression: Binary): Values {
+    const { operator, left, right } = expression;
+    if (isEquality(operator)) {
+      const [a, b] = [
+        this.evaluate(left, testsWord(expression, right)),
+        this.evaluate(right, testsWord(expression, left)),
+      ];
+      if (a.levels || b.levels) return this.compareLabels(expression, labelsOf(a), labelsOf(b));
+    }
+    const [a, b] = [this.numbers(left), this.numbers(right)];
+    const dates = Number(a.kind === "date") + Number(b.kind === "date");
+    const shiftsDate = dates === 1 && (operator === "+" || (operator === "-" && a.kind === "date"));
+    const kind = isArithmetic(operator) ? (shiftsDate ? "date" : "number") : "boolean";
+    return { kind, values: combine(a.values, b.values, OPERATIONS[operator]) };
+  }
+
+  private compareLabels({ operator, left, right }: Binary, a: Labels, b: Labels): Values {
+    const [word, other] = right.kind === "string" ? [right, a] : [left, b];
+    if (this.rowNumber && word.kind === "string" && !other.levels.includes(tidyLabel(word.value))) {
+      fail(
+        "unknown-level",
+        `No row has the level ${quote(word.value)}.`,
+        word.span,
+        suggest(word.value, other.levels, "levels"),
+      );
+    }
+    return { kind: "boolean", values: combine(a.codes, recode(b, a.levels), OPERATIONS[operator]) };
+  }
+
+  private call({ name, args, span }: Call): Values {
+    const builtIn = FUNCTIONS.get(name) ?? fail("unknown-function", `There is no function ${quote(name)}.`, span);
+    const [first, ...rest] = args.map((argument) => this.numbers(argument));
+    if (builtIn.takesDate && first.kind !== "date") {
+      const message = `${name}() needs a date, and ${quote(labelOf(args[0]))} holds numbers.`;
+      fail("not-date", message, span, "Write dates as 2024-02-27.");
+    }
+    const values = builtIn.folds
+      ? rest.reduce((result, next) => combine(result, next.values, builtIn.apply), first.values)
+      : combine(first.values, first.values, builtIn.apply);
+    return { kind: builtIn.keepsDate && first.kind === "date" ? "date" : "number", values };
+  }
+
+  labels(expression: Expression): Labels {
+    return labelsOf(this.evaluate(expression, true));
+  }
+}
+
+function labelsOf({ kind, values, levels }: Values): Labels {
+  if (levels) return { codes: values, levels };
+  const codes = new Map<number, number>();
+  const coded = values.map((value) =>
+    Number.isNaN(value) ? NaN : (codes.get(value) ?? codes.set(value, codes.size).size - 1),
+  );
+  const print = kind === "date" ? printDate : kind === "boolean" ? (value: number) => String(value === 1) : String;
+  return { codes: coded, levels: [...codes.keys()].map((value) => print(value)) };
+}
+
+/** Each row's index among other `levels`, or −1 if it is not there. */
+export function recode({ codes, levels: own }: Labels, levels: readonly string[]): Float64Array {
+  const index = new Map(levels.map((level, i) => [level, i]));
+  const translated = own.map((level) => index.get(level) ?? -1);
+  return codes.map((code) => translated[code] ?? NaN);
+}
+
+/** The levels that occur, in order. */
+export function levelsIn({ codes, levels }: Labels): string[] {
+  const seen = new Uint8Array(levels.length);
+  for (let row = 0; row < codes.length; row++) seen[codes[row]] = 1;
+  return sortLevels(levels.filter((_, code) => seen[code]));
+}

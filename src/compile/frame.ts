@@ -1,0 +1,83 @@
+import type { Table } from "../data/table.ts";
+import type { Design, Factor } from "../ir/design.ts";
+import { fail, Faults, listOf, quote } from "../ir/diagnostics.ts";
+import type { Expression } from "../ir/model.ts";
+import type { CurveRows } from "../ir/problem.ts";
+import { addScaled } from "../math/vectors.ts";
+import { type Need, needsOf, recode, Scope } from "./evaluate.ts";
+import { requireColumn } from "./rows.ts";
+
+/** A design's numbers on some rows. Fitting and predicting both get theirs here. */
+export interface Frame {
+  rows: number;
+  /** One for each coefficient. The intercept has none. */
+  linear: (Float64Array | undefined)[];
+  /** A label that was not fitted is given a negative index of its own. */
+  curves: CurveRows[];
+  offset?: Float64Array;
+}
+
+function codesOf(factor: Factor, scope: Scope, allowsNew: boolean): Float64Array {
+  const labels = scope.labels(factor.expression);
+  const [known, folded] = [new Set(factor.levels), new Map(factor.levels.map((level) => [level.toLowerCase(), level]))];
+  const spelt = labels.levels.map((level) =>
+    known.has(level) || allowsNew ? level : (folded.get(level.toLowerCase()) ?? level),
+  );
+  const codes = recode({ codes: labels.codes, levels: spelt }, factor.levels);
+  if (allowsNew) return codes.map((code, row) => (code < 0 ? -1 - labels.codes[row] : code));
+  const row = codes.indexOf(-1);
+  if (row < 0) return codes;
+  const message = `Row ${row + 1} has ${quote(labels.levels[labels.codes[row]])} for ${quote(factor.label)}, a level that was not fitted.`;
+  fail("unknown-level", message, undefined, `The levels are ${listOf(factor.levels.map(quote))}.`);
+}
+
+export function buildFrame(design: Design, scope: Scope): Frame {
+  const numbers = (expression: Expression) => scope.numbers(expression).values;
+  const codes = design.factors.map((factor, i) =>
+    codesOf(
+      factor,
+      scope,
+      design.curves.some((curve) => curve.factor === i),
+    ),
+  );
+  const offset = design.offsets.length > 0 ? new Float64Array(scope.rows) : undefined;
+  for (const expression of design.offsets) addScaled(offset!, 0, numbers(expression), 0, 1, scope.rows);
+  return {
+    rows: scope.rows,
+    linear: design.coefficients.map(({ expression, indicator }) =>
+      indicator
+        ? codes[indicator.factor].map((code) => (Number.isNaN(code) ? NaN : Number(code === indicator.level)))
+        : expression && numbers(expression),
+    ),
+    curves: design.curves.map(({ inputs, multiplier, by, factor }) => ({
+      inputs: factor === undefined ? inputs.map(numbers) : [codes[factor]],
+      multiplier: multiplier && numbers(multiplier),
+      only: by && { codes: codes[by.factor], level: by.level },
+    })),
+    offset,
+  };
+}
+
+/** The columns that prediction cannot do without. */
+export function predictorNeeds({ factors, coefficients, curves, offsets }: Design): Need[] {
+  const numeric = [
+    ...coefficients.map(({ expression }) => expression),
+    ...curves.flatMap(({ inputs, multiplier, factor }) => [...(factor === undefined ? inputs : []), multiplier]),
+    ...offsets,
+  ];
+  return [
+    ...numeric.flatMap((used) => (used ? needsOf(used) : [])),
+    ...factors.flatMap(({ expression }) => needsOf(expression, true)),
+  ];
+}
+
+/** Reads new rows as the fitted ones were read. A missing value stays NaN, and no row is dropped. */
+export function scopeForNewRows(design: Design, table: Table): Scope {
+  const faults = new Faults();
+  if (table.rows > 0) faults.each(predictorNeeds(design), ({ column }) => requireColumn({ name: column.name }, table));
+  faults.throwIfAny();
+  return new Scope(table.rows, (name, asLabels) => {
+    const uses = design.columns.filter((use) => use.name === name);
+    return table.column(name, (uses.find(({ kind }) => (kind === "text") === asLabels) ?? uses[0])?.kind);
+  });
+}

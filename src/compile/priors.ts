@@ -1,0 +1,120 @@
+// Gives every parameter its prior: the one written, or a proper default that scales with the data.
+import type { CurveDesign, PlannedPrior } from "../ir/design.ts";
+import { fail, quote } from "../ir/diagnostics.ts";
+import { type Distribution, distribution, isDistributionName } from "../ir/distributions.ts";
+import { labelOf, printNumber } from "../ir/print.ts";
+import { amplitudeNameOf, type DataScale, shapeNamer } from "../ir/prior.ts";
+import { type CurveProblem, type CurveRows, type Hyper, type Normal, ownInputs } from "../ir/problem.ts";
+import { variance } from "../math/statistics.ts";
+import { plannedHyper, printCoefficientPrior } from "./plan.ts";
+import type { PriorCall } from "./prior-call.ts";
+import { inputScale } from "./scales.ts";
+import type { WrittenHyper } from "./values.ts";
+
+/** Where the response lies, and how far it usually is from there, on the scale of the linear predictor. */
+export interface ResponseScale {
+  centre: number;
+  sd: number;
+}
+
+/** Default priors' widths, in the response's sds. */
+const COEFFICIENT_WIDTH = 5;
+const AMPLITUDE_WIDTH = 2.5;
+
+function resolveHyper(
+  name: string,
+  written: WrittenHyper | undefined,
+  fallback: () => Distribution,
+  defaultOnRoot: boolean,
+): Hyper {
+  if (written?.step === "fixed") return { name, step: "fixed", value: written.value };
+  if (written?.prior) return { name, ...written, prior: written.prior };
+  const prior = fallback();
+  if (!isDistributionName(prior?.name) || !prior.args.every(Number.isFinite)) {
+    fail(
+      "prior",
+      `The default prior of ${name} is not a distribution with finite arguments.`,
+      undefined,
+      "Write a prior for it.",
+    );
+  }
+  return { name, step: written?.step ?? "slice", prior, onRoot: defaultOnRoot };
+}
+
+/** Collects each prior as it is resolved, for the plan. */
+export class PriorBook {
+  readonly entries: PlannedPrior[] = [];
+
+  constructor(
+    private readonly response: ResponseScale,
+    private readonly hasIntercept: boolean,
+  ) {}
+
+  coefficient(name: string, column: Float64Array | undefined, written: Normal | number | undefined): Normal | number {
+    let prior = written;
+    if (prior === undefined) {
+      const spread = column ? Math.sqrt((this.hasIntercept && variance(column)) || variance(column, 0)) || 1 : 1;
+      prior = { mean: column ? 0 : this.response.centre, sd: (COEFFICIENT_WIDTH * this.response.sd) / spread };
+    }
+    const place = !column && written === undefined ? " at the columns' means" : "";
+    this.entries.push({ name, prior: printCoefficientPrior(prior) + place, default: written === undefined });
+    return prior;
+  }
+
+  /** `root` names the parameter's square root, for a prior that is on that. */
+  hyper(name: string, written: WrittenHyper | undefined, fallback: () => Distribution, root?: string): Hyper {
+    const hyper = resolveHyper(name, written, fallback, root !== undefined);
+    this.entries.push(plannedHyper(name, root, hyper, !written));
+    return hyper;
+  }
+
+  noise(written: WrittenHyper | undefined, sd: number): Hyper {
+    return this.hyper("sigma2", written, () => distribution("half_t", 3, AMPLITUDE_WIDTH * sd), "sigma");
+  }
+
+  curve(design: CurveDesign, rows: CurveRows, { prior, args, amplitude, shape }: PriorCall): CurveProblem {
+    const { label, domain } = design;
+    const own = ownInputs(rows);
+    const scales = rows.inputs.map((values, i) => inputScale(values, own[i], domain[i]));
+    const multiplierSize = rows.multiplier ? Math.sqrt(variance(rows.multiplier, 0)) || 1 : 1;
+    const data: DataScale = { args, inputs: scales, sd: (AMPLITUDE_WIDTH * this.response.sd) / multiplierSize };
+    const structure = prior.structure({ args, inputs: domain });
+    if (
+      !["basis", "kernel", "markov", "labels"].includes(structure?.kind) ||
+      (structure.kind === "markov" && domain.length > 1)
+    ) {
+      fail("prior", `The prior of ${label} must give a basis, a kernel or, for one input, a Markov structure.`);
+    }
+    if (
+      structure.kind === "basis" &&
+      structure.support &&
+      (domain[0].min < structure.support[0] || domain[0].max > structure.support[1])
+    ) {
+      const runs = `${quote(labelOf(design.inputs[0]))} runs from ${printNumber(domain[0].min, 8)} to ${printNumber(domain[0].max, 8)}`;
+      fail(
+        "value",
+        `${runs}, beyond the range of ${label}, [${structure.support.join(", ")}].`,
+        design.inputs[0].span,
+        "Widen range.",
+      );
+    }
+    const defaultSd = () => prior.amplitude?.defaultSd?.(data) ?? distribution("half_t", 3, data.sd);
+    return {
+      ...rows,
+      label,
+      structure,
+      scales,
+      amplitude: this.hyper(`${label}.${amplitudeNameOf(prior)}`, amplitude, defaultSd, `${label}.sd`),
+      shape: Object.entries(prior.hyperparameters ?? {}).flatMap(([name, spec]) => {
+        const written = shape.get(name) ?? [];
+        const shared = domain.length === 1 || !spec.perInput || (written.length === 1 && written[0].step === "fixed");
+        return (spec.perInput ? design.inputs : design.inputs.slice(0, 1)).map((input, i) =>
+          this.hyper(`${label}.${name}${shared ? "" : `[${labelOf(input)}]`}`, written[i] ?? written[0], () =>
+            spec.default(data, i),
+          ),
+        );
+      }),
+      nameShape: shapeNamer(prior, domain.length),
+    };
+  }
+}

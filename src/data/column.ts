@@ -1,0 +1,202 @@
+import type { ColumnKind } from "../ir/design.ts";
+import { fail, quote } from "../ir/diagnostics.ts";
+import { type DateOrder, DAY, parseDate, printDate } from "./dates.ts";
+import { settleCase, tidyLabel } from "./labels.ts";
+import { type DecimalMark, markShownBy, parseNumber } from "./numbers.ts";
+
+/** Settles what a column's own cells leave open. */
+export interface ReadingOptions {
+  /** Whether 1,234 and 1.234 are about one or about a thousand. */
+  decimal?: DecimalMark;
+  /** Whether 01/02/2024 is in February or January. */
+  dates?: DateOrder;
+  /** Whether labels that differ only in case are one group or two. */
+  case?: "fold" | "keep";
+}
+
+export interface Reading extends ReadingOptions {
+  /** Whether 1.234 is as doubtful as 1,234, as it is in a file of semicolons. */
+  doubtPoints?: boolean;
+}
+
+/** Values of one kind. Missing ones are NaN, dates are days, and text is an index into `levels`. */
+export interface Values {
+  kind: ColumnKind;
+  values: Float64Array;
+  levels?: string[];
+}
+
+export interface Column extends Values {
+  reading: string;
+}
+
+const MISSING = /^(?:|NA|N\/A|n\/a|#N\/A|<NA>|NaN|nan|NULL|null|\\N|\.)$/;
+/** Among labels, these could be meant. */
+const MISSING_VALUE = /^(?:na|n\/a|n\.a\.?|#na|nan|nat|null|none|nil|missing|unknown|[-–—?]|--|\.\.)$/i;
+const [TRUE, FALSE] = [/^(?:true|t|yes|y)$/i, /^(?:false|f|no|n)$/i];
+const NOUNS = { number: "a number", boolean: "true or false", date: "a date" };
+
+/** A column's cells: those that came typed as values, and the rest as indices into the distinct texts. */
+class Cells {
+  readonly values: Float64Array;
+  readonly codes: Int32Array;
+  readonly texts: string[] = [];
+  /** The kinds of the typed cells. */
+  readonly kinds = new Set<ColumnKind>();
+
+  constructor(
+    readonly name: string,
+    cells: ArrayLike<unknown>,
+    allAsText: boolean,
+  ) {
+    const values = (this.values = new Float64Array(cells.length).fill(NaN));
+    const codes = (this.codes = new Int32Array(cells.length).fill(-1));
+    const known = new Map<unknown, number>();
+    let numbers = false;
+    for (let row = 0; row < cells.length; row++) {
+      const cell = cells[row];
+      if (typeof cell === "number" && !allAsText) {
+        values[row] = cell;
+        numbers ||= !Number.isNaN(cell);
+      } else if (cell instanceof Date && !allAsText) {
+        values[row] = cell.getTime() / DAY;
+        this.kinds.add("date");
+      } else if (cell !== null && cell !== undefined) {
+        let code = known.get(cell);
+        if (code === undefined) {
+          const text = this.textOf(cell, row);
+          known.set(cell, (code = MISSING.test(text) ? -1 : this.texts.push(text) - 1));
+        }
+        codes[row] = code;
+      }
+    }
+    if (numbers) this.kinds.add("number");
+  }
+
+  private textOf(cell: unknown, row: number): string {
+    if (cell instanceof Date) return printDate(cell.getTime() / DAY);
+    if (typeof cell === "string") return cell.trim();
+    if (typeof cell === "number" || typeof cell === "boolean" || typeof cell === "bigint") return String(cell);
+    const held = Array.isArray(cell) ? "a list" : "an object";
+    fail("bad-cell", `Row ${row + 1} of column ${quote(this.name)} holds ${held}, not one value.`);
+  }
+
+  where(text: string): string {
+    return `Row ${this.codes.indexOf(this.texts.indexOf(text)) + 1} of column ${quote(this.name)} holds ${quote(text)}`;
+  }
+
+  /** The values, with each text replaced by its entry in `parsed`. */
+  with(parsed: readonly number[]): Float64Array {
+    const { values, codes } = this;
+    for (let row = 0; row < codes.length; row++) if (codes[row] >= 0) values[row] = parsed[codes[row]];
+    return values;
+  }
+}
+
+interface Parser {
+  parse(text: string): number;
+  reading: string;
+}
+
+function numberParser(cells: Cells, texts: string[], { decimal, doubtPoints }: Reading): Parser {
+  const marked = texts.filter((text) => /[.,]/.test(text));
+  let mark = decimal;
+  for (const text of marked) {
+    const shown = markShownBy(text);
+    if (!shown) continue;
+    mark = shown;
+    break;
+  }
+  const doubtful = mark
+    ? undefined
+    : marked.find((text) => (doubtPoints || text.includes(",")) && parseNumber(text, "."));
+  if (doubtful) {
+    const message = `${cells.where(doubtful)}, which could be ${parseNumber(doubtful, ".")} or ${parseNumber(doubtful, ",")}.`;
+    fail("ambiguous", message, undefined, 'Name the decimal mark with --decimal "." or --decimal ",".');
+  }
+  const reading = mark === "," && marked.length > 0 ? "numbers with a decimal comma" : "numbers";
+  return { parse: (text) => parseNumber(text, mark ?? "."), reading };
+}
+
+function dateParser(cells: Cells, texts: string[], { dates }: Reading): Parser {
+  const numeric = texts.filter((text) => /^\d\d?\W+\d/.test(text));
+  const failures = (order: DateOrder) => numeric.filter((text) => Number.isNaN(parseDate(text, order))).length;
+  const lead = dates ? 0 : failures("mdy") - failures("dmy");
+  const doubtful =
+    !dates && lead === 0 && numeric.find((text) => Math.abs(parseDate(text, "dmy") - parseDate(text, "mdy")) > 0);
+  if (doubtful) {
+    const [dayFirst, monthFirst] = [parseDate(doubtful, "dmy"), parseDate(doubtful, "mdy")].map(printDate);
+    const message = `${cells.where(doubtful)}, which could be ${dayFirst} or ${monthFirst}.`;
+    fail("ambiguous", message, undefined, "Say --dates dmy if the day comes first, or --dates mdy if the month does.");
+  }
+  const order = dates ?? (lead < 0 ? "mdy" : "dmy");
+  const reading = numeric.length > 0 ? `dates, ${order === "dmy" ? "day" : "month"} first` : "dates";
+  return { parse: (text) => parseDate(text, order), reading };
+}
+
+const booleanParser: Parser = {
+  parse: (text) => (TRUE.test(text) || text === "1" ? 1 : FALSE.test(text) || text === "0" ? 0 : NaN),
+  reading: "true (1) or false (0)",
+};
+
+const isNumber = (text: string) => !Number.isNaN(parseNumber(text, ".")) || !Number.isNaN(parseNumber(text, ","));
+const isDate = (text: string) => !Number.isNaN(parseDate(text, "dmy")) || !Number.isNaN(parseDate(text, "mdy"));
+const isBinary = (value: number) => value === 0 || value === 1 || Number.isNaN(value);
+
+/** One number or date makes a column one of numbers or dates, so that a bad cell is an error and not a new level. */
+function guessKind(cells: Cells, texts: string[]): ColumnKind {
+  const words = texts.some((text) => TRUE.test(text) || FALSE.test(text));
+  if (words && texts.every((text) => booleanParser.parse(text) >= 0) && cells.values.every(isBinary)) return "boolean";
+  if (cells.kinds.has("date")) return "date";
+  const first = texts.find((text) => isNumber(text) || (/\d/.test(text) && isDate(text)));
+  if (first !== undefined && !isNumber(first)) return "date";
+  return first !== undefined || cells.kinds.has("number") || texts.length === 0 ? "number" : "text";
+}
+
+function readLabels(cells: Cells, options: Reading): Column {
+  const labels = settleCase(cells.name, cells.texts.map(tidyLabel), options.case);
+  const codes = new Map([...new Set(labels)].map((label, code) => [label, code]));
+  const values = cells.with(labels.map((label) => codes.get(label)!));
+  return { kind: "text", values, levels: [...codes.keys()], reading: "labels" };
+}
+
+/** Reads cells as the kind that is `wanted`, or as what they look like. */
+export function readColumn(
+  name: string,
+  raw: ArrayLike<unknown>,
+  wanted: ColumnKind | undefined,
+  options: Reading,
+): Column {
+  if (raw instanceof Float64Array && (wanted ?? "number") === "number")
+    return { kind: "number", values: raw, reading: "numbers" };
+  const cells = new Cells(name, raw, wanted === "text");
+  const texts = cells.texts.filter((text) => !MISSING_VALUE.test(text));
+  const kind = wanted ?? guessKind(cells, texts);
+  if (kind === "text") return readLabels(cells, options);
+
+  const stray = kind === "date" ? cells.kinds.has("number") : cells.kinds.has("date");
+  if (stray || (kind === "boolean" && !cells.values.every(isBinary))) {
+    const isStray = (cell: unknown) =>
+      typeof cell === "number"
+        ? kind !== "number" && !Number.isNaN(cell) && (stray || !isBinary(cell))
+        : cell instanceof Date && kind !== "date";
+    const row = Array.from(raw).findIndex(isStray);
+    const held = raw[row] instanceof Date ? "a date" : `the number ${cells.values[row]}`;
+    fail("bad-cell", `Row ${row + 1} of column ${quote(name)} holds ${held}, where ${NOUNS[kind]} is expected.`);
+  }
+  const parser =
+    kind === "boolean" ? booleanParser : (kind === "date" ? dateParser : numberParser)(cells, texts, options);
+  const parsed = cells.texts.map((text) => {
+    const value =
+      wanted === "number" && /^(?:true|false)$/i.test(text) ? booleanParser.parse(text) : parser.parse(text);
+    if (!Number.isNaN(value) || MISSING_VALUE.test(text)) return value;
+    const advice = "Correct the cell, or empty it to drop the row. If the column holds labels, wrap it in factor().";
+    return fail(
+      "bad-cell",
+      `${cells.where(text)}, which is not ${NOUNS[kind]}.`,
+      undefined,
+      wanted ? undefined : advice,
+    );
+  });
+  return { kind, values: cells.with(parsed), reading: parser.reading };
+}

@@ -1,0 +1,43 @@
+import { fail, quote } from "../ir/diagnostics.ts";
+import { looksLikeCode, parseNumber } from "./numbers.ts";
+
+/** One spelling for labels that differ only in spacing, Unicode form or how a number is written. */
+export function tidyLabel(text: string): string {
+  const label = text.normalize().replace(/\s+/g, " ").trim();
+  const number = /^-?\d*\.?\d+$/.test(label) && !looksLikeCode(label) ? parseNumber(label, ".") : NaN;
+  return Number.isNaN(number) ? label : String(number);
+}
+
+function byCodePoint(a: string, b: string): number {
+  for (let i = 0; i < Math.min(a.length, b.length); i++) {
+    if (a[i] !== b[i]) return a.codePointAt(i)! - b.codePointAt(i)!;
+  }
+  return a.length - b.length;
+}
+
+/** As numbers if all are numbers, and otherwise by lower-cased code point, whatever the locale. */
+export function sortLevels(levels: readonly string[]): string[] {
+  const numeric = levels.every((level) => !Number.isNaN(parseNumber(level, ".")));
+  const keys = levels.map((level) => ({
+    level,
+    number: numeric ? parseNumber(level, ".") : 0,
+    lower: level.toLowerCase(),
+  }));
+  keys.sort((a, b) => a.number - b.number || byCodePoint(a.lower, b.lower) || byCodePoint(a.level, b.level));
+  return keys.map(({ level }) => level);
+}
+
+/** Merges labels that differ only in case if asked to, and otherwise refuses to guess. */
+export function settleCase(column: string, labels: readonly string[], choice: "fold" | "keep" | undefined): string[] {
+  if (choice === "keep") return [...labels];
+  const spellings = new Map<string, string>();
+  for (const label of labels.toSorted(byCodePoint)) {
+    const other = spellings.get(label.toLowerCase()) ?? label;
+    if (other !== label && !choice) {
+      const message = `Column ${quote(column)} has both ${quote(other)} and ${quote(label)}, which differ only in case.`;
+      fail("ambiguous", message, undefined, "Say --case fold if they are one group, or --case keep if they are two.");
+    }
+    spellings.set(label.toLowerCase(), label);
+  }
+  return labels.map((label) => spellings.get(label.toLowerCase())!);
+}

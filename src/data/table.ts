@@ -1,0 +1,120 @@
+import type { ColumnKind } from "../ir/design.ts";
+import { count, fail, quote, type Warning } from "../ir/diagnostics.ts";
+import { LIMITS } from "../ir/limits.ts";
+import { type Column, readColumn, type Reading, type ReadingOptions } from "./column.ts";
+
+/** An array of row objects, or an object of columns. */
+export type Data = readonly object[] | Readonly<Record<string, ArrayLike<unknown>>>;
+
+/** What a file's reader learned of the whole file. It rides on the columns under `FILE_NOTES`. */
+export interface FileNotes {
+  reading: Reading;
+  /** Every column of the file, read or not. */
+  names: string[];
+  rows: number;
+  warnings: Warning[];
+}
+
+export const FILE_NOTES = Symbol.for("halfline.fileNotes");
+
+export function tidyName(name: string): string {
+  return name.normalize().replace(/\s+/g, " ").trim();
+}
+
+function isColumn(value: unknown): value is ArrayLike<unknown> {
+  return Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
+}
+
+function keysOfRows(rows: readonly unknown[]): string[] {
+  const keys = new Set<string>();
+  let previous: string[] = [];
+  rows.forEach((row, i) => {
+    if (typeof row !== "object" || row === null || Array.isArray(row)) {
+      fail("data", `Row ${i + 1} of the data is not an object.`, undefined, "Give rows such as { x: 1, y: 2 }.");
+    }
+    const own = Object.keys(row);
+    if (own.length !== previous.length || own.some((key, at) => key !== previous[at]))
+      for (const key of own) keys.add(key);
+    previous = own;
+  });
+  return [...keys];
+}
+
+/** The user's data behind one interface. Columns are read when first asked for. */
+export class Table {
+  readonly names: string[];
+  readonly rows: number;
+  readonly warnings: Warning[];
+  private readonly keys: Map<string, string[]>;
+  private readonly reading: Reading;
+  private readonly read = new Map<string, Column>();
+
+  constructor(
+    private readonly data: Data,
+    options: ReadingOptions = {},
+  ) {
+    if (typeof data !== "object" || data === null || ArrayBuffer.isView(data)) {
+      fail("data", "The data must be an array of row objects, or an object of columns.");
+    }
+    const notes = (data as { [FILE_NOTES]?: FileNotes })[FILE_NOTES];
+    this.warnings = notes?.warnings ?? [];
+    const {
+      decimal = notes?.reading.decimal,
+      dates = notes?.reading.dates,
+      case: casing = notes?.reading.case,
+    } = options;
+    this.reading = { ...notes?.reading, decimal, dates, case: casing };
+    const keys = Array.isArray(data) ? keysOfRows(data) : Object.keys(data);
+    if (keys.length > LIMITS.columnsInData) {
+      fail(
+        "limit",
+        `The data may have ${count(LIMITS.columnsInData, "column")}.`,
+        undefined,
+        "Keep those that the model uses.",
+      );
+    }
+    this.keys = new Map();
+    for (const key of keys) this.keys.set(tidyName(key), [...(this.keys.get(tidyName(key)) ?? []), key]);
+    this.names = [...new Set([...this.keys.keys(), ...(notes?.names ?? [])])];
+    this.rows = Array.isArray(data) ? data.length : keys.length > 0 ? this.commonLength(keys) : (notes?.rows ?? 0);
+    if (this.rows > LIMITS.rows)
+      fail("limit", `The data may have ${count(LIMITS.rows, "row")}.`, undefined, "Fit a sample.");
+  }
+
+  private commonLength(keys: string[]): number {
+    const lengths = keys.map((key) => {
+      const column = (this.data as Record<string, unknown>)[key];
+      if (isColumn(column)) return column.length;
+      return fail(
+        "data",
+        `Column ${quote(key)} is not an array.`,
+        undefined,
+        "A single row also goes in an array: [{ x: 1 }].",
+      );
+    });
+    const odd = lengths.findIndex((length) => length !== lengths[0]);
+    if (odd < 0) return lengths[0];
+    fail(
+      "data",
+      `Column ${quote(keys[odd])} has ${count(lengths[odd], "value")}, but ${quote(keys[0])} has ${lengths[0]}.`,
+    );
+  }
+
+  has(name: string): boolean {
+    return this.keys.has(tidyName(name));
+  }
+
+  cells(name: string): ArrayLike<unknown> {
+    const [key, twin] = this.keys.get(tidyName(name)) ?? [];
+    if (twin !== undefined) fail("data", `The data have two columns named ${quote(name)}.`, undefined, "Rename one.");
+    if (key === undefined) return [];
+    if (!Array.isArray(this.data)) return (this.data as Record<string, ArrayLike<unknown>>)[key];
+    return this.data.map((row: Record<string, unknown>) => (Object.hasOwn(row, key) ? row[key] : undefined));
+  }
+
+  column(name: string, kind?: ColumnKind): Column {
+    const key = `${kind ?? ""}:${name}`;
+    if (!this.read.has(key)) this.read.set(key, readColumn(name, this.cells(name), kind, this.reading));
+    return this.read.get(key)!;
+  }
+}

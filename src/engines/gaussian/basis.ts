@@ -1,0 +1,110 @@
+import { addScaled, copy, dot, vectorAt } from "../../math/vectors.ts";
+import { onDifferentRows, type System } from "./system.ts";
+
+/** Past this many entries, a product with a basis of one function per site is computed afresh and not kept. */
+const LARGEST_KEPT = 200_000;
+
+/** Functions given by their values at one curve's sites, with their cross-products. Without `columns`, one per site. */
+export class Basis {
+  readonly size: number;
+  /** Products with each linear column, and last with the response. */
+  readonly linear: Float64Array;
+  /** Each function's mean over the rows. */
+  readonly means: Float64Array;
+  private readonly siteCount: number;
+  private readonly carried: Float64Array[] = [];
+  private readonly products = new Map<Basis, Float64Array>();
+  private buffer?: Float64Array;
+
+  constructor(
+    private readonly system: System,
+    readonly curve: number,
+    readonly columns?: readonly Float64Array[],
+  ) {
+    const sums = system.sums[curve];
+    this.siteCount = sums.sites.count;
+    this.size = columns?.length ?? this.siteCount;
+    this.linear = this.projectAll(sums.columns);
+    this.means = this.projectAll(sums.share);
+  }
+
+  /** Turns products with the sites into products with the functions, for each of several vectors. */
+  private projectAll(vectors: Float64Array): Float64Array {
+    const { columns, siteCount, size } = this;
+    if (!columns) return vectors;
+    const projected = new Float64Array((vectors.length / siteCount) * size);
+    for (let at = 0, start = 0; start < vectors.length; start += siteCount) {
+      for (const column of columns) projected[at++] = dot(column, 0, vectors, start, siteCount);
+    }
+    return projected;
+  }
+
+  /** The curve with these coefficients, at the sites. */
+  valuesOf(coefficients: Float64Array, values: Float64Array = new Float64Array(this.siteCount)): Float64Array {
+    const { columns, siteCount } = this;
+    if (!columns) copy(values, 0, coefficients, 0, siteCount);
+    else values.fill(0, 0, siteCount);
+    columns?.forEach((column, i) => addScaled(values, 0, column, 0, coefficients[i], siteCount));
+    return values;
+  }
+
+  /** For each of this basis's functions in turn, its products with all of `other`'s. This one must have columns. */
+  productsWith(other: Basis): Float64Array {
+    let products = this.products.get(other);
+    if (!products) {
+      products = other === this ? this.gram() : other.projectAll(this.carriedTo(other));
+      this.products.set(other, products);
+    }
+    return products;
+  }
+
+  private gram(): Float64Array {
+    const { columns = [], size, siteCount } = this;
+    const gram = new Float64Array(size * size);
+    const weighted = new Float64Array(siteCount);
+    columns.forEach((column, i) => {
+      this.system.carry(this.curve, column, this.curve, weighted);
+      for (let j = 0; j <= i; j++) gram[i * size + j] = gram[j * size + i] = dot(weighted, 0, columns[j], 0, siteCount);
+    });
+    return gram;
+  }
+
+  private carriedTo({ curve, siteCount }: Basis): Float64Array {
+    if (!this.carried[curve]) {
+      const carried = (this.carried[curve] = new Float64Array(this.size * siteCount));
+      this.columns?.forEach((column, i) =>
+        this.system.carry(this.curve, column, curve, vectorAt(carried, i, siteCount)),
+      );
+    }
+    return this.carried[curve];
+  }
+
+  private keepsProductsWith(other: Basis): boolean {
+    if (!this.columns) return false;
+    return other.columns ? this.curve >= other.curve : this.size * other.size <= LARGEST_KEPT;
+  }
+
+  /** Subtracts from `target` this basis's products with the curve that has `coefficients` in `source`. */
+  subtractProducts(source: Basis, coefficients: Float64Array, target: Float64Array, start: number): void {
+    const { size, system } = this;
+    if (onDifferentRows(system.problem.curves[this.curve], system.problem.curves[source.curve])) return;
+    if (this.keepsProductsWith(source)) {
+      const products = this.productsWith(source);
+      for (let i = 0; i < size; i++) target[start + i] -= dot(products, i * source.size, coefficients, 0, source.size);
+    } else if (source.keepsProductsWith(this)) {
+      const products = source.productsWith(this);
+      for (let i = 0; i < source.size; i++) addScaled(target, start, products, i * size, -coefficients[i], size);
+    } else {
+      const values = source.columns ? source.valuesOf(coefficients) : coefficients;
+      this.buffer ??= new Float64Array(this.siteCount);
+      addScaled(
+        target,
+        start,
+        this.projectAll(system.carry(source.curve, values, this.curve, this.buffer)),
+        0,
+        -1,
+        size,
+      );
+    }
+  }
+}

@@ -1,0 +1,200 @@
+import type { Point } from "../../ir/prior.ts";
+import { type CurveProblem, type CurveRows, ownInputs } from "../../ir/problem.ts";
+import { distinctUpTo, lastAtMost, sortedDistinct } from "../../math/statistics.ts";
+
+/** For each row: the first of the `width` consecutive sites that give its value, and their weights. */
+export interface Stencil {
+  first: Int32Array;
+  weights: Float64Array;
+}
+
+/**
+ * The points at which an engine holds a curve: the distinct inputs or, when those are many, four points in each
+ * occupied cell of a grid, from which rows are interpolated. Every later cost depends on sites, not rows.
+ */
+export interface Sites {
+  count: number;
+  width: number;
+  coordinates: Float64Array[];
+  /** Sites start at row `from`, and the stencil at its own first place. */
+  locate(from: number, to: number, stencil: Stencil): void;
+  /** The middle of a cell, where interpolation is at its worst. */
+  middleOf?(cell: number): Point;
+}
+
+const MOST_SITES = 8192;
+/** Chebyshev points on (−1, 1). */
+const INNER = Math.sin(Math.PI / 8);
+const OUTER = Math.cos(Math.PI / 8);
+const NODES = [-OUTER, -INNER, INNER, OUTER];
+const AT_OUTER = 1 / (2 * OUTER * (OUTER ** 2 - INNER ** 2));
+const AT_INNER = 1 / (2 * INNER * (OUTER ** 2 - INNER ** 2));
+
+/** The weights of a cell's four sites in the cubic through them, at `t` in (−1, 1). */
+function cubicWeights(t: number, weights: Float64Array, start: number): void {
+  const outer = (t * t - INNER * INNER) * AT_OUTER;
+  const inner = (OUTER * OUTER - t * t) * AT_INNER;
+  weights[start] = outer * (OUTER - t);
+  weights[start + 1] = inner * (INNER - t);
+  weights[start + 2] = inner * (INNER + t);
+  weights[start + 3] = outer * (OUTER + t);
+}
+
+/** Turns the weights of two inputs, held in the first eight places, into their sixteen products. */
+function tensorWeights(weights: Float64Array, start: number): void {
+  const [a, b, c, d] = [weights[start], weights[start + 1], weights[start + 2], weights[start + 3]];
+  for (let i = 0; i < 4; i++) {
+    const across = weights[start + 4 + i];
+    weights[start + i] = a * across;
+    weights[start + 4 + i] = b * across;
+    weights[start + 8 + i] = c * across;
+    weights[start + 12 + i] = d * across;
+  }
+}
+
+export function middleWeights(width: number): Float64Array {
+  const weights = new Float64Array(16);
+  cubicWeights(0, weights, 0);
+  cubicWeights(0, weights, 4);
+  if (width === 16) tensorWeights(weights, 0);
+  return weights;
+}
+
+function applies({ only }: CurveRows, row: number): boolean {
+  return !only || only.codes[row] === only.level;
+}
+
+function sitesAt(coordinates: Float64Array[], siteOfRow: Int32Array): Sites {
+  return {
+    count: coordinates[0].length,
+    width: 1,
+    coordinates,
+    locate(from, to, { first, weights }) {
+      first.set(siteOfRow.subarray(from, to));
+      weights.fill(1, 0, to - from);
+    },
+  };
+}
+
+/** A site at every distinct input, unless there are more than `limit`. */
+function exactSites(curve: CurveRows, limit: number): Sites | undefined {
+  const [input] = curve.inputs;
+  const siteOfRow = new Int32Array(input.length);
+  if (curve.inputs.length === 1) {
+    const [own] = ownInputs(curve);
+    const values = limit < own.length ? distinctUpTo(own, limit) : sortedDistinct(own);
+    if (!values) return undefined;
+    for (let row = 0; row < input.length; row++)
+      if (applies(curve, row)) siteOfRow[row] = lastAtMost(values, input[row]);
+    return sitesAt([values], siteOfRow);
+  }
+  const known = new Map<string, number>();
+  const firstRows: number[] = [];
+  for (let row = 0; row < input.length; row++) {
+    if (!applies(curve, row)) continue;
+    const key = curve.inputs.map((values) => values[row]).join();
+    if (!known.has(key)) known.set(key, firstRows.push(row) - 1);
+    if (known.size > limit) return undefined;
+    siteOfRow[row] = known.get(key)!;
+  }
+  return sitesAt(
+    curve.inputs.map((values) => Float64Array.from(firstRows, (row) => values[row])),
+    siteOfRow,
+  );
+}
+
+function gridSites(curve: CurveProblem, cellsInSpread: number): Sites {
+  const axes = curve.scales.map(({ min, max, spread }, i) => {
+    const cells = Math.min(Math.ceil((cellsInSpread * (max - min)) / spread), 2 ** 26);
+    return { values: curve.inputs[i], min, last: cells - 1, density: cells / (max - min) };
+  });
+  const width = 4 ** axes.length;
+  const rows = curve.inputs[0].length;
+  const cellOfRow = new Int32Array(rows);
+  const corners: number[][] = [];
+  // A table serves the usual grid, and a map the vast one that a far-out input makes.
+  const table = new Int32Array(65536).fill(-1);
+  const beyondTable = new Map<number, number>();
+  const [along, across] = axes;
+  for (let row = 0; row < rows; row++) {
+    if (!applies(curve, row)) continue;
+    const i = Math.min(along.last, ((along.values[row] - along.min) * along.density) | 0);
+    const j = across ? Math.min(across.last, ((across.values[row] - across.min) * across.density) | 0) : 0;
+    const key = i + j * (along.last + 1);
+    let cell = key < table.length ? table[key] : (beyondTable.get(key) ?? -1);
+    if (cell < 0) {
+      cell = corners.push([i, j]) - 1;
+      if (corners.length * width > MOST_SITES) return gridSites(curve, cellsInSpread * 0.7);
+      if (key < table.length) table[key] = cell;
+      else beyondTable.set(key, cell);
+    }
+    cellOfRow[row] = cell;
+  }
+
+  const position = (cell: number, i: number, t: number) =>
+    axes[i].min + (corners[cell][i] + (t + 1) / 2) / axes[i].density;
+  const offsets = axes.map((_, i) => Float64Array.from(corners, (corner) => 2 * corner[i] + 1));
+  const count = corners.length * width;
+  return {
+    count,
+    width,
+    coordinates: axes.map((_, i) =>
+      Float64Array.from({ length: count }, (_site, site) =>
+        position(Math.floor(site / width), i, NODES[(site >> (2 * (axes.length - 1 - i))) & 3]),
+      ),
+    ),
+    middleOf: (cell) => axes.map((_, i) => position(cell, i, 0)),
+    locate(from, to, { first, weights }) {
+      for (let row = from; row < to; row++) first[row - from] = cellOfRow[row] * width;
+      axes.forEach(({ values, min, density }, i) => {
+        const offset = offsets[i];
+        for (let row = from; row < to; row++) {
+          const t = 2 * (values[row] - min) * density - offset[cellOfRow[row]];
+          cubicWeights(t, weights, (row - from) * width + 4 * i);
+        }
+      });
+      if (across) for (let row = from; row < to; row++) tensorWeights(weights, (row - from) * width);
+    },
+  };
+}
+
+/** `cells` is how many to lay across a single input's spread. */
+export function chooseSites(curve: CurveProblem, cells: number): Sites {
+  const { inputs, structure } = curve;
+  if (structure.kind === "markov" || structure.kind === "labels" || inputs.length > 2) {
+    return exactSites(curve, Infinity)!;
+  }
+  const exact = exactSites(curve, Math.min(MOST_SITES, (inputs.length === 1 ? 6 : 20) * cells));
+  if (exact) return exact;
+  const grid = gridSites(curve, inputs.length === 1 ? cells : Math.sqrt(cells));
+  return exactSites(curve, grid.count) ?? grid;
+}
+
+export function newStencil(rows: number, width: number): Stencil {
+  return { first: new Int32Array(rows), weights: new Float64Array(rows * width) };
+}
+
+/** Zeroes the rows that belong to another level's curve. */
+export function maskRows(curve: CurveRows, width: number, from: number, to: number, { weights }: Stencil): void {
+  if (!curve.only) return;
+  for (let row = from; row < to; row++) {
+    if (!applies(curve, row)) weights.fill(0, (row - from) * width, (row - from + 1) * width);
+  }
+}
+
+export function multiplyRows({ multiplier }: CurveRows, width: number, from: number, to: number, stencil: Stencil) {
+  if (!multiplier) return;
+  for (let i = 0; i < (to - from) * width; i++) stencil.weights[i] *= multiplier[from + Math.floor(i / width)];
+}
+
+/** What each row takes from the sites, its level and multiplier included. */
+export function locateRows(curve: CurveRows, sites: Sites, from: number, to: number, stencil: Stencil): Stencil {
+  sites.locate(from, to, stencil);
+  maskRows(curve, sites.width, from, to, stencil);
+  multiplyRows(curve, sites.width, from, to, stencil);
+  return stencil;
+}
+
+export function pointsOf({ coordinates, count }: Sites): Point[] {
+  return Array.from({ length: count }, (_, site) => coordinates.map((values) => values[site]));
+}

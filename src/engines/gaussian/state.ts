@@ -1,0 +1,43 @@
+import { atLeast, copy } from "../../math/vectors.ts";
+import type { Node } from "../structures/node.ts";
+
+/** One value of every parameter. */
+export class State {
+  readonly linear: Float64Array;
+  /** Each curve's coefficients, for its node. An array may be longer than they are. */
+  readonly curves: Float64Array[];
+
+  constructor(
+    linearCount: number,
+    readonly nodes: Node[],
+    readonly amplitudes: Float64Array,
+    public noise: number,
+  ) {
+    this.linear = new Float64Array(linearCount);
+    this.curves = nodes.map((node) => new Float64Array(node.coefficientCount));
+  }
+
+  /** Room for a curve's coefficients at its present node. */
+  roomFor(curve: number): Float64Array {
+    return (this.curves[curve] = atLeast(this.curves[curve], this.nodes[curve].coefficientCount));
+  }
+
+  copyFrom(other: State, curves: Iterable<number> = other.nodes.keys()): this {
+    this.noise = other.noise;
+    copy(this.linear, 0, other.linear, 0, this.linear.length);
+    for (const curve of curves) {
+      this.nodes[curve] = other.nodes[curve];
+      this.amplitudes[curve] = other.amplitudes[curve];
+      copy(this.roomFor(curve), 0, other.curves[curve], 0, other.nodes[curve].coefficientCount);
+    }
+    return this;
+  }
+
+  clone(): State {
+    return new State(this.linear.length, [...this.nodes], this.amplitudes.slice(), this.noise).copyFrom(this);
+  }
+
+  valuesAtSites(curve: number, values?: Float64Array): Float64Array {
+    return this.nodes[curve].basis.valuesOf(this.curves[curve], values);
+  }
+}

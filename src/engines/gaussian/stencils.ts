@@ -1,0 +1,91 @@
+import type { Stencil } from "./sites.ts";
+
+// These loops are the only ones that run over every row, so the cubic case is written out.
+
+/** rows += the curve with the given values at its sites */
+export function gather(
+  { first, weights }: Stencil,
+  width: number,
+  count: number,
+  sites: Float64Array,
+  rows: Float64Array,
+) {
+  if (width === 1) {
+    for (let row = 0; row < count; row++) rows[row] += weights[row] * sites[first[row]];
+    return;
+  }
+  for (let row = 0, at = 0; row < count; row++) {
+    let value = 0;
+    for (let site = first[row], end = at + width; at < end; at += 4, site += 4) {
+      value +=
+        weights[at] * sites[site] +
+        weights[at + 1] * sites[site + 1] +
+        (weights[at + 2] * sites[site + 2] + weights[at + 3] * sites[site + 3]);
+    }
+    rows[row] += value;
+  }
+}
+
+/** The transpose of `gather`: adds each row's value to its sites. */
+export function scatter(
+  { first, weights }: Stencil,
+  width: number,
+  count: number,
+  rows: Float64Array,
+  sites: Float64Array,
+) {
+  if (width === 1) {
+    for (let row = 0; row < count; row++) sites[first[row]] += weights[row] * rows[row];
+    return;
+  }
+  for (let row = 0, at = 0; row < count; row++) {
+    const value = rows[row];
+    for (let site = first[row], end = at + width; at < end; at += 4, site += 4) {
+      sites[site] += weights[at] * value;
+      sites[site + 1] += weights[at + 1] * value;
+      sites[site + 2] += weights[at + 2] * value;
+      sites[site + 3] += weights[at + 3] * value;
+    }
+  }
+}
+
+/**
+ * Adds each row's weighted outer product of two stencils to `table`, which has a line `stride` long for each site
+ * of the first. `columns` says where in those lines each row's entries start.
+ */
+export function addOuterProducts(
+  down: Stencil,
+  downWidth: number,
+  across: Float64Array,
+  acrossWidth: number,
+  columns: Int32Array,
+  rowWeights: Float64Array,
+  count: number,
+  table: Float64Array,
+  stride: number,
+): void {
+  const { first, weights } = down;
+  for (let row = 0; row < count; row++) {
+    const corner = first[row] * stride + columns[row];
+    const weight = rowWeights[row];
+    const start = row * downWidth;
+    if (acrossWidth === 1) {
+      for (let i = 0; i < downWidth; i++) table[corner + i * stride] += weights[start + i] * weight * across[row];
+      continue;
+    }
+    for (let j = 0; j < acrossWidth; j += 4) {
+      const from = row * acrossWidth + j;
+      const a = weight * across[from];
+      const b = weight * across[from + 1];
+      const c = weight * across[from + 2];
+      const d = weight * across[from + 3];
+      for (let i = 0, at = corner + j; i < downWidth; i++, at += stride) {
+        const own = weights[start + i];
+        table[at] += own * a;
+        table[at + 1] += own * b;
+        table[at + 2] += own * c;
+        table[at + 3] += own * d;
+      }
+    }
+  }
+}

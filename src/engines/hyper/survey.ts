@@ -1,0 +1,204 @@
+import { findPeak, type Peak } from "../../math/peak.ts";
+import type { Block } from "../gaussian/block.ts";
+import type { State } from "../gaussian/state.ts";
+import type { Node } from "../structures/node.ts";
+import type { Work } from "../work.ts";
+import type { Space } from "./space.ts";
+
+/** One point of the lattice over a curve's shape, with σ² and the amplitude at their best there. */
+export interface Visit {
+  position: number[];
+  node: Node;
+  logPrior: number;
+  peak: Peak;
+  /** The log of the posterior mass here or, for empirical Bayes, of the height. */
+  score: number;
+  /** A high value of the amplitude over σ². Times a prior variance, it is what the data could see of that variance. */
+  ratio: number;
+}
+
+export interface Precision {
+  /** How many degrees of freedom a basis may leave out. */
+  omission: number;
+  /** The least gain in log density that is worth a step. */
+  gain: number;
+  maximising: boolean;
+}
+
+export const FOR_SAMPLING: Precision = { omission: 0.05, gain: 0.01, maximising: false };
+
+/** Points whose score is this far behind the best are left out of the posterior. */
+const DEPTH = 8;
+const FARTHEST = 24;
+const FINEST = 2 ** -14;
+const MOST_VISITS = 5000;
+
+/** Maps one curve's hyperparameters on a lattice, with the block's coefficients integrated out. */
+export class Survey {
+  readonly visits = new Map<string, Visit>();
+  spacing: number[];
+  best!: Visit;
+  readonly freeAxes: number[];
+  private readonly start: Pick<Peak, "at" | "sd">;
+
+  constructor(
+    readonly space: Space,
+    private readonly block: Block,
+    private readonly state: State,
+    private readonly rows: number,
+    private readonly precision = FOR_SAMPLING,
+  ) {
+    this.freeAxes = space.shape.flatMap((axis, i) => (axis.free ? [i] : []));
+    this.spacing = space.shape.map(() => (this.freeAxes.length > 1 ? 1 : 0.5));
+    const amplitude = Math.max(
+      space.amplitude.centre - 65,
+      space.amplitude.coordinateOf(state.amplitudes[space.curve]),
+    );
+    this.start = { at: [space.noise.coordinateOf(state.noise), amplitude], sd: [Math.sqrt(2 / rows), 1] };
+    block.condition(state);
+  }
+
+  private logDensity(node: Node, noise: number, amplitude: number): number {
+    return this.space.move(this.state, node, noise, amplitude) + this.block.logMarginal(this.state);
+  }
+
+  /** Tries amplitudes far apart, each with the σ² that suits it, since the density is flat where the curve vanishes. */
+  private bestStart(node: Node, near: Pick<Peak, "at" | "sd">): Pick<Peak, "at" | "sd"> {
+    const { noise, amplitude, curve } = this.space;
+    const far = amplitude.free ? [-12, -8, -4, 0, 4].map((shift) => amplitude.centre + shift) : [];
+    let best = near.at;
+    let height = -Infinity;
+    for (const tried of [near.at[1], ...far]) {
+      let at: [number, number] = [near.at[0], tried];
+      for (let pass = 0; pass < (noise.free ? 2 : 1); pass++) {
+        const density = this.logDensity(node, ...at);
+        if (density > height) [best, height] = [at, density];
+        const scale = this.block.quadratic / this.rows;
+        at = [
+          noise.coordinateOf(scale * this.state.noise),
+          amplitude.coordinateOf(scale * this.state.amplitudes[curve]),
+        ];
+      }
+    }
+    return { at: best, sd: near.sd };
+  }
+
+  private ratioAt({ at, sd }: Pick<Peak, "at" | "sd">): number {
+    const { noise, amplitude } = this.space;
+    return amplitude.valueAt(at[1] + 2 * Math.min(sd[1], 1.25)) / noise.valueAt(at[0] - 2 * Math.min(sd[0], 1));
+  }
+
+  visit(position: number[], near = this.start, searchWidely = false): Visit {
+    const key = position.join();
+    const known = this.visits.get(key);
+    if (known) return known;
+
+    const { space, precision } = this;
+    const free = [space.noise.free, space.amplitude.free] as const;
+    // Start with too few functions: a basis can grow, and cannot shrink.
+    const node = space.nodeAt(position, (100 * precision.omission) / this.ratioAt(near));
+    const fit = (from: Pick<Peak, "at" | "sd">) =>
+      findPeak((noise, amplitude) => this.logDensity(node, noise, amplitude), from, free, precision.gain);
+    let peak = fit(searchWidely ? this.bestStart(node, near) : near);
+    if (peak.height === -Infinity && !searchWidely) peak = fit(this.bestStart(node, near));
+    for (let round = 0; round < 12 && node.sharpen(precision.omission / this.ratioAt(peak)); round++) peak = fit(peak);
+
+    const logPrior = space.logPriorAt(position);
+    const volume = precision.maximising ? 1 : (free[0] ? peak.sd[0] : 1) * (free[1] ? peak.sd[1] : 1);
+    const score = logPrior + peak.height + Math.log(volume);
+    const visit = { position, node, logPrior, peak, score, ratio: this.ratioAt(peak) };
+    this.visits.set(key, visit);
+    if (!this.best || score > this.best.score) this.best = visit;
+    return visit;
+  }
+
+  neighbour(of: Visit, axis: number, step: number): Visit {
+    return this.visit(of.position.with(axis, of.position[axis] + step), of.peak);
+  }
+
+  /**
+   * Walks out from the prior's centre both ways. A fall in the score does not stop it, since a better mode may lie
+   * beyond: it goes on for `reach` natural logs, or until a basis has `rank` functions.
+   */
+  *scan(rank: number, reach: number): Work<void> {
+    const { shape } = this.space;
+    const origin = this.visit(
+      shape.map(() => 0),
+      this.start,
+      true,
+    );
+    if (this.freeAxes.length === 0) return;
+    for (const direction of [1, -1]) {
+      let last = origin;
+      let level = 0;
+      for (let distance = this.spacing[0]; distance <= FARTHEST;) {
+        const position = shape.map((axis) => (axis.free ? direction * distance : 0));
+        const visit = this.visit(position, last.peak, true);
+        yield;
+        level = Math.abs(visit.score - last.score) < 1e-4 ? level + 1 : 0;
+        const { basis, omitted } = visit.node;
+        const promising = visit.score > this.best.score - DEPTH && level < 3;
+        const exhausted = basis.columns && (basis.size >= rank || (basis.size > 100 && omitted * visit.ratio > 1));
+        const exploring = !exhausted && distance < reach && visit.logPrior > origin.logPrior - 10 * reach;
+        if (!promising && !exploring) break;
+        distance += promising ? this.spacing[0] : 1;
+        if (visit.score > -Infinity) last = visit;
+      }
+    }
+  }
+
+  /** Starts from where another survey found the posterior, and needs no scan. */
+  *resume(earlier: Survey): Work<void> {
+    this.spacing = earlier.spacing;
+    for (const { position, peak } of [earlier.best, ...earlier.support(DEPTH / 2)]) {
+      this.visit(position, peak);
+      yield;
+    }
+  }
+
+  support(depth = DEPTH): Visit[] {
+    return [...this.visits.values()].filter(({ score }) => score >= this.best.score - depth);
+  }
+
+  /** Extends the lattice for as long as its edge holds mass. */
+  *fill(): Work<void> {
+    const queue = this.support().sort((a, b) => b.score - a.score);
+    for (const visit of queue) {
+      if (visit.score < this.best.score - DEPTH || this.visits.size > MOST_VISITS) continue;
+      for (const axis of this.freeAxes) {
+        for (const step of [this.spacing[axis], -this.spacing[axis]]) {
+          if (Math.abs(visit.position[axis] + step) > FARTHEST) continue;
+          const before = this.visits.size;
+          const next = this.neighbour(visit, axis, step);
+          if (this.visits.size === before) continue;
+          queue.push(next);
+          yield;
+        }
+      }
+    }
+  }
+
+  /** Halves the spacing until it is about a posterior sd, where a sum over the lattice is as good as the integral. */
+  *refine(): Work<void> {
+    const sharpest = this.freeAxes.length > 1 ? 2.3 : 1.2;
+    for (;;) {
+      yield* this.fill();
+      const bend = (visit: Visit, axis: number) => {
+        const [up, down] = [1, -1].map((sign) => this.neighbour(visit, axis, sign * this.spacing[axis]).score);
+        return visit.score >= Math.max(up, down) ? 2 * visit.score - up - down : 0;
+      };
+      const tops = this.support(2);
+      const coarse = this.freeAxes.filter(
+        (axis) => this.spacing[axis] > FINEST && tops.some((visit) => bend(visit, axis) > sharpest),
+      );
+      if (coarse.length === 0 || this.visits.size > MOST_VISITS) return;
+      this.spacing = this.spacing.map((spacing, axis) => (coarse.includes(axis) ? spacing / 2 : spacing));
+    }
+  }
+
+  /** Leaves the state at a visit's peak, with the block at its mean. */
+  settle({ node, peak } = this.best): void {
+    this.space.move(this.state, node, ...peak.at);
+    this.block.draw(this.state);
+  }
+}

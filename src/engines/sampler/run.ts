@@ -1,0 +1,106 @@
+import type { Warning } from "../../ir/diagnostics.ts";
+import type { Parameter, Posterior } from "../../ir/posterior.ts";
+import type { Problem, Sampling } from "../../ir/problem.ts";
+import { Random } from "../../math/random.ts";
+import { mean } from "../../math/statistics.ts";
+import { concatenate, dot } from "../../math/vectors.ts";
+import { Block, RESIDUAL_ROUNDING } from "../gaussian/block.ts";
+import { LEAST_SHARE, type System } from "../gaussian/system.ts";
+import type { Work } from "../work.ts";
+import { collectCurve, collectHypers, collectLinear, hyperDraws, parameterOf } from "./collect.ts";
+import { type ChainRecord, Recorder } from "./record.ts";
+import { freeze, Layout, type Sampler } from "./sampler.ts";
+
+const EDF_DRAWS = 40;
+/** Sweeps run in batches of about this many milliseconds between yields. */
+const BATCH_TIME = 5;
+
+export function* prepareSampler(problem: Problem): Work<Sampler> {
+  return yield* freeze(yield* new Layout(problem).search(problem));
+}
+
+/** A chain depends only on the sampler, the seed and its number, so it is the same on any thread. */
+export function* runChain(
+  sampler: Sampler,
+  { seed, draws, warmup, thin = 1 }: Sampling,
+  chain: number,
+): Work<ChainRecord> {
+  const random = new Random(seed, `chain ${chain}`);
+  const state = sampler.start(random);
+  const recorder = new Recorder(sampler, draws);
+  const sweeps = (warmup + draws) * thin;
+  const advance = (from: number, to: number) => {
+    for (let sweep = from + 1; sweep <= to; sweep++) {
+      sampler.sweep(state, random);
+      if (sweep > warmup * thin && sweep % thin === 0) recorder.add(state);
+    }
+  };
+  for (let done = 0, batch = 1; done < sweeps;) {
+    const started = performance.now();
+    advance(done, (done = Math.min(sweeps, done + batch)));
+    if (performance.now() - started < BATCH_TIME / 2) batch *= 2;
+    yield { phase: "sampling", fraction: done / sweeps };
+  }
+  return recorder.finish();
+}
+
+/** A curve's effective degrees of freedom are the slope of the log determinant in the log of its amplitude. */
+function* degreesOfFreedom(sampler: Sampler, chains: ChainRecord[], curve: number): Work<number> {
+  const { system, moves } = sampler;
+  const { members } = moves.findLast(({ block }) => block.members.includes(curve))!.block;
+  const block = new Block(system, members, 1e-6);
+  const slopes: number[] = [];
+  for (const state of hyperDraws(sampler, chains, EDF_DRAWS)) {
+    const amplitude = state.amplitudes[curve];
+    const [above, below] = [0.05, -0.05].map((step) => {
+      state.amplitudes[curve] = amplitude * Math.exp(step);
+      block.logMarginal(state);
+      return block.logDeterminant;
+    });
+    if (Number.isFinite(above - below)) slopes.push((above - below) / 0.1);
+    yield;
+  }
+  const { structure } = system.problem.curves[curve];
+  const { coefficientCount, basis } = sampler.centre.nodes[curve];
+  const freeAtStart = structure.kind === "markov" && structure.absoluteStart ? coefficientCount / basis.size - 1 : 0;
+  return Math.max(0, mean(slopes) || 0) + freeAtStart;
+}
+
+function exactFitWarnings({ totalSquares, shareLeft, rows }: System, noise: Parameter): Warning[] {
+  const floor = totalSquares * (RESIDUAL_ROUNDING + LEAST_SHARE / shareLeft / rows);
+  if (noise.kind !== "sampled" || mean(noise.values) > 10 * floor) return [];
+  const message = "The model fits the response to within rounding error, so sigma and the intervals reflect only that.";
+  return [{ code: "exact-fit", message, suggestion: "Check that the response is not computed from the terms." }];
+}
+
+export function* summariseChains(
+  problem: Problem,
+  sampler: Sampler,
+  chains: ChainRecord[],
+  sampling: Sampling,
+): Work<Posterior & { warnings: Warning[] }> {
+  const { system } = sampler;
+  const linear = collectLinear(sampler, chains);
+  const curves = sampler.updates.map((_, curve) => collectCurve(sampler, chains, curve));
+  const noise = parameterOf(problem.noise, problem.noise, () => concatenate(chains.map((chain) => chain.noise)));
+  let squares = 0;
+  const atSites = curves.map((curve) => curve.atSites);
+  system.forEachResidual(
+    linear.means,
+    atSites,
+    (residuals) => (squares += dot(residuals, 0, residuals, 0, residuals.length)),
+  );
+  const edf: number[] = [];
+  for (const curve of problem.curves.keys()) edf.push(yield* degreesOfFreedom(sampler, chains, curve));
+  return {
+    chains: sampling.chains,
+    draws: sampling.draws,
+    thin: sampling.thin ?? 1,
+    coefficients: linear.draws,
+    parameters: [noise, ...problem.curves.flatMap((_, curve) => collectHypers(sampler, chains, curve, sampling.seed))],
+    curves: problem.curves.map((_, curve) => curves[curve].draws),
+    edf,
+    rmse: Math.sqrt(squares / system.rows),
+    warnings: [...sampler.warnings, ...exactFitWarnings(system, noise)],
+  };
+}

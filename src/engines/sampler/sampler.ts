@@ -1,0 +1,116 @@
+import type { Warning } from "../../ir/diagnostics.ts";
+import type { CurveProblem, Problem } from "../../ir/problem.ts";
+import { Random } from "../../math/random.ts";
+import { chooseSites, type Sites } from "../gaussian/sites.ts";
+import type { State } from "../gaussian/state.ts";
+import { System } from "../gaussian/system.ts";
+import { HyperUpdate } from "../hyper/update.ts";
+import type { Work } from "../work.ts";
+import { firstResolution, raiseResolutions, type Resolution, resolutionWarnings } from "./resolution.ts";
+import type { Move } from "./schedule.ts";
+import { Tuner } from "./tuner.ts";
+
+/** Draws of the other curves at which each curve's reference is measured, and the sweeps between them. */
+const PILOT_SURVEYS = 5;
+const PILOT_SWEEPS = 8;
+
+/** A Markov chain's moves, tuned and then frozen. Tuning does not depend on the seed. */
+export class Sampler {
+  constructor(
+    readonly system: System,
+    readonly moves: readonly Move[],
+    readonly updates: readonly HyperUpdate[],
+    /** The posterior's mode, roughly. */
+    readonly centre: State,
+    readonly warnings: Warning[],
+  ) {}
+
+  start(random: Random): State {
+    const state = this.centre.clone();
+    for (const { block, curves } of this.moves) {
+      block.condition(state);
+      for (const curve of curves) this.updates[curve].scatter(state, block, random);
+      block.draw(state, random.normal);
+    }
+    return state;
+  }
+
+  apply({ block, curves }: Move, state: State, random: Random): void {
+    block.condition(state);
+    for (const curve of curves) this.updates[curve].step(state, block, random);
+    block.draw(state, random.normal);
+  }
+
+  sweep(state: State, random: Random): void {
+    for (const move of this.moves) this.apply(move, state, random);
+  }
+}
+
+/** With several curves, each one's posterior moves with the others, so its reference is pooled over a pilot run. */
+export function* freeze(tuner: Tuner): Work<Sampler> {
+  const { system, moves, state } = tuner;
+  const warnings = [...tuner.warnings, ...resolutionWarnings(system, tuner.surveys)];
+  const surveys = tuner.surveys.map((survey) => [survey]);
+  const sampler = () => {
+    const updates = surveys.map((made) => new HyperUpdate(made));
+    return new Sampler(system, moves, updates, state, warnings);
+  };
+  if (surveys.length === 1) return sampler();
+
+  const random = new Random(0, "pilot");
+  const pilotState = state.clone();
+  for (let round = 0; round < PILOT_SURVEYS; round++) {
+    const pilot = sampler();
+    for (let sweep = 0; sweep < PILOT_SWEEPS; sweep++) yield void pilot.sweep(pilotState, random);
+    for (const [curve, made] of surveys.entries()) {
+      const survey = tuner.surveyOf(curve, pilotState.clone());
+      yield* survey.resume(made[0]);
+      yield* survey.fill();
+      made.push(survey);
+    }
+  }
+  return sampler();
+}
+
+/** Stands in where a model has no curve, so that σ² and the coefficients need no path of their own. */
+function noCurve(rows: number): CurveProblem {
+  return {
+    label: "",
+    structure: { kind: "basis", size: 0, evaluate: () => 0, variance: () => 0 },
+    inputs: [new Float64Array(rows)],
+    scales: [{ min: 0, max: 1, spread: 1, distinct: 1 }],
+    amplitude: { name: "", step: "fixed", value: 0 },
+    shape: [],
+    nameShape: () => ({}),
+  };
+}
+
+/** The curves of a problem with their sites, which are laid again only when their resolution changes. */
+export class Layout {
+  readonly curves: CurveProblem[];
+  readonly resolutions: Resolution[];
+  private readonly laid: { cells: number; sites: Sites }[] = [];
+
+  constructor({ curves, response }: Problem) {
+    this.curves = curves.length > 0 ? curves : [noCurve(response.length)];
+    this.resolutions = this.curves.map(() => firstResolution(response.length));
+  }
+
+  *tunerFor(problem: Problem): Work<Tuner> {
+    for (const [i, { cells }] of this.resolutions.entries()) {
+      if (this.laid[i]?.cells !== cells)
+        yield void (this.laid[i] = { cells, sites: chooseSites(this.curves[i], cells) });
+    }
+    const sites = this.laid.map((laid) => laid.sites);
+    return new Tuner(yield* System.build({ ...problem, curves: this.curves }, sites), this.resolutions);
+  }
+
+  /** Searches a Gaussian problem, again at a finer resolution for as long as the data ask for one. */
+  *search(problem: Problem): Work<Tuner> {
+    for (;;) {
+      const tuner = yield* this.tunerFor(problem);
+      yield* tuner.search();
+      if (!raiseResolutions(tuner.system, tuner.state, tuner.surveys, this.resolutions)) return tuner;
+    }
+  }
+}

@@ -1,0 +1,85 @@
+import { Random } from "../../math/random.ts";
+import { dot, indices } from "../../math/vectors.ts";
+import { Block } from "../gaussian/block.ts";
+import type { State } from "../gaussian/state.ts";
+import { onDifferentRows, type System } from "../gaussian/system.ts";
+
+/** One step of a sweep: update these curves' hyperparameters with the block integrated out, then draw the block. */
+export interface Move {
+  block: Block;
+  curves: readonly number[];
+}
+
+/** Two curves are drawn together above the first autocorrelation, and integrated out together above the second. */
+const DRAW_TOGETHER = 0.3;
+const COLLAPSE_TOGETHER = 0.9;
+const POWER_STEPS = 10;
+/** The most multiplications that a joint block's factor may take, for each of those two uses. */
+const MOST_WORK = { drawing: 3e7, collapsing: 6e6 };
+
+/**
+ * The autocorrelation that drawing two curves in turn would leave in their slowest direction. It equals the rate at
+ * which backfitting them converges, which a few sweeps from a random start reveal.
+ */
+function coupling(system: System, from: State, first: Block, second: Block): number {
+  const state = from.clone();
+  const { normal } = new Random(0, "coupling");
+  const { weights, share } = system.sums[second.focus];
+  let previous: Float64Array | undefined;
+  const changes: number[] = [];
+  for (let step = 0; step < POWER_STEPS; step++) {
+    for (const block of [first, second]) {
+      block.condition(state);
+      block.draw(state, step === 0 ? normal : undefined);
+    }
+    const values = state.valuesAtSites(second.focus);
+    const change = values.map((value, site) => value - (previous?.[site] ?? 0));
+    const centre = dot(share, 0, change, 0, change.length);
+    changes.push(Math.sqrt(change.reduce((total, value, site) => total + weights[site] * (value - centre) ** 2, 0)));
+    previous = values;
+    if (step > 1 && changes[step] <= 1e-5 * changes[1]) return 0;
+  }
+  return changes[POWER_STEPS - 1] / changes[POWER_STEPS - 2];
+}
+
+/** The multiplications in one factor of a block: infinite if a member has no dense view that is good enough. */
+export function workOf(system: System, block: Block, state: State): number {
+  const views = block.others.map((curve) => state.nodes[curve].dense());
+  if (!views.every(({ complete }) => complete)) return Infinity;
+  const size = views.reduce((total, { basis }) => total + basis.size, system.linear.count + 1);
+  return size ** 3 / 6 + ((state.nodes[block.focus]?.innovationCount ?? 0) * size * (size + 30)) / 2;
+}
+
+/** Joins the most strongly coupled curves first, for as long as their block stays affordable. */
+function group(system: System, state: State, pairs: number[][], mostWork: number): number[][] {
+  const groups = indices(state.nodes.length).map((curve) => [curve]);
+  for (const [a, b] of pairs) {
+    if (groups[a] === groups[b]) continue;
+    const joined = [...groups[a], ...groups[b]].sort((x, y) => x - y);
+    if (workOf(system, new Block(system, joined), state) <= mostWork)
+      for (const curve of joined) groups[curve] = joined;
+  }
+  return [...new Set(groups)];
+}
+
+/** Chooses the blocks of a sweep. `alone` has a block for each curve. */
+export function scheduleMoves(system: System, state: State, alone: readonly Block[]): Move[] {
+  const { curves } = system.problem;
+  const pairs = indices(curves.length)
+    .flatMap((a) => indices(a).map((b) => [a, b]))
+    .filter(([a, b]) => !onDifferentRows(curves[a], curves[b]))
+    .map(([a, b]) => [a, b, coupling(system, state, alone[a], alone[b])])
+    .sort((x, y) => y[2] - x[2]);
+  const above = (threshold: number) => pairs.filter((pair) => pair[2] > threshold);
+  const collapsed = group(system, state, above(COLLAPSE_TOGETHER), MOST_WORK.collapsing);
+  const drawn = group(system, state, above(DRAW_TOGETHER), MOST_WORK.drawing).filter(
+    (members) => !collapsed.some((other) => members.every((curve) => other.includes(curve))),
+  );
+  return [
+    ...collapsed.map((members) => ({
+      block: members.length > 1 ? new Block(system, members) : alone[members[0]],
+      curves: members,
+    })),
+    ...drawn.map((members) => ({ block: new Block(system, members), curves: [] })),
+  ];
+}

@@ -1,0 +1,8 @@
+export interface Progress {
+  phase: "preparing" | "sampling";
+  /** The share of this phase that is done, from 0 to 1. It stays 0 where that is not known. */
+  fraction: number;
+}
+
+/** A long computation. It yields often, so that its caller can report progress, stay responsive and cancel. */
+export type Work<Result> = Generator<Progress | undefined, Result, void>;

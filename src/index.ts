@@ -1,0 +1,25 @@
+export { type Check, check, compile, type CompiledModel, fit, load } from "./api/compile.ts";
+export type { FitOptions } from "./api/options.ts";
+export type { ReadingOptions } from "./data/column.ts";
+export type { Data } from "./data/table.ts";
+export { parse } from "./dsl/parse.ts";
+export type { Progress } from "./engines/work.ts";
+export type { Plan } from "./ir/design.ts";
+export {
+  type Diagnostic,
+  formatDiagnostic,
+  HalflineError,
+  printable,
+  type Span,
+  type Warning,
+} from "./ir/diagnostics.ts";
+export { type Distribution, distribution } from "./ir/distributions.ts";
+export { LIMITS } from "./ir/limits.ts";
+export { type Expression, type Model, possibleColumns } from "./ir/model.ts";
+export { printModel as print, printNumber } from "./ir/print.ts";
+export { definePrior, lengthscale, type Prior, squaredDistance, type Structure } from "./ir/prior.ts";
+export type { CurveSummary } from "./results/bands.ts";
+export type { Estimate } from "./results/estimate.ts";
+export type { Fit } from "./results/fit.ts";
+export type { Prediction, PredictOptions } from "./results/predict.ts";
+export type { ParameterSummary, Summary } from "./results/summary.ts";

@@ -1,0 +1,85 @@
+import type { Expression } from "./model.ts";
+import type { Arguments, Range } from "./prior.ts";
+
+export const COLUMN_KINDS = ["number", "boolean", "date", "text"] as const;
+export type ColumnKind = (typeof COLUMN_KINDS)[number];
+
+export interface ColumnUse {
+  name: string;
+  kind: ColumnKind;
+  /** How its cells were understood, in words. */
+  reading: string;
+  /** Its mean, or its commonest label. Questions hold a column here unless told otherwise. */
+  typical: number | string;
+}
+
+export interface Factor {
+  label: string;
+  expression: Expression;
+  /** The reference level comes first. */
+  levels: string[];
+}
+
+/** A coefficient multiplies an expression or one level of a factor. The intercept has neither. */
+export interface Coefficient {
+  name: string;
+  expression?: Expression;
+  indicator?: { factor: number; level: number };
+  fixed?: number;
+  /** Its column's mean over the fitted rows. */
+  mean?: number;
+}
+
+export interface CurveDesign {
+  label: string;
+  prior: string;
+  args: Arguments;
+  inputs: Expression[];
+  dates: boolean[];
+  /** The inputs' ranges over all the fitted rows, and over this curve's own. */
+  domain: Range[];
+  range: Range[];
+  multiplier?: Expression;
+  by?: { factor: number; level: number };
+  /** For a prior on labels, the factor that has them. */
+  factor?: number;
+  /** The coefficients that take the curve's mean, each with its sign. With none, the curve is not centred. */
+  meanGoesTo: { coefficient: number; sign: number }[];
+}
+
+/** A model with everything that it learned from the data's columns frozen, so that it replays on new rows. */
+export interface Design {
+  response: Expression;
+  columns: ColumnUse[];
+  factors: Factor[];
+  coefficients: Coefficient[];
+  curves: CurveDesign[];
+  offsets: Expression[];
+  weights?: Expression;
+}
+
+export interface RowCount {
+  used: number;
+  dropped: number;
+  /** Why rows were dropped, with the first few of each kind, counted from 1. */
+  reasons: { reason: string; count: number; rows: number[] }[];
+}
+
+export interface PlannedPrior {
+  name: string;
+  /** A distribution, a number or "eb". */
+  prior: string;
+  default: boolean;
+}
+
+export interface PlannedBlock {
+  step: "conjugate" | "slice" | "empirical-bayes" | "metropolis" | "smoother";
+  parameters: string[];
+  method: string;
+}
+
+/** Every prior as resolved, and the block that each free parameter belongs to. */
+export interface Plan {
+  priors: PlannedPrior[];
+  blocks: PlannedBlock[];
+}

@@ -1,0 +1,19 @@
+/** Input past any of these is refused at once. Each is far above real use, and below what would exhaust memory. */
+export const LIMITS = {
+  modelCharacters: 100_000,
+  nesting: 40,
+  tokensInTerm: 500,
+  columnsInData: 20_000,
+  rows: 50_000_000,
+  coefficients: 500,
+  curves: 100,
+  inputsOfCurve: 4,
+  labels: 1_000_000,
+  chains: 64,
+  /** Over all chains. */
+  draws: 1_000_000,
+  /** Numbers held for the rows, or for the draws. */
+  numbers: 200_000_000,
+  /** Basis functions of one curve. */
+  rank: 600,
+} as const;

@@ -1,0 +1,87 @@
+import type { Span } from "./diagnostics.ts";
+
+export const OPERATORS = ["+", "-", "*", "/", "^", "==", "!=", "<", "<=", ">", ">="] as const;
+export type Operator = (typeof OPERATORS)[number];
+
+interface Placed {
+  span?: Span;
+}
+
+export interface Name extends Placed {
+  kind: "name";
+  name: string;
+}
+
+export interface Call extends Placed {
+  kind: "call";
+  name: string;
+  args: Expression[];
+  named: Assignment[];
+}
+
+export type Expression =
+  | Name
+  | Call
+  | (Placed &
+      (
+        | { kind: "number"; value: number }
+        | { kind: "string"; value: string }
+        | { kind: "negate"; operand: Expression }
+        | { kind: "binary"; operator: Operator; left: Expression; right: Expression }
+        | { kind: "list"; items: Expression[] }
+      ));
+
+/** A name with a value: a named argument, a term's option, a setting or a prior. Its span is the name's. */
+export interface Assignment extends Placed {
+  name: string;
+  value: Expression;
+}
+
+export interface Term {
+  expression: Expression;
+  options: Assignment[];
+}
+
+/** A model as written, in plain JSON. It says nothing yet of any data. */
+export interface Model {
+  response: Expression;
+  intercept: boolean;
+  terms: Term[];
+  /** `name ~ distribution` */
+  priors: Assignment[];
+  /** `name = value` */
+  settings: Assignment[];
+}
+
+export function childrenOf(expression: Expression): Expression[] {
+  switch (expression.kind) {
+    case "call":
+      return [...expression.args, ...expression.named.map(({ value }) => value)];
+    case "negate":
+      return [expression.operand];
+    case "binary":
+      return [expression.left, expression.right];
+    case "list":
+      return expression.items;
+    default:
+      return [];
+  }
+}
+
+export function namesIn(expression: Expression): Name[] {
+  return expression.kind === "name" ? [expression] : childrenOf(expression).flatMap(namesIn);
+}
+
+export function withoutSpans<T>(ir: T): T {
+  return JSON.parse(JSON.stringify(ir, (key, value: unknown) => (key === "span" ? undefined : value))) as T;
+}
+
+/** Every name in a model that could be a column, for a reader that should skip the rest. */
+export function possibleColumns({ response, terms, settings }: Model): string[] {
+  const options = terms.flatMap((term) => term.options.filter(({ name }) => name === "by"));
+  const values = [...options, ...settings].map(({ value }) => value);
+  const names = [response, ...terms.map(({ expression }) => expression), ...values]
+    .flatMap(namesIn)
+    .map(({ name }) => name);
+  return [...new Set([...names, ...values.flatMap((value) => (value.kind === "string" ? [value.value] : []))])];
+}

@@ -1,0 +1,191 @@
+import { fail } from "./diagnostics.ts";
+import { type Distribution, distribution } from "./distributions.ts";
+
+/** One value for each input of a curve. */
+export type Point = ArrayLike<number>;
+export type Matrix = readonly (readonly number[])[];
+export type Hyperparameters = Readonly<Record<string, number | readonly number[]>>;
+
+// Every structure describes a curve of amplitude 1. The library multiplies its variances by the amplitude.
+
+/** A sum of fixed functions with independent normal weights. */
+export interface BasisStructure<H = Hyperparameters> {
+  kind: "basis";
+  /** `Infinity` for a series whose variances decay, which is then cut where more terms would change nothing. */
+  size: number;
+  evaluate(x: Point, index: number): number;
+  variance(index: number, hyper: H): number;
+  /** Where the first input may lie. Rows outside get no prediction. */
+  support?: readonly [number, number];
+}
+
+/** A Gaussian process. */
+export interface KernelStructure<H = Hyperparameters> {
+  kind: "kernel";
+  covariance(a: Point, b: Point, hyper: H): number;
+}
+
+/** A process in one input whose state is the curve's value and up to two derivatives, in that order. */
+export interface MarkovStructure<H = Hyperparameters> {
+  kind: "markov";
+  /** The state's covariance at the smallest input. */
+  start(hyper: H, firstGap: number): Matrix;
+  /** Whether the start is left alone by the amplitude. */
+  absoluteStart?: boolean;
+  /** state(x + gap) = transition × state(x) + noise, with `noise` given as a covariance. */
+  step(gap: number, hyper: H): { transition: Matrix; noise: Matrix };
+  /**
+   * For a prior that takes one step per distinct input, whatever the gap. Its curve is straight between inputs and
+   * beyond them, and this gives the covariance that it gains at two distances past an end.
+   */
+  covarianceBeyond?(a: number, b: number, meanGap: number): number;
+}
+
+/** An independent effect for each label. */
+export interface LabelStructure {
+  kind: "labels";
+}
+
+export type Structure<H = Hyperparameters> =
+  BasisStructure<H> | KernelStructure<H> | MarkovStructure<H> | LabelStructure;
+
+export type ArgumentSpec = { required?: boolean } & (
+  | { type: "number" | "integer"; default?: number; min?: number; max?: number }
+  | { type: "choice"; of: readonly string[]; default?: string }
+  | { type: "interval" }
+);
+
+export type ArgumentValue = number | string | readonly [number, number];
+export type Arguments = Readonly<Record<string, ArgumentValue | undefined>>;
+
+export interface Range {
+  min: number;
+  max: number;
+}
+
+export interface InputScale extends Range {
+  /** The range, less any far tails. */
+  spread: number;
+  distinct: number;
+}
+
+export interface PriorContext<A = Arguments, Input = Range> {
+  args: A;
+  inputs: readonly Input[];
+}
+
+/** What a default prior may scale with. */
+export interface DataScale<A = Arguments> extends PriorContext<A, InputScale> {
+  /** The size of a large effect, in the curve's own units. */
+  sd: number;
+}
+
+/** A positive quantity that a model can fix, sample or set by empirical Bayes. */
+export interface HyperparameterSpec<A = Arguments> {
+  /** Whether each input has its own. The structure then gets an array. */
+  perInput?: boolean;
+  default(data: DataScale<A>, input: number): Distribution;
+}
+
+type ValueOf<S extends ArgumentSpec> = S extends { type: "choice" }
+  ? string
+  : S extends { type: "interval" }
+    ? readonly [number, number]
+    : number;
+
+type ArgumentsOf<S extends Record<string, ArgumentSpec>> = {
+  [Name in keyof S]: ValueOf<S[Name]> | (S[Name] extends { default: unknown } | { required: true } ? never : undefined);
+};
+
+type HyperparametersOf<S> = { [Name in keyof S]: S[Name] extends { perInput: true } ? readonly number[] : number };
+
+export interface PriorDefinition<A, H, ArgumentSpecs, HyperparameterSpecs> {
+  name: string;
+  /** The first argument, for priors that share a name: the `se` of `gp(se)`. */
+  variant?: string;
+  /** Whether the curve may have more than one input. */
+  severalInputs?: boolean;
+  arguments?: ArgumentSpecs;
+  /** Says what is wrong with a combination of arguments, if anything. */
+  check?(args: A): string | undefined;
+  /** What the amplitude is called (`variance` otherwise), and a default prior for its square root. */
+  amplitude?: { name?: string; defaultSd?(data: DataScale<A>): Distribution };
+  hyperparameters?: HyperparameterSpecs;
+  structure(context: PriorContext<A>): Structure<H>;
+}
+
+export type Prior = PriorDefinition<
+  Arguments,
+  Hyperparameters,
+  Record<string, ArgumentSpec>,
+  Record<string, HyperparameterSpec>
+>;
+
+/** How a model names the prior, and how a saved fit finds it again. */
+export function keyOf({ name, variant }: Prior): string {
+  return variant ? `${name}(${variant})` : name;
+}
+
+export function amplitudeNameOf(prior: Prior): string {
+  return prior.amplitude?.name ?? "variance";
+}
+
+export function definePrior<
+  const ArgumentSpecs extends Record<string, ArgumentSpec>,
+  const HyperparameterSpecs extends Record<string, HyperparameterSpec>,
+>(
+  definition: PriorDefinition<
+    ArgumentsOf<ArgumentSpecs>,
+    HyperparametersOf<HyperparameterSpecs>,
+    ArgumentSpecs,
+    HyperparameterSpecs
+  >,
+): Prior {
+  const prior = definition as unknown as Prior;
+  if (typeof prior?.name !== "string" || !/^[a-z]\w*$/i.test(prior.name)) {
+    fail("plugin", "A prior needs a name made of letters, digits and underscores.");
+  }
+  const refuse = (fault: string) => fail("plugin", `The prior ${keyOf(prior)} ${fault}.`);
+  if (typeof prior.structure !== "function") refuse("needs a structure() function");
+  for (const [name, spec] of Object.entries(prior.arguments ?? {})) {
+    if (!["number", "integer", "choice", "interval"].includes(spec?.type)) {
+      refuse(`must give its argument ${name} a type: number, integer, choice or interval`);
+    }
+  }
+  for (const [name, spec] of Object.entries(prior.hyperparameters ?? {})) {
+    if (typeof spec?.default !== "function") refuse(`needs a default() for its hyperparameter ${name}`);
+  }
+  const names = [amplitudeNameOf(prior), "sd", ...Object.keys(prior.arguments ?? {})];
+  names.push(...Object.keys(prior.hyperparameters ?? {}));
+  const repeated = names.find((name, i) => names.indexOf(name) < i);
+  if (repeated) refuse(`cannot take ${repeated} twice. The library supplies the amplitude and its sd`);
+  return prior;
+}
+
+/** A lengthscale for each input. The default is wide, so that data can reach far shorter ones. */
+export const lengthscale = {
+  perInput: true,
+  default: ({ inputs }, input) => distribution("lognormal", Math.log(0.3 * inputs[input].spread), 1),
+} as const satisfies HyperparameterSpec;
+
+/** The squared distance between two points, in lengthscales. */
+export function squaredDistance(a: Point, b: Point, lengthscales: readonly number[]): number {
+  let total = 0;
+  for (let i = 0; i < lengthscales.length; i++) {
+    const distance = (a[i] - b[i]) / lengthscales[i];
+    total += distance * distance;
+  }
+  return total;
+}
+
+/** Turns a flat list of a prior's hyperparameters, other than its amplitude, into what its structure takes. */
+export function shapeNamer(
+  { hyperparameters = {} }: Prior,
+  inputs: number,
+): (values: readonly number[]) => Hyperparameters {
+  return (values) => {
+    let at = 0;
+    const take = (perInput?: boolean) => (perInput ? values.slice(at, (at += inputs)) : values[at++]);
+    return Object.fromEntries(Object.entries(hyperparameters).map(([name, { perInput }]) => [name, take(perInput)]));
+  };
+}

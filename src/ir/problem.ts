@@ -1,0 +1,69 @@
+import type { Distribution } from "./distributions.ts";
+import type { Hyperparameters, InputScale, Structure } from "./prior.ts";
+
+/** A positive parameter. Its `step` is what it adds to the plan. */
+export type Hyper = { name: string } & (
+  | { step: "fixed"; value: number }
+  | {
+      step: "slice" | "eb";
+      /** Under `eb` this only says where the search starts. */
+      prior: Distribution;
+      /** Whether the prior is on the parameter's square root. */
+      onRoot: boolean;
+    }
+);
+
+export interface Normal {
+  mean: number;
+  sd: number;
+}
+
+export interface CurveRows {
+  /** Labels are given as their index. */
+  inputs: Float64Array[];
+  multiplier?: Float64Array;
+  /** The curve applies only to rows where `codes` holds `level`. */
+  only?: { codes: Float64Array; level: number };
+}
+
+export interface CurveProblem extends CurveRows {
+  label: string;
+  structure: Structure;
+  scales: InputScale[];
+  amplitude: Hyper;
+  /** The other hyperparameters, which change the curve's shape. */
+  shape: Hyper[];
+  nameShape(values: readonly number[]): Hyperparameters;
+}
+
+export interface LinearProblem {
+  /** The intercept, if any, is first and has no column. */
+  columns: (Float64Array | undefined)[];
+  priors: Normal[];
+  /** Whether the intercept's prior is on its value at the columns' means. */
+  interceptAtMeans: boolean;
+}
+
+/** A model bound to its data: all that an engine sees. */
+export interface Problem {
+  response: Float64Array;
+  offset?: Float64Array;
+  weights?: Float64Array;
+  linear: LinearProblem;
+  curves: CurveProblem[];
+  noise: Hyper;
+}
+
+export interface Sampling {
+  chains: number;
+  draws: number;
+  warmup: number;
+  seed: number;
+  /** Sweeps for each kept draw. Left out, it is raised as far as mixing needs. */
+  thin?: number;
+}
+
+/** The inputs of the rows that a curve applies to. */
+export function ownInputs({ inputs, only }: CurveRows): Float64Array[] {
+  return only ? inputs.map((input) => input.filter((_, row) => only.codes[row] === only.level)) : inputs;
+}

@@ -1,0 +1,44 @@
+import { addScaled, dot } from "./vectors.ts";
+
+// A symmetric matrix or its factor L is the lower triangle of a row-major square, `stride` wide.
+
+/**
+ * Factors the leading `size` rows in place, and returns their log determinant: NaN unless positive definite.
+ * Any rows from there to `stride` are right-hand sides, and come back solved against L.
+ */
+export function cholesky(matrix: Float64Array, size: number, stride = size): number {
+  let logDeterminant = 0;
+  let product = 1;
+  for (let j = 0; j < size; j++) {
+    const row = j * stride;
+    const pivot = matrix[row + j] - dot(matrix, row, matrix, row, j);
+    if (!(pivot > 0)) return NaN;
+    const root = Math.sqrt(pivot);
+    matrix[row + j] = root;
+    const inverse = 1 / root;
+    for (let below = row + stride; below < stride * stride; below += stride) {
+      matrix[below + j] = (matrix[below + j] - dot(matrix, below, matrix, row, j)) * inverse;
+    }
+    product *= pivot;
+    if (product > 1e100 || product < 1e-100) {
+      logDeterminant += Math.log(product);
+      product = 1;
+    }
+  }
+  return logDeterminant + Math.log(product);
+}
+
+/** vector ← L⁻¹ vector */
+export function solveLower(factor: Float64Array, size: number, vector: Float64Array, stride = size): void {
+  for (let i = 0; i < size; i++) {
+    vector[i] = (vector[i] - dot(factor, i * stride, vector, 0, i)) / factor[i * stride + i];
+  }
+}
+
+/** vector ← L⁻ᵀ vector */
+export function solveUpper(factor: Float64Array, size: number, vector: Float64Array, stride = size): void {
+  for (let i = size - 1; i >= 0; i--) {
+    vector[i] /= factor[i * stride + i];
+    addScaled(vector, 0, factor, i * stride, -vector[i], i);
+  }
+}

@@ -1,0 +1,97 @@
+export function sum(values: ArrayLike<number>): number {
+  let total = 0;
+  for (let i = 0; i < values.length; i++) total += values[i];
+  return total;
+}
+
+export function mean(values: ArrayLike<number>): number {
+  return sum(values) / values.length;
+}
+
+/** The mean squared distance from `centre`. */
+export function variance(values: ArrayLike<number>, centre = mean(values)): number {
+  let total = 0;
+  for (let i = 0; i < values.length; i++) total += (values[i] - centre) ** 2;
+  return total / values.length;
+}
+
+export function extent(values: ArrayLike<number>): [number, number] {
+  let least = Infinity;
+  let most = -Infinity;
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i];
+    if (value < least) least = value;
+    if (value > most) most = value;
+  }
+  return [least, most];
+}
+
+export function logSumExp(values: ArrayLike<number>): number {
+  const [, largest] = extent(values);
+  let total = 0;
+  for (let i = 0; i < values.length; i++) total += Math.exp(values[i] - largest);
+  return largest + Math.log(total);
+}
+
+/** Hoare's selection: reorders `values` until position `rank` holds what a sort would put there. */
+function select(values: Float64Array, rank: number): void {
+  let left = 0;
+  let right = values.length - 1;
+  while (left < right) {
+    const pivot = values[rank];
+    let i = left;
+    let j = right;
+    do {
+      while (values[i] < pivot) i++;
+      while (pivot < values[j]) j--;
+      if (i <= j) {
+        const held = values[i];
+        values[i++] = values[j];
+        values[j--] = held;
+      }
+    } while (i <= j);
+    if (j < rank) left = i;
+    if (rank < i) right = j;
+  }
+}
+
+/** R's default (type 7) quantile, in linear time. It reorders `values`. */
+export function quantileInPlace(values: Float64Array, probability: number): number {
+  const position = probability * (values.length - 1);
+  const above = Math.ceil(position);
+  select(values, above);
+  if (above === position) return values[above];
+  let below = -Infinity;
+  for (let i = 0; i < above; i++) if (values[i] > below) below = values[i];
+  return values[above] - (above - position) * (values[above] - below);
+}
+
+/** The last position whose value is at most `value`, or -1. */
+export function lastAtMost(sorted: ArrayLike<number>, value: number): number {
+  let low = 0;
+  let high = sorted.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle] <= value) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
+
+export function sortedDistinct(values: Float64Array): Float64Array {
+  const sorted = values.toSorted();
+  let count = 0;
+  for (let i = 0; i < sorted.length; i++) if (i === 0 || sorted[i] !== sorted[count - 1]) sorted[count++] = sorted[i];
+  return sorted.slice(0, count);
+}
+
+/** The sorted distinct values, or nothing as soon as there are more than `limit`. */
+export function distinctUpTo(values: Float64Array, limit: number): Float64Array | undefined {
+  const seen = new Set<number>();
+  for (let i = 0; i < values.length; i++) if (seen.add(values[i]).size > limit) return undefined;
+  return Float64Array.from(seen).sort();
+}
+
+export function evenlySpaced(from: number, to: number, count: number): number[] {
+  return Array.from({ length: count }, (_, i) => (i === count - 1 ? to : from + ((to - from) * i) / (count - 1)));
+}

@@ -1,0 +1,67 @@
+import { addScaled, dot } from "./vectors.ts";
+
+/** A symmetric matrix as Q T Qᵀ, by Householder reflections. Systems in I + cT then cost linear time for any c. */
+export class Tridiagonal {
+  readonly diagonal: Float64Array;
+  /** Entry i joins rows i − 1 and i. */
+  readonly offDiagonal: Float64Array;
+  /** Row k holds reflection k right of the diagonal, scaled so that the reflection is I − v vᵀ. */
+  private readonly reflections: Float64Array;
+
+  constructor(
+    symmetric: Float64Array,
+    readonly size: number,
+  ) {
+    const work = (this.reflections = symmetric.slice());
+    this.diagonal = new Float64Array(size);
+    this.offDiagonal = new Float64Array(size);
+    const image = new Float64Array(size);
+    for (let k = 0; k < size; k++) {
+      this.diagonal[k] = work[k * size + k];
+      const length = size - k - 1;
+      const start = k * size + k + 1;
+      const norm = Math.sqrt(dot(work, start, work, start, length));
+      if (norm < 1e-140) {
+        work.fill(0, start, start + length);
+        continue;
+      }
+      const signed = work[start] < 0 ? -norm : norm;
+      this.offDiagonal[k + 1] = -signed;
+      work[start] += signed;
+      const scale = 1 / Math.sqrt(signed * work[start]);
+      for (let i = 0; i < length; i++) work[start + i] *= scale;
+
+      // Only the upper triangle of the trailing block is read and kept.
+      image.fill(0);
+      for (let i = 0; i < length; i++) {
+        const diagonal = start + (i + 1) * size + i;
+        image[i] += dot(work, diagonal, work, start + i, length - i);
+        addScaled(image, i + 1, work, diagonal + 1, work[start + i], length - i - 1);
+      }
+      addScaled(image, 0, work, start, -dot(image, 0, work, start, length) / 2, length);
+      for (let i = 0; i < length; i++) {
+        const row = start + (i + 1) * size;
+        const reflected = work[start + i];
+        const imaged = image[i];
+        for (let j = i; j < length; j++) work[row + j] -= reflected * image[j] + imaged * work[start + j];
+      }
+    }
+  }
+
+  /** vector ← Qᵀ vector */
+  rotate(vector: Float64Array, start: number): void {
+    for (let k = 0; k < this.size - 1; k++) this.reflect(k, vector, start);
+  }
+
+  /** vector ← Q vector */
+  rotateBack(vector: Float64Array, start: number): void {
+    for (let k = this.size - 2; k >= 0; k--) this.reflect(k, vector, start);
+  }
+
+  private reflect(k: number, vector: Float64Array, start: number): void {
+    const length = this.size - k - 1;
+    const from = k * this.size + k + 1;
+    const along = dot(this.reflections, from, vector, start + k + 1, length);
+    addScaled(vector, start + k + 1, this.reflections, from, -along, length);
+  }
+}

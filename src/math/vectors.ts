@@ -1,0 +1,73 @@
+// Matrices are flat arrays, so each routine takes where a vector starts as well as its array.
+
+export function dot(a: Float64Array, aStart: number, b: Float64Array, bStart: number, length: number): number {
+  // Four running sums let the processor overlap the additions.
+  let s0 = 0;
+  let s1 = 0;
+  let s2 = 0;
+  let s3 = 0;
+  let i = aStart;
+  let j = bStart;
+  const end = aStart + length;
+  for (; i + 3 < end; i += 4, j += 4) {
+    s0 += a[i] * b[j];
+    s1 += a[i + 1] * b[j + 1];
+    s2 += a[i + 2] * b[j + 2];
+    s3 += a[i + 3] * b[j + 3];
+  }
+  for (; i < end; i++, j++) s0 += a[i] * b[j];
+  return s0 + s1 + (s2 + s3);
+}
+
+/** target += scale × source */
+export function addScaled(
+  target: Float64Array,
+  targetStart: number,
+  source: Float64Array,
+  sourceStart: number,
+  scale: number,
+  length: number,
+): void {
+  const end = targetStart + length;
+  let i = targetStart;
+  let j = sourceStart;
+  for (; i + 1 < end; i += 2, j += 2) {
+    target[i] += scale * source[j];
+    target[i + 1] += scale * source[j + 1];
+  }
+  if (i < end) target[i] += scale * source[j];
+}
+
+export function copy(
+  target: Float64Array,
+  targetStart: number,
+  source: Float64Array,
+  sourceStart: number,
+  length: number,
+): void {
+  for (let i = 0; i < length; i++) target[targetStart + i] = source[sourceStart + i];
+}
+
+/** The vector at `index` in an array of vectors of one length, as a view. */
+export function vectorAt(vectors: Float64Array, index: number, length: number): Float64Array {
+  return vectors.subarray(index * length, (index + 1) * length);
+}
+
+/** `buffer` if it is long enough, and otherwise a new one. */
+export function atLeast(buffer: Float64Array, length: number): Float64Array {
+  return buffer.length >= length ? buffer : new Float64Array(length);
+}
+
+export function concatenate(parts: readonly Float64Array[]): Float64Array {
+  const whole = new Float64Array(parts.reduce((length, part) => length + part.length, 0));
+  let start = 0;
+  for (const part of parts) {
+    whole.set(part, start);
+    start += part.length;
+  }
+  return whole;
+}
+
+export function indices(count: number): number[] {
+  return Array.from({ length: count }, (_, index) => index);
+}

@@ -1,0 +1,5 @@
+export type { Columns } from "../data/grid.ts";
+export { loadPlugin } from "./plugins.ts";
+export { type ReadOptions, readTable } from "./read-table.ts";
+export { readText } from "./text.ts";
+export { writeFiles } from "./write-files.ts";

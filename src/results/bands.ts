@@ -1,0 +1,100 @@
+import { printDate } from "../data/dates.ts";
+import type { CurveDesign } from "../ir/design.ts";
+import { labelOf } from "../ir/print.ts";
+import { evenlySpaced, quantileInPlace } from "../math/statistics.ts";
+import { Combination } from "./combination.ts";
+import { estimateFrom } from "./estimate.ts";
+import type { Fitted } from "./fitted.ts";
+
+export interface CurveSummary {
+  kind: "curve" | "surface" | "labels";
+  /** The inputs' names. */
+  inputs: string[];
+  /** The first input at each point: a number, an ISO date or a label. */
+  x: (number | string)[];
+  /** For a surface, every input at each point. */
+  points?: (number | string)[][];
+  mean: number[];
+  sd: number[];
+  lower: number[];
+  upper: number[];
+  /** A band that holds the whole curve, and not just each point, with the stated probability. */
+  simultaneousLower: number[];
+  simultaneousUpper: number[];
+  /** Effective degrees of freedom. */
+  edf: number;
+}
+
+const SURFACE_POINTS = 625;
+
+/** One input's values to show a curve at: enough for its wiggles, over one period if it repeats, and whole days. */
+export function gridOf({ range, args, dates }: CurveDesign, edf: number, input = 0): number[] {
+  const { min, max } = range[input];
+  const end = typeof args.period === "number" ? Math.min(max, min + args.period) : max;
+  const count =
+    range.length > 1
+      ? Math.round(SURFACE_POINTS ** (1 / range.length))
+      : 1 + 100 * Math.min(10, Math.ceil((edf + 1) / 16));
+  const grid = evenlySpaced(min, end, count);
+  const wholeDays = dates[input] && Number.isInteger(min) && Number.isInteger(max) && end - min >= 2;
+  return wholeDays ? [...new Set(grid.map(Math.round))] : grid;
+}
+
+function pointsOf(curve: CurveDesign, edf: number): number[][] {
+  if (curve.factor !== undefined) return Array.from({ length: curve.range[0].max + 1 }, (_, label) => [label]);
+  return curve.inputs.reduce<number[][]>(
+    (points, _, input) => gridOf(curve, edf, input).flatMap((value) => points.map((point) => [...point, value])),
+    [[]],
+  );
+}
+
+/** Pointwise and simultaneous bands, from each point's draws in turn. */
+export function bandsFrom(count: number, drawsAt: (point: number) => Float64Array, level: number) {
+  let worst: Float64Array | undefined;
+  const estimates = Array.from({ length: count }, (_, point) => {
+    const draws = drawsAt(point);
+    const estimate = estimateFrom(draws.slice(), level);
+    worst ??= new Float64Array(draws.length);
+    const scale = estimate.sd > 0 ? 1 / estimate.sd : 0;
+    for (let draw = 0; draw < draws.length; draw++)
+      worst[draw] = Math.max(worst[draw], scale * Math.abs(draws[draw] - estimate.mean));
+    return estimate;
+  });
+  const critical = worst ? quantileInPlace(worst, level) : 0;
+  return {
+    mean: estimates.map(({ mean }) => mean),
+    sd: estimates.map(({ sd }) => sd),
+    lower: estimates.map(({ lower }) => lower),
+    upper: estimates.map(({ upper }) => upper),
+    simultaneousLower: estimates.map(({ mean, sd, lower }) => Math.min(lower, mean - critical * sd)),
+    simultaneousUpper: estimates.map(({ mean, sd, upper }) => Math.max(upper, mean + critical * sd)),
+  };
+}
+
+/** Remainders at different points take turns among this many streams, so that they are nearly independent. */
+const NOISE_STREAMS = 64;
+
+export function summariseCurve(fitted: Fitted, index: number): CurveSummary {
+  const { design, posterior, level } = fitted.record;
+  const [curve, edf] = [design.curves[index], posterior.edf[index]];
+  const points = pointsOf(curve, edf);
+  const [combination, draws] = [new Combination(), new Float64Array(fitted.drawCount)];
+  const drawsAt = (point: number) => {
+    fitted.curves[index].addTo(combination.clear(), points[point], 1, true);
+    const negligible =
+      combination.remainder < 1e-12 * combination.mean ** 2 || posterior.curves[index].kind === "expansion";
+    return combination.writeDraws(draws, fitted.noise(negligible ? 0 : point % NOISE_STREAMS));
+  };
+  const labels = curve.factor === undefined ? undefined : design.factors[curve.factor].levels;
+  const shown = points.map((point) =>
+    point.map((value, input) => labels?.[value] ?? (curve.dates[input] ? printDate(value) : value)),
+  );
+  return {
+    kind: labels ? "labels" : curve.inputs.length > 1 ? "surface" : "curve",
+    inputs: curve.inputs.map(labelOf),
+    x: shown.map(([first]) => first),
+    ...(curve.inputs.length > 1 && { points: shown }),
+    ...bandsFrom(points.length, drawsAt, level),
+    edf,
+  };
+}

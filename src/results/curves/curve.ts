@@ -1,0 +1,12 @@
+import type { Point } from "../../ir/prior.ts";
+import type { Combination } from "../combination.ts";
+
+/** A fitted curve, centred as it is reported. */
+export interface Curve {
+  /** Whether the prior says anything at `x`. */
+  covers(x: Point): boolean;
+  /** Adds `weight` times the curve at `x`. With `exactly`, nothing is interpolated. */
+  addTo(combination: Combination, x: Point, weight: number, exactly?: boolean): void;
+  /** The covariance, at two points, of the part of the curve that the draws do not carry. */
+  remainder(a: Point, b: Point): number;
+}

@@ -1,0 +1,80 @@
+import { featuresAt } from "../../engines/structures/features.ts";
+import type { ExpansionDraws } from "../../ir/posterior.ts";
+import type { BasisStructure, Hyperparameters, KernelStructure, Point, Range } from "../../ir/prior.ts";
+import { dot } from "../../math/vectors.ts";
+import { type Combination, Vector } from "../combination.ts";
+import type { Curve } from "./curve.ts";
+import { addSample, Interpolant, type Sample } from "./interpolant.ts";
+import { amplitudeByShape } from "./shapes.ts";
+
+/** A curve under a basis or kernel prior. */
+export class ExpansionCurve implements Curve {
+  private readonly amplitudes: Float64Array;
+  private readonly origin: number;
+  private readonly cellWidth: number;
+  private readonly interpolant: Interpolant;
+
+  constructor(
+    private readonly draws: ExpansionDraws,
+    private readonly structure: BasisStructure | KernelStructure,
+    private readonly hypers: readonly Hyperparameters[],
+    private readonly centre: Float64Array,
+    domain: readonly Range[],
+  ) {
+    this.amplitudes = amplitudeByShape(draws);
+    this.origin = domain[0].min;
+    this.cellWidth = domain.length === 1 ? this.finestFeature(domain[0]) : NaN;
+    this.interpolant = new Interpolant(
+      (x) => this.sample([x]),
+      (root) => this.origin + root * this.cellWidth,
+    );
+  }
+
+  /** A width within which nothing can hide from the interpolant's checks. */
+  private finestFeature({ min, max }: Range): number {
+    const { structure, hypers, draws } = this;
+    if (structure.kind === "basis") return (max - min) / Math.max(4, ...draws.expansions.map(({ rank }) => rank));
+    const correlated = (distance: number) =>
+      hypers.every(
+        (hyper) =>
+          structure.covariance([max], [max - distance], hyper) >= 0.3 * structure.covariance([max], [max], hyper),
+      );
+    let width = (max - min) / 4;
+    while (width > 1e-12 * (max - min) && ![1, 0.62, 0.27].every((share) => correlated(share * width))) width /= 2;
+    return width;
+  }
+
+  private features(x: Point): Float64Array[] {
+    return this.draws.expansions.map((expansion, i) => featuresAt(this.structure, this.hypers[i], expansion, x));
+  }
+
+  private sample(x: Point): Sample {
+    const { shape, weights } = this.draws;
+    const features = this.features(x);
+    const values = new Float64Array(shape.length);
+    for (let draw = 0, at = 0; draw < values.length; draw++) {
+      const own = features[shape[draw]];
+      values[draw] = dot(own, 0, weights, at, own.length) - this.centre[draw];
+      at += own.length;
+    }
+    return { vector: new Vector(values), remainder: Math.max(0, this.remainder(x, x, features, features)) };
+  }
+
+  remainder(a: Point, b: Point, atA = this.features(a), atB = this.features(b)): number {
+    const { structure, amplitudes } = this;
+    if (structure.kind === "basis") return 0;
+    const left = (hyper: Hyperparameters, i: number) =>
+      structure.covariance(a, b, hyper) - dot(atA[i], 0, atB[i], 0, atA[i].length);
+    return this.hypers.reduce((total: number, hyper, i) => total + amplitudes[i] * left(hyper, i), 0);
+  }
+
+  covers(x: Point): boolean {
+    const support = this.structure.kind === "basis" ? this.structure.support : undefined;
+    return !support || (x[0] >= support[0] && x[0] <= support[1]);
+  }
+
+  addTo(combination: Combination, x: Point, weight: number, exactly = false): void {
+    if (exactly || x.length > 1) addSample(combination, this.sample(x), weight);
+    else this.interpolant.addTo(combination, x[0], Math.floor((x[0] - this.origin) / this.cellWidth), weight);
+  }
+}

@@ -1,0 +1,15 @@
+import type { Design, Plan, RowCount } from "../ir/design.ts";
+import type { Warning } from "../ir/diagnostics.ts";
+import type { Posterior } from "../ir/posterior.ts";
+
+/** All that a fit is, and all that is saved of it. It holds none of the data's rows. */
+export interface FitRecord {
+  model: string;
+  design: Design;
+  plan: Plan;
+  rows: RowCount;
+  seed: number;
+  level: number;
+  posterior: Posterior;
+  warnings: Warning[];
+}

@@ -1,0 +1,84 @@
+import type { ColumnUse, Plan, RowCount } from "../ir/design.ts";
+import { listOf, type Warning } from "../ir/diagnostics.ts";
+import type { Parameter } from "../ir/posterior.ts";
+import { labelOf, printNumber } from "../ir/print.ts";
+import { type CurveSummary, summariseCurve } from "./bands.ts";
+import { convergenceOf } from "./convergence.ts";
+import { type Estimate, estimateFrom } from "./estimate.ts";
+import type { Fitted } from "./fitted.ts";
+
+/** For a parameter that was not sampled, `mean` holds its value and the convergence figures are null. */
+export interface ParameterSummary extends Estimate {
+  ess: number | null;
+  essTail: number | null;
+  rhat: number | null;
+  kind: Parameter["kind"];
+}
+
+export interface Summary {
+  model: string;
+  response: string;
+  rows: RowCount;
+  /** How each column that the model uses was read. */
+  columns: Pick<ColumnUse, "name" | "kind" | "reading">[];
+  sampling: { chains: number; draws: number; thin: number; seed: number };
+  level: number;
+  parameters: Record<string, ParameterSummary>;
+  curves: Record<string, CurveSummary>;
+  rmse: number;
+  plan: Plan;
+  warnings: Warning[];
+}
+
+const MOST_RHAT = 1.01;
+const LEAST_ESS_PER_CHAIN = 100;
+
+export function summariseParameters({ parameters, record }: Fitted): Record<string, ParameterSummary> {
+  const orNull = (value: number) => (Number.isFinite(value) ? value : null);
+  const summaries = parameters.map(({ name, kind, values }) => {
+    const {
+      ess = NaN,
+      essTail = NaN,
+      rhat = NaN,
+    } = kind === "sampled" ? convergenceOf(values, record.posterior.chains) : {};
+    const estimate = estimateFrom(values.slice(), record.level);
+    return [name, { ...estimate, ess: orNull(ess), essTail: orNull(essTail), rhat: orNull(rhat), kind }] as const;
+  });
+  return Object.fromEntries(summaries);
+}
+
+export function convergenceWarnings(parameters: Record<string, ParameterSummary>, chains: number): Warning[] {
+  const entries = Object.entries(parameters);
+  const apart = entries.filter(([, { rhat }]) => rhat !== null && rhat > MOST_RHAT);
+  const few = entries.filter(
+    ([, { ess, essTail }]) => Math.min(ess ?? Infinity, essTail ?? Infinity) < LEAST_ESS_PER_CHAIN * chains,
+  );
+  const names = (list: typeof entries) => listOf(list.map(([name]) => name));
+  const suggestion = "Ask for more draws. If that does not help, remove terms that overlap or tighten their priors.";
+  if (apart.length > 0) {
+    const worst = printNumber(Math.max(...apart.map(([, { rhat }]) => rhat ?? 0)));
+    return [
+      { code: "convergence", message: `The chains disagree about ${names(apart)} (R-hat up to ${worst}).`, suggestion },
+    ];
+  }
+  if (few.length === 0) return [];
+  const message = `There are under ${LEAST_ESS_PER_CHAIN} effective draws a chain of ${names(few)}, so their intervals are rough.`;
+  return [{ code: "low-ess", message, suggestion }];
+}
+
+export function summarise(fitted: Fitted, parameters: Record<string, ParameterSummary>, warnings: Warning[]): Summary {
+  const { model, design, rows, posterior, seed, level, plan } = fitted.record;
+  return {
+    model,
+    response: labelOf(design.response),
+    rows,
+    columns: design.columns.map(({ name, kind, reading }) => ({ name, kind, reading })),
+    sampling: { chains: posterior.chains, draws: posterior.draws, thin: posterior.thin, seed },
+    level,
+    parameters,
+    curves: Object.fromEntries(design.curves.map(({ label }, i) => [label, summariseCurve(fitted, i)])),
+    rmse: posterior.rmse,
+    plan,
+    warnings,
+  };
+}
