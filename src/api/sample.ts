@@ -11,6 +11,8 @@ import { asPart } from "./pace.ts";
 /** A run is repeated with more sweeps to a draw if any parameter's effective share of the draws is below the first. */
 const [LEAST_SHARE, WANTED_SHARE] = [0.15, 0.3];
 const MOST_THIN = 16;
+/** Multiplications that the repeat may take: about half a minute's. */
+const MOST_WORK = 2e10;
 /** With fewer draws than this, mixing cannot be judged. */
 const FEWEST_JUDGED = 1000;
 
@@ -25,9 +27,9 @@ export function* sample(model: string, bound: Bound, settings: Settings, priors:
     for (let chain = 0; chain < chains; chain++) {
       records.push(yield* asPart(runChain(sampler, sampling, chain), chain / chains, (chain + 1) / chains));
     }
-    const { warnings, ...posterior } = yield* summariseChains(problem, sampler, records, sampling);
+    const posterior = yield* summariseChains(problem, sampler, records, sampling);
     return new Fit(
-      { model, design, plan, rows, seed, level, posterior, warnings: [...bound.warnings, ...warnings] },
+      { model, design, plan, rows, seed, level, posterior, warnings: [...bound.warnings, ...sampler.warnings] },
       priors,
     );
   }
@@ -35,7 +37,7 @@ export function* sample(model: string, bound: Bound, settings: Settings, priors:
   const first = yield* run(settings);
   if (settings.thin !== undefined || chains * draws < FEWEST_JUDGED) return first;
   const share = Math.min(...Object.values(first.parameters).map(({ ess }) => ess ?? Infinity)) / (chains * draws);
-  return share >= LEAST_SHARE
-    ? first
-    : yield* run({ ...settings, thin: Math.min(MOST_THIN, Math.ceil(WANTED_SHARE / share)) });
+  const affordable = Math.floor(MOST_WORK / (sampler.work * chains * draws));
+  const thin = Math.min(MOST_THIN, affordable, Math.ceil(WANTED_SHARE / share));
+  return share >= LEAST_SHARE || thin < 2 ? first : yield* run({ ...settings, thin });
 }

@@ -5,7 +5,10 @@ const ROWS_AT_ONCE = 2000;
 function cell(value: unknown): string {
   if (typeof value === "number") return Number.isNaN(value) ? "" : String(value);
   if (value === null || value === undefined) return "";
-  const text = value instanceof Date ? value.toISOString().replace("T00:00:00.000Z", "") : printable(String(value));
+  const text =
+    value instanceof Date
+      ? value.toISOString().replace("T00:00:00.000Z", "")
+      : printable(String(value as string | boolean));
   // A spreadsheet would run text that starts like a formula, and the apostrophe tells it not to.
   const inert = /^\s*[-+=@]/.test(text) && !/^\s*[-+][\d.,]+$/.test(text) ? `'${text}` : text;
   return /[",;]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;

@@ -20,6 +20,8 @@ function print(production: Production): string {
       return production.label ?? "";
     case "NonTerminal":
       return production.name ?? "";
+    case "Alternative":
+      return inner;
     case "Option":
       return `[ ${inner} ]`;
     case "Repetition":
@@ -29,7 +31,7 @@ function print(production: Production): string {
     case "RepetitionMandatoryWithSeparator":
       return separated();
     case "Alternation":
-      return `( ${production.definition?.map(sequence).join(" | ")} )`;
+      return `( ${production.definition?.map(print).join(" | ")} )`;
     default:
       throw new Error(`No EBNF for ${production.type}`);
   }

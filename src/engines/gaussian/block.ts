@@ -8,8 +8,6 @@ import { onDifferentRows, type System } from "./system.ts";
 
 /** Added to the diagonal, as a share of it, so that rounding cannot make collinear columns indefinite. */
 const JITTER = 1e-13;
-/** The rounding error of a residual sum of squares, as a share of the total sum of squares. */
-export const RESIDUAL_ROUNDING = 2e-16;
 
 const EMPTY: Float64Array = new Float64Array(0);
 
@@ -200,7 +198,7 @@ export class Block {
     this.addPriors(state);
     this.logDeterminant += cholesky(factor, size - 1, size) - system.linear.logDeterminant;
     const last = (size - 1) * size;
-    const rounding = (RESIDUAL_ROUNDING * system.rows * system.totalSquares) / state.noise;
+    const rounding = (system.rows * system.noiseFloor) / state.noise;
     this.quadratic = Math.abs(factor[last + size - 1] - dot(factor, last, factor, last, size - 1)) + rounding;
     const constant = system.rows * (LOG_TWO_PI + Math.log(state.noise)) - system.logWeights;
     const value = -(constant + this.logDeterminant + this.quadratic) / 2;

@@ -9,7 +9,10 @@ import { addOuterProducts, gather, scatter } from "./stencils.ts";
 
 export const CHUNK = 1024;
 const LARGEST_TABLE = 4_000_000;
-export const LEAST_SHARE = 1e-26;
+/** The rounding error of a residual sum of squares, as a share of the total. */
+const RESIDUAL_ROUNDING = 2e-16;
+/** No σ² is smaller than this share of the response's variance, which gives an exact line a posterior. */
+const LEAST_SHARE = 1e-26;
 
 /** One curve's weighted sums over the rows, by site. */
 export interface SiteSums {
@@ -37,6 +40,8 @@ export class System {
   logWeights = 0;
   /** How much of the response's variance the first guess leaves. */
   shareLeft = 1;
+  /** Added to the mean squared residual, which cannot be told from rounding error below it. */
+  noiseFloor = 0;
   /** Products of two curves' sites, for pairs where a table is smaller than the rows. */
   private readonly tables: (Float64Array | undefined)[][];
   private readonly stencils: Stencil[] = [];
@@ -73,9 +78,8 @@ export class System {
     if (!line) return system;
     addScaled(linear.origin, 0, line, 0, 1, linear.count);
     const refined = yield* new System(problem, linear, sites).accumulate();
-    // An exact line would otherwise leave σ² with no posterior.
-    refined.gram[refined.gram.length - 1] += LEAST_SHARE * system.totalSquares;
-    refined.shareLeft = refined.totalSquares / system.totalSquares;
+    refined.noiseFloor += (LEAST_SHARE * system.totalSquares) / system.rows;
+    refined.shareLeft = Math.max(LEAST_SHARE, refined.totalSquares / system.totalSquares);
     return refined;
   }
 
@@ -85,7 +89,7 @@ export class System {
   }
 
   /** The least-squares coefficients, if they leave so little that it would be lost to rounding. */
-  private nearlyExactLine(): Float64Array | undefined {
+  nearlyExactLine(): Float64Array | undefined {
     const { count } = this.linear;
     const factor = this.gram.slice();
     for (let i = 0; i < count; i++) factor[i * (count + 2)] *= 1 + 1e-13;
@@ -143,6 +147,7 @@ export class System {
       if (to % (16 * CHUNK) === 0) yield;
     }
 
+    this.noiseFloor = RESIDUAL_ROUNDING * this.totalSquares;
     for (const { sites, gram, weights, share } of sums) {
       const total = sum(share);
       for (let site = 0; site < sites.count; site++) {

@@ -1,3 +1,4 @@
+import { LIMITS } from "../../ir/limits.ts";
 import { findPeak, type Peak } from "../../math/peak.ts";
 import type { Block } from "../gaussian/block.ts";
 import type { State } from "../gaussian/state.ts";
@@ -30,8 +31,13 @@ export const FOR_SAMPLING: Precision = { omission: 0.05, gain: 0.01, maximising:
 /** Points whose score is this far behind the best are left out of the posterior. */
 const DEPTH = 8;
 const FARTHEST = 24;
-const FINEST = 2 ** -14;
+const FINEST = 2 ** -9;
 const MOST_VISITS = 5000;
+
+/** Whether the limit on rank leaves out much that the data could see. */
+export function isCutShort({ node, ratio }: Visit): boolean {
+  return node.basis.size >= LIMITS.rank && node.omitted * ratio > 20;
+}
 
 /** Maps one curve's hyperparameters on a lattice, with the block's coefficients integrated out. */
 export class Survey {
@@ -65,7 +71,7 @@ export class Survey {
   /** Tries amplitudes far apart, each with the σ² that suits it, since the density is flat where the curve vanishes. */
   private bestStart(node: Node, near: Pick<Peak, "at" | "sd">): Pick<Peak, "at" | "sd"> {
     const { noise, amplitude, curve } = this.space;
-    const far = amplitude.free ? [-12, -8, -4, 0, 4].map((shift) => amplitude.centre + shift) : [];
+    const far = amplitude.free ? [-12, -8, -4, 0, 4, 8, 12, 17].map((shift) => amplitude.centre + shift) : [];
     let best = near.at;
     let height = -Infinity;
     for (const tried of [near.at[1], ...far]) {
@@ -112,6 +118,11 @@ export class Survey {
     return visit;
   }
 
+  forget(): void {
+    this.visits.clear();
+    this.best = { ...this.best, score: -Infinity };
+  }
+
   neighbour(of: Visit, axis: number, step: number): Visit {
     return this.visit(of.position.with(axis, of.position[axis] + step), of.peak);
   }
@@ -136,9 +147,9 @@ export class Survey {
         const visit = this.visit(position, last.peak, true);
         yield;
         level = Math.abs(visit.score - last.score) < 1e-4 ? level + 1 : 0;
-        const { basis, omitted } = visit.node;
+        const { basis } = visit.node;
         const promising = visit.score > this.best.score - DEPTH && level < 3;
-        const exhausted = basis.columns && (basis.size >= rank || (basis.size > 100 && omitted * visit.ratio > 1));
+        const exhausted = basis.columns && basis.size >= rank;
         const exploring = !exhausted && distance < reach && visit.logPrior > origin.logPrior - 10 * reach;
         if (!promising && !exploring) break;
         distance += promising ? this.spacing[0] : 1;
@@ -187,7 +198,8 @@ export class Survey {
         const [up, down] = [1, -1].map((sign) => this.neighbour(visit, axis, sign * this.spacing[axis]).score);
         return visit.score >= Math.max(up, down) ? 2 * visit.score - up - down : 0;
       };
-      const tops = this.support(2);
+      // Detail is wasted where the basis itself falls short, and costs most there.
+      const tops = this.support(2).filter((visit) => !isCutShort(visit));
       const coarse = this.freeAxes.filter(
         (axis) => this.spacing[axis] > FINEST && tops.some((visit) => bend(visit, axis) > sharpest),
       );

@@ -3,7 +3,7 @@ import { LIMITS } from "../../ir/limits.ts";
 import { indices } from "../../math/vectors.ts";
 import type { State } from "../gaussian/state.ts";
 import type { System } from "../gaussian/system.ts";
-import type { Survey } from "../hyper/survey.ts";
+import { isCutShort, type Survey } from "../hyper/survey.ts";
 
 /** How finely a curve is looked at. It starts cheap, and grows when the data show that it must. */
 export interface Resolution {
@@ -113,9 +113,7 @@ export function raiseResolutions(system: System, state: State, surveys: Survey[]
 export function resolutionWarnings(system: System, surveys: Survey[]): Warning[] {
   return surveys.flatMap((survey, curve) => {
     const { label, inputs } = system.problem.curves[curve];
-    const cut = survey
-      .support(2)
-      .some(({ node, ratio }) => node.basis.size >= LIMITS.rank && node.omitted * ratio > 20);
+    const cut = survey.support(2).some(isCutShort);
     if (!cut && !(excessError(survey) > 100)) return [];
     const suggestion =
       inputs.length === 1

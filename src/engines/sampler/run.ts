@@ -1,11 +1,9 @@
-import type { Warning } from "../../ir/diagnostics.ts";
-import type { Parameter, Posterior } from "../../ir/posterior.ts";
+import type { Posterior } from "../../ir/posterior.ts";
 import type { Problem, Sampling } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
 import { mean } from "../../math/statistics.ts";
 import { concatenate, dot } from "../../math/vectors.ts";
-import { Block, RESIDUAL_ROUNDING } from "../gaussian/block.ts";
-import { LEAST_SHARE, type System } from "../gaussian/system.ts";
+import { Block } from "../gaussian/block.ts";
 import type { Work } from "../work.ts";
 import { collectCurve, collectHypers, collectLinear, hyperDraws, parameterOf } from "./collect.ts";
 import { type ChainRecord, Recorder } from "./record.ts";
@@ -66,19 +64,12 @@ function* degreesOfFreedom(sampler: Sampler, chains: ChainRecord[], curve: numbe
   return Math.max(0, mean(slopes) || 0) + freeAtStart;
 }
 
-function exactFitWarnings({ totalSquares, shareLeft, rows }: System, noise: Parameter): Warning[] {
-  const floor = totalSquares * (RESIDUAL_ROUNDING + LEAST_SHARE / shareLeft / rows);
-  if (noise.kind !== "sampled" || mean(noise.values) > 10 * floor) return [];
-  const message = "The model fits the response to within rounding error, so sigma and the intervals reflect only that.";
-  return [{ code: "exact-fit", message, suggestion: "Check that the response is not computed from the terms." }];
-}
-
 export function* summariseChains(
   problem: Problem,
   sampler: Sampler,
   chains: ChainRecord[],
   sampling: Sampling,
-): Work<Posterior & { warnings: Warning[] }> {
+): Work<Posterior> {
   const { system } = sampler;
   const linear = collectLinear(sampler, chains);
   const curves = sampler.updates.map((_, curve) => collectCurve(sampler, chains, curve));
@@ -101,6 +92,5 @@ export function* summariseChains(
     curves: problem.curves.map((_, curve) => curves[curve].draws),
     edf,
     rmse: Math.sqrt(squares / system.rows),
-    warnings: [...sampler.warnings, ...exactFitWarnings(system, noise)],
   };
 }

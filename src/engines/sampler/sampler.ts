@@ -1,13 +1,14 @@
 import type { Warning } from "../../ir/diagnostics.ts";
 import type { CurveProblem, Problem } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
+import { sum } from "../../math/statistics.ts";
 import { chooseSites, type Sites } from "../gaussian/sites.ts";
 import type { State } from "../gaussian/state.ts";
 import { System } from "../gaussian/system.ts";
 import { HyperUpdate } from "../hyper/update.ts";
 import type { Work } from "../work.ts";
 import { firstResolution, raiseResolutions, type Resolution, resolutionWarnings } from "./resolution.ts";
-import type { Move } from "./schedule.ts";
+import { type Move, workOf } from "./schedule.ts";
 import { Tuner } from "./tuner.ts";
 
 /** Draws of the other curves at which each curve's reference is measured, and the sweeps between them. */
@@ -24,6 +25,16 @@ export class Sampler {
     readonly centre: State,
     readonly warnings: Warning[],
   ) {}
+
+  /** Roughly the multiplications in a sweep. */
+  get work(): number {
+    const { system, centre } = this;
+    const rotations = centre.nodes.map(({ basis }) => (basis.columns ? 4 * basis.size ** 2 : 0));
+    return sum([
+      ...rotations,
+      ...this.moves.map(({ block, curves }) => (1 + 2 * curves.length) * workOf(system, block, centre)),
+    ]);
+  }
 
   start(random: Random): State {
     const state = this.centre.clone();

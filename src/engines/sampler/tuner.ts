@@ -28,6 +28,7 @@ export class Tuner {
   readonly surveys: Survey[] = [];
   readonly warnings: Warning[] = [];
   private readonly alone: Block[];
+  private exact = false;
 
   constructor(
     readonly system: System,
@@ -39,7 +40,7 @@ export class Tuner {
     this.moves = this.alone.map((block) => ({ block, curves: block.members }));
 
     const axis = this.spaces[0].noise;
-    const noise = axis.valueAt(axis.coordinateOf(system.totalSquares / system.rows / 2));
+    const noise = axis.valueAt(axis.coordinateOf(system.totalSquares / system.rows / 2 + system.noiseFloor));
     const amplitudes = Float64Array.from(this.spaces, ({ amplitude }) =>
       amplitude.valueAt(amplitude.centre + Math.log(system.shareLeft / 10)),
     );
@@ -107,10 +108,31 @@ export class Tuner {
       const joint = jointBlock(system, state, "Empirical Bayes");
       this.spaces = yield* maximiseEvidence(this.spaces, joint, state, system.rows, scan, this.warnings);
     }
-    yield* this.surveyEach(all, function* (survey) {
-      yield* scan(survey);
-      yield* survey.refine();
-    });
+    yield* this.surveyEach(all, (survey) => this.map(survey));
     if (all.length > 1) this.moves = scheduleMoves(system, state, this.alone);
+  }
+
+  private *map(survey: Survey): Work<void> {
+    const { system, state } = this;
+    yield* this.scan(survey);
+    // At its floor σ² would follow the rounding error. A higher floor makes the density smooth again.
+    if (
+      !this.exact &&
+      survey.space.noise.free &&
+      survey.space.noise.valueAt(survey.best.peak.at[0]) < 4 * system.noiseFloor
+    ) {
+      this.exact = true;
+      state.noise = system.noiseFloor *= 300;
+      const message =
+        "The model fits the response to within rounding error, so sigma and the intervals reflect only that.";
+      this.warnings.push({
+        code: "exact-fit",
+        message,
+        suggestion: "Check that the response is not computed from the terms.",
+      });
+      survey.forget();
+      yield* this.scan(survey);
+    }
+    yield* survey.refine();
   }
 }

@@ -87,7 +87,8 @@ export class LowRankNode implements Node {
   factor(amplitude: number, noise: number, factor: Float64Array): number {
     const { diagonal, offDiagonal, size } = this.tridiagonal;
     const ratio = amplitude / noise;
-    let logDeterminant = 0;
+    // A basis that is cut short could mimic finer detail with an amplitude so vast that rounding decides the fit.
+    let logDeterminant = size >= LIMITS.rank ? (1e-13 * ratio * diagonal[0]) ** 2 : 0;
     let product = 1;
     let inverse = 0;
     for (let i = 0; i < size; i++) {
@@ -133,6 +134,9 @@ function refuseNotFinite(system: System, curve: number): never {
   fail("prior", `The prior of ${label} gives a value that is not a finite number, or a negative variance.`);
 }
 
+/** Beyond the data a kernel's mean moves with the square root of what is left out, so less may be. */
+const KERNEL_MARGIN = 0.01;
+
 export function kernelNodes(system: System, curve: number, kernel: KernelStructure): NodeMaker {
   const { sites, weights } = system.sums[curve];
   const points = pointsOf(sites);
@@ -152,7 +156,7 @@ export function kernelNodes(system: System, curve: number, kernel: KernelStructu
       columns: factor.columns,
       omitted: 0,
       extend(within) {
-        factor.extend(within, LIMITS.rank);
+        factor.extend(KERNEL_MARGIN * within, LIMITS.rank);
         series.omitted = factor.omitted;
       },
       expansion: () => ({

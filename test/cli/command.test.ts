@@ -1,0 +1,96 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { load } from "../../src/index.ts";
+import { halfline, scratch } from "../support/command.ts";
+
+const file = scratch();
+const WAGE = ["examples/wage.plm", "examples/data/wage.csv"];
+
+test("fit prints a summary with a sketch of the curve", () => {
+  const { status, stdout, stderr } = halfline(["fit", ...WAGE]);
+  expect([status, stderr]).toEqual([0, ""]);
+  expect(stdout).toMatch(/^beta +0\.08\d+ +0\.007\d /m);
+  expect(stdout).toMatch(/f\(exper\).*\n.*│/);
+});
+
+test("a saved fit predicts as the library does, and the draws are all written", () => {
+  const args = [
+    "--json",
+    "--save",
+    file("fit.json"),
+    "--draws-csv",
+    file("draws.csv"),
+    "--draws",
+    "300",
+    "--chains",
+    "2",
+  ];
+  const summary = JSON.parse(
+    halfline(["fit", "log(wage) ~ educ + f(exper)", "-", ...args], { input: readFileSync(WAGE[1]) }).stdout,
+  );
+  const saved = load(readFileSync(file("fit.json"), "utf8"));
+  expect(summary.parameters).toEqual(saved.summary().parameters);
+
+  const draws = readFileSync(file("draws.csv"), "utf8").trim().split("\n");
+  expect(draws).toHaveLength(601);
+  expect(draws[0]).toBe(".chain,.iteration,intercept,educ,sigma2,sigma,f(exper).variance,f(exper).lengthscale");
+  expect(Number(draws[301].split(",")[3])).toBe(saved.draws("educ")[1][0]);
+
+  const { stdout, stderr } = halfline(["predict", file("fit.json"), file("new.csv", "educ,exper\n12,5\n12,\n12,70\n")]);
+  const [header, ...rows] = stdout
+    .trim()
+    .split("\n")
+    .map((line) => line.split(","));
+  expect(header).toEqual(["mean", "sd", "lower", "upper", "new_lower", "new_upper", "outside", "educ", "exper"]);
+  expect(Number(rows[0][0])).toBe(saved.predict([{ educ: 12, exper: 5 }]).mean[0]);
+  expect(rows.map((row) => [row[0] === "", row[6]])).toEqual([
+    [false, "false"],
+    [true, "false"],
+    [false, "true"],
+  ]);
+  expect(stderr).toContain("No prediction for 1 row (2)");
+});
+
+test("check prints every default as resolved, and the plan", () => {
+  expect(halfline(["check", ...WAGE]).stdout).toMatchInlineSnapshot(`
+    "log(wage) ~ educ*beta + married + tenure + f(exper) : prior=gp(se)
+
+    526 rows used
+    read as numbers: wage, educ, married, tenure, exper
+
+    Priors
+      intercept             ~ normal(1.623, 2.655) at the columns' means  (default)
+      beta                  ~ normal(0, 0.9598)                           (default)
+      married               ~ normal(0, 5.44)                             (default)
+      tenure                ~ normal(0, 0.3679)                           (default)
+      sigma                 ~ half_t(3, 1.328)                            (default)
+      f(exper).sd           ~ half_t(3, 1.328)                            (default)
+      f(exper).lengthscale  ~ lognormal(2.603, 1)                         (default)
+
+    Plan
+      1. slice: sigma2, f(exper).variance, f(exper).lengthscale
+         with the coefficients and the curve that they govern integrated out
+      2. conjugate: intercept, beta, married, tenure, f(exper)
+         Gaussian
+         f(exper) is gp(se): a kernel, in as low a rank as leaves the posterior unchanged
+    "
+  `);
+});
+
+test.each([
+  [["fit", "wage ~ educ*tenur", WAGE[1]], 1, 'Did you mean "tenure"?'],
+  [["fit", "y ~ x", file("bad.csv", "y,x\n1,2\n2,12.5kg\n3,4\n")], 1, 'Row 2 of column "x" holds "12.5kg"'],
+  [["fit", "missing.plm", WAGE[1]], 1, "no such file"],
+  [["fit", ...WAGE, "--draws-csv", file("")], 1, "it is a folder"],
+  [["fit", ...WAGE, "--draws", "many"], 2, "whole number"],
+  [["fit", WAGE[0]], 2, "missing required argument"],
+  [["fit", WAGE[0], file("kept.json")], 2, "already an input"],
+])("%j fails with status %d and leaves the old output", (args, status, message) => {
+  const kept = file("kept.json", "precious");
+  const result = halfline([...args, "--save", kept]);
+  expect([result.status, result.stdout]).toEqual([status, ""]);
+  expect(result.stderr).toContain(message);
+  expect(result.stderr).not.toMatch(/\n\s+at /);
+  expect(readFileSync(kept, "utf8")).toBe("precious");
+  expect(readdirSync(file("")).filter((name) => name.endsWith(".tmp"))).toEqual([]);
+});

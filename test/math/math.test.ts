@@ -1,0 +1,59 @@
+import { determinant, Matrix } from "ml-matrix";
+import { expect, test } from "vitest";
+import { cholesky } from "../../src/math/cholesky.ts";
+import { findPeak } from "../../src/math/peak.ts";
+import { betaCdf, student4, studentCdf, studentQuantile } from "../../src/math/special.ts";
+import { quantileInPlace } from "../../src/math/statistics.ts";
+import { Tridiagonal } from "../../src/math/tridiagonal.ts";
+import { column, generator } from "../support/data.ts";
+
+const { normal } = generator(1);
+const half = new Matrix(column(7, () => column(7, normal)));
+const symmetric = half.mmul(half.transpose());
+const flat = () => Float64Array.from(symmetric.to1DArray());
+
+test("cholesky gives the log determinant, and NaN for an indefinite matrix", () => {
+  expect(cholesky(flat(), 7)).toBeCloseTo(Math.log(determinant(symmetric)), 8);
+  expect(cholesky(Float64Array.of(1, 2, 2, 1), 2)).toBeNaN();
+});
+
+test("a tridiagonal form multiplies as its matrix does", () => {
+  const form = new Tridiagonal(flat(), 7);
+  const vector = column(7, normal);
+  const rotated = Float64Array.from(vector);
+  form.rotate(rotated, 0);
+  const { diagonal, offDiagonal } = form;
+  const product = rotated.map(
+    (value, i) =>
+      diagonal[i] * value + offDiagonal[i] * (rotated[i - 1] ?? 0) + (offDiagonal[i + 1] ?? 0) * (rotated[i + 1] ?? 0),
+  );
+  form.rotateBack(product, 0);
+  symmetric
+    .mmul(Matrix.columnVector(vector))
+    .to1DArray()
+    .forEach((value, i) => expect(product[i]).toBeCloseTo(value, 10));
+});
+
+test("distribution functions give R's values", () => {
+  expect(studentQuantile(0.975, 1.5)).toBeCloseTo(6.01666310443, 9);
+  expect(studentQuantile(0.975, 7)).toBeCloseTo(2.36462425159, 9);
+  expect(studentQuantile(0.975, 1e5)).toBeCloseTo(1.95998770753, 7);
+  expect(betaCdf(0.3, 2.5, 7)).toBeCloseTo(0.641222462972, 10);
+  expect(betaCdf(0.5003, 1e6, 1e6)).toBeCloseTo(0.801928037158, 7);
+});
+
+test.each([-30, -1, 0.2, 5])("the closed forms of t with 4 degrees of freedom hold at %d", (t) => {
+  expect(student4.cdf(t)).toBeCloseTo(studentCdf(t, 4), 12);
+  expect(student4.quantile(student4.cdf(t))).toBeCloseTo(t, 7);
+  expect(student4.density(t)).toBeCloseTo((studentCdf(t + 1e-4, 4) - studentCdf(t - 1e-4, 4)) / 2e-4, 7);
+});
+
+test("quantiles interpolate as R's default does", () => {
+  expect([0, 0.1, 0.5, 1].map((p) => quantileInPlace(Float64Array.of(9, 1, 3, 3, 7, 2), p))).toEqual([1, 1.5, 3, 9]);
+});
+
+test("the peak of a normal density gives its moments", () => {
+  const density = (x, y) => -(((x - 4) / 0.1) ** 2) / 2 - ((y + 9 - 0.5 * (x - 4)) / 2) ** 2 / 2;
+  const { at, sd, slope } = findPeak(density, { at: [0, 0], sd: [1, 1] }, [true, true], 1e-9);
+  [...at, ...sd, slope].forEach((value, i) => expect(value).toBeCloseTo([4, -9, 0.1, 2, 0.5][i], 3));
+});

@@ -1,0 +1,2 @@
+/** Every way to estimate a curve in one input, as a term's option. */
+export const PRIORS = ["prior=gp(se)", "prior=fourier", "prior=xprior"];
