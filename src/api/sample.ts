@@ -2,7 +2,10 @@ import type { Bound } from "../compile/bind.ts";
 import type { Settings } from "../compile/settings.ts";
 import { type ChainRecord, checkRoom } from "../engines/sampler/record.ts";
 import { prepareSampler, runChain, summariseChains } from "../engines/sampler/run.ts";
+import { smooth } from "../engines/smoothing/run.ts";
 import type { Work } from "../engines/work.ts";
+import type { Warning } from "../ir/diagnostics.ts";
+import type { Posterior } from "../ir/posterior.ts";
 import type { Prior } from "../ir/prior.ts";
 import type { Sampling } from "../ir/problem.ts";
 import { Fit } from "../results/fit.ts";
@@ -19,6 +22,12 @@ const FEWEST_JUDGED = 1000;
 export function* sample(model: string, bound: Bound, settings: Settings, priors: readonly Prior[]): Work<Fit> {
   const { design, problem, plan, rows } = bound;
   const { chains, draws, seed, level } = settings;
+  const fitOf = (posterior: Posterior, warnings: Warning[]) =>
+    new Fit({ model, design, plan, rows, seed, level, posterior, warnings: [...bound.warnings, ...warnings] }, priors);
+  if (bound.smoothing) {
+    const { posterior, warnings } = yield* smooth(bound.smoothing);
+    return fitOf(posterior, warnings);
+  }
   const sampler = yield* prepareSampler(problem);
   checkRoom(sampler, chains * draws);
 
@@ -27,11 +36,7 @@ export function* sample(model: string, bound: Bound, settings: Settings, priors:
     for (let chain = 0; chain < chains; chain++) {
       records.push(yield* asPart(runChain(sampler, sampling, chain), chain / chains, (chain + 1) / chains));
     }
-    const posterior = yield* summariseChains(problem, sampler, records, sampling);
-    return new Fit(
-      { model, design, plan, rows, seed, level, posterior, warnings: [...bound.warnings, ...sampler.warnings] },
-      priors,
-    );
+    return fitOf(yield* summariseChains(problem, sampler, records, sampling), sampler.warnings);
   }
 
   const first = yield* run(settings);

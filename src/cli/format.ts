@@ -60,17 +60,23 @@ const modelText = (model: string) =>
     .join("\n");
 
 export function formatSummary(summary: Summary): string {
-  const { model, rows, columns, sampling, curves, rmse, level } = summary;
-  const thinned = sampling.thin > 1 ? `, ${sampling.thin} sweeps apart` : "";
+  const { model, rows, columns, sampling, smoothing, curves, rmse, level } = summary;
+  const thinned = sampling && sampling.thin > 1 ? `, ${sampling.thin} sweeps apart` : "";
+  const how = sampling
+    ? `${sampling.chains} chains of ${sampling.draws} draws${thinned}, seed ${sampling.seed}`
+    : `method ${smoothing?.method}`;
+  const scores = smoothing
+    ? `, GCV score ${printNumber(smoothing.gcv)}, ${smoothing.edf.toFixed(1)} effective degrees of freedom`
+    : "";
   const sketches = Object.entries(curves).map(([label, curve]) => {
     const band = curve.kind === "curve" ? `, with its ${printNumber(100 * level)}% band` : "";
     return `${printable(label)}${band}: ${curve.edf.toFixed(1)} effective degrees of freedom\n${sketch(curve)}`;
   });
   return [
     modelText(model),
-    `${describeData(rows, columns)}\n${sampling.chains} chains of ${sampling.draws} draws${thinned}, seed ${sampling.seed}`,
+    `${describeData(rows, columns)}\n${how}`,
     parameterTable(summary),
-    `rmse ${printNumber(rmse)}`,
+    `rmse ${printNumber(rmse)}${scores}`,
     ...sketches,
   ].join("\n\n");
 }

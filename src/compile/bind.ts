@@ -4,6 +4,7 @@ import { count, fail, type Faults, listOf, quote, suggest, type Warning } from "
 import { LIMITS } from "../ir/limits.ts";
 import { labelOf } from "../ir/print.ts";
 import type { LinearProblem, Problem } from "../ir/problem.ts";
+import type { SmoothingProblem } from "../ir/smoothing.ts";
 import { extent, mean, variance } from "../math/statistics.ts";
 import { addScaled } from "../math/vectors.ts";
 import { confoundedTerms, confoundingWarning } from "./confounding.ts";
@@ -13,12 +14,15 @@ import { buildFrame, type Frame } from "./frame.ts";
 import { planOf } from "./plan.ts";
 import { PriorBook, type ResponseScale } from "./priors.ts";
 import { type Selection, selectRows } from "./rows.ts";
+import { smoothingPlan } from "./smoothers.ts";
 import type { Spec } from "./spec.ts";
 
 /** A model bound to its data. */
 export interface Bound {
   design: Design;
   problem: Problem;
+  /** For a model with kernel smoothers, this takes the place of `problem`. */
+  smoothing?: SmoothingProblem;
   plan: Plan;
   rows: RowCount;
   dropped?: Uint8Array;
@@ -100,6 +104,27 @@ function droppedWarnings({ dropped, used, reasons }: RowCount): Warning[] {
   ];
 }
 
+function smoothingProblem(
+  spec: Spec,
+  { response, offset, linear, curves }: Problem,
+  [confounded]: string[][],
+): SmoothingProblem {
+  if (confounded) {
+    fail(
+      "collinear",
+      `The data cannot tell ${listOf(confounded)} apart, and a smoother has no prior to decide between them.`,
+      undefined,
+      "Remove one.",
+    );
+  }
+  return {
+    response: offset ? response.map((value, row) => value - offset[row]) : response,
+    columns: linear.columns.filter((column) => column !== undefined),
+    curves: curves.map(({ label, inputs }, i) => ({ ...spec.curves[i].smoother!, label, input: inputs[0] })),
+    method: spec.settings.method,
+  };
+}
+
 /** `excluded` marks rows to leave out whatever they hold. */
 export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8Array): Bound {
   const selection = selectRows(needsOfSpec(spec), table, faults, excluded);
@@ -127,13 +152,25 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
     noise: book.noise(spec.noise, scale.sd * Math.sqrt(weights ? mean(weights) : 1)),
     curves: design.curves.map((curve, i) => book.curve(curve, frame.curves[i], builder.callOfCurve[i])),
   };
-  const confounding = confoundedTerms(design, frame).map(confoundingWarning);
-  const warnings = [...spec.warnings, ...table.warnings, ...droppedWarnings(rows), ...builder.warnings, ...confounding];
+  const confounded = confoundedTerms(design, frame);
+  const warnings = [
+    ...spec.warnings,
+    ...table.warnings,
+    ...droppedWarnings(rows),
+    ...builder.warnings,
+    ...confounded.map(confoundingWarning),
+  ];
+  const coefficients = design.coefficients.filter(({ fixed }) => fixed === undefined).map(({ name }) => name);
+  const common = { design, problem, rows, dropped: selection.dropped, warnings };
+  if (spec.curves[0]?.smoother) {
+    const plan = smoothingPlan(coefficients, spec.curves, spec.settings.method);
+    return { ...common, plan, smoothing: smoothingProblem(spec, problem, confounded) };
+  }
   const plan = planOf({
-    coefficients: design.coefficients.filter(({ fixed }) => fixed === undefined).map(({ name }) => name),
+    coefficients,
     curves: design.curves.map(({ label, prior }, i) => ({ label, prior, kind: problem.curves[i].structure.kind })),
     hypers: [problem.noise, ...problem.curves.flatMap(({ amplitude, shape }) => [amplitude, ...shape])],
     priors: book.entries,
   });
-  return { design, problem, plan, rows, dropped: selection.dropped, warnings };
+  return { ...common, plan };
 }

@@ -134,11 +134,15 @@ export class DesignBuilder {
     this.pushCurve(
       { label: name, inputs, dates: [false], domain: range, range, multiplier, factor, meanGoesTo: [] },
       call,
+      term,
     );
   }
 
-  private pushCurve(curve: Omit<CurveDesign, "prior" | "args">, call: PriorCall): void {
-    if (this.design.curves.push({ ...curve, prior: keyOf(call.prior), args: call.args }) > LIMITS.curves) {
+  private pushCurve(curve: Omit<CurveDesign, "prior" | "args">, call: PriorCall, { smoother }: CurveTerm): void {
+    if (
+      this.design.curves.push({ ...curve, prior: smoother?.smoother ?? keyOf(call.prior), args: call.args }) >
+      LIMITS.curves
+    ) {
       fail(
         "limit",
         `A model may have ${count(LIMITS.curves, "curve")}, counting one for each level of by=.`,
@@ -185,6 +189,7 @@ export class DesignBuilder {
       this.pushCurve(
         { label, inputs, dates, domain, range, multiplier, by: level, meanGoesTo },
         this.callFor(term, label, own),
+        term,
       );
     };
     if (!by) {
@@ -206,7 +211,7 @@ export class DesignBuilder {
   }
 
   /** The term's own prior, unless its input has too few values for a curve. */
-  private callFor({ inputs, call }: CurveTerm, label: string, values: Float64Array[]): PriorCall {
+  private callFor({ inputs, call, smoother }: CurveTerm, label: string, values: Float64Array[]): PriorCall {
     const distinct = values.map((column) => distinctUpTo(column, 2)?.length);
     const constant = distinct.indexOf(1);
     if (constant >= 0) {
@@ -214,7 +219,7 @@ export class DesignBuilder {
       fail("constant", message, inputs[constant].span, "Remove the curve.");
     }
     if (inputs.length > 1 || distinct[0] !== 2) return call;
-    const message = `${quote(labelOf(inputs[0]))} has only two values, so ${label} is fitted as a straight line.`;
+    const message = `${quote(labelOf(inputs[0]))} has only two values, so ${label} ${smoother ? "can only join their two levels" : "is fitted as a straight line"}.`;
     this.warnings.push({ code: "two-values", message, span: inputs[0].span });
     return { prior: line, args: {}, shape: new Map() };
   }

@@ -4,6 +4,7 @@ import { printNumber } from "../ir/print.ts";
 import { amplitudeNameOf, keyOf, type Structure } from "../ir/prior.ts";
 import type { Hyper, Normal } from "../ir/problem.ts";
 import { structureKindOf } from "./prior-call.ts";
+import { smoothingPlan } from "./smoothers.ts";
 import type { Spec } from "./spec.ts";
 import type { WrittenHyper } from "./values.ts";
 
@@ -59,6 +60,8 @@ export function outlinePlan(spec: Spec): Plan {
     ...spec.linear,
   ];
   const coefficients = terms.map((term) => ({ name: term.name, written: spec.priorOf(term.name, term) }));
+  const free = coefficients.filter(({ written }) => typeof written !== "number").map(({ name }) => name);
+  if (spec.curves[0]?.smoother) return smoothingPlan(free, spec.curves, spec.settings.method);
   const hypers: { name: string; root?: string; written?: WrittenHyper }[] = [
     { name: "sigma2", root: "sigma", written: spec.noise },
     ...spec.curves.flatMap(({ name, call: { prior, amplitude, shape } }) => [
@@ -70,7 +73,7 @@ export function outlinePlan(spec: Spec): Plan {
     ]),
   ];
   return planOf({
-    coefficients: coefficients.filter(({ written }) => typeof written !== "number").map(({ name }) => name),
+    coefficients: free,
     curves: spec.curves.map(({ name, call, inputs }) => ({
       label: name,
       prior: keyOf(call.prior),

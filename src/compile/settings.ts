@@ -2,6 +2,7 @@ import { count, fail, type Faults } from "../ir/diagnostics.ts";
 import { LIMITS } from "../ir/limits.ts";
 import type { Assignment, Expression } from "../ir/model.ts";
 import type { Sampling } from "../ir/problem.ts";
+import { type Method, METHODS } from "../ir/smoothing.ts";
 import { checkExpression } from "./functions.ts";
 import { choiceFrom, numberFrom } from "./values.ts";
 
@@ -9,6 +10,7 @@ export interface Settings extends Sampling {
   /** The probability inside every interval. */
   level: number;
   weights?: Expression;
+  method: Method;
 }
 
 const whole = (name: string, min: number, max: number) => (value: Expression) =>
@@ -20,6 +22,7 @@ const READERS: Record<string, (value: Expression) => unknown> = {
     checkExpression(value);
     return value.kind === "string" ? { kind: "name", name: value.value, span: value.span } : value;
   },
+  method: (value) => choiceFrom(value, "method", METHODS),
   chains: whole("chains", 1, LIMITS.chains),
   draws: whole("draws", 10, LIMITS.draws),
   warmup: whole("warmup", 0, LIMITS.draws),
@@ -44,6 +47,7 @@ export function resolveSettings(assignments: readonly Assignment[], faults: Faul
     warmup: 50,
     seed: 1,
     level: 0.95,
+    method: "backfit",
     ...Object.fromEntries(written),
   };
   faults.attempt(() => {

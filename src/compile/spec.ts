@@ -6,6 +6,7 @@ import { keyOf, type Prior } from "../ir/prior.ts";
 import type { Normal } from "../ir/problem.ts";
 import { checkExpression } from "./functions.ts";
 import { resolveSettings, SETTING_NAMES, type Settings } from "./settings.ts";
+import { checkSmoothers } from "./smoothers.ts";
 import { type CurveTerm, type LinearTerm, type ResolvedTerm, resolveTerm } from "./terms.ts";
 import { hyperFrom, normalFrom, numberFrom, type WrittenHyper } from "./values.ts";
 
@@ -182,6 +183,7 @@ export function resolveSpec(model: Model, { priors, overrides, isColumn }: SpecC
   };
   // A statement about a term that failed would only give a second, misleading error.
   if (resolved.length === model.terms.length) {
+    spec.warnings.push(...checkSmoothers(model, curves, [...model.settings, ...overrides], faults));
     faults.each(model.priors, (statement) => addStatement(spec, statement, true));
     faults.each(values, (statement) => addStatement(spec, statement, false));
   }

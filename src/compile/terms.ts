@@ -4,9 +4,11 @@ import { type Call, type Expression, namesIn, type Term } from "../ir/model.ts";
 import { labelOf, printExpression } from "../ir/print.ts";
 import type { Prior } from "../ir/prior.ts";
 import type { Normal } from "../ir/problem.ts";
+import type { SmootherChoice } from "../ir/smoothing.ts";
 import { checkExpression, FUNCTIONS } from "./functions.ts";
 import { type PriorCall, resolvePriorCall } from "./prior-call.ts";
 import { coefficientOf, factorsOf, replaceFactor, type Vocabulary } from "./products.ts";
+import { resolveSmoother } from "./smoothers.ts";
 import { byName, normalFrom } from "./values.ts";
 
 export interface LinearTerm {
@@ -29,6 +31,8 @@ export interface CurveTerm {
   multiplier?: Expression;
   by?: Expression;
   call: PriorCall;
+  /** Takes the place of the prior. */
+  smoother?: SmootherChoice;
   /** Whether the model said how to estimate it. */
   explicit: boolean;
   span?: Span;
@@ -37,7 +41,7 @@ export interface CurveTerm {
 export type ResolvedTerm =
   LinearTerm | CurveTerm | { kind: "offset"; name: string; expression: Expression; span?: Span };
 
-const OPTIONS = ["prior", "by"];
+const OPTIONS = ["prior", "smoother", "by"];
 const SPECIAL = ["factor", "offset"];
 
 function usingColumns(expression: Expression, what: string): Expression {
@@ -82,9 +86,20 @@ function resolveCurve(term: Term, call: Call, options: Map<string, Expression>, 
     const advice = `Write a term for each group: ${printExpression(expression)}*(${printExpression(by)} == "…").`;
     fail("term", "A curve can have by= or a multiplier, not both.", by.span, advice);
   }
-  const prior = options.get("prior");
+  const [prior, smoother] = [options.get("prior"), options.get("smoother")];
+  if (smoother && prior)
+    fail("smoother", "A model has smoothers or priors, not both.", prior.span, "Remove one of them.");
+  if (smoother && (by || multiplier || inputs.length > 1)) {
+    fail(
+      "smoother",
+      "A kernel smoother takes one input, with no by= and no multiplier.",
+      expression.span,
+      "Use a prior in place of the smoother.",
+    );
+  }
   return {
     kind: "curve",
+    smoother: smoother && resolveSmoother(smoother),
     name: printExpression(call) + (multiplier ? `*${printExpression(multiplier, 2)}` : ""),
     inputs,
     multiplier,
@@ -130,7 +145,10 @@ export function resolveTerm(term: Term, vocabulary: Vocabulary, priors: readonly
   const [curve, second] = factorsOf(expression).filter(
     (factor): factor is Call =>
       factor.kind === "call" &&
-      (factor.name === "f" || (options.has("prior") && !FUNCTIONS.has(factor.name) && !SPECIAL.includes(factor.name))),
+      (factor.name === "f" ||
+        ((options.has("prior") || options.has("smoother")) &&
+          !FUNCTIONS.has(factor.name) &&
+          !SPECIAL.includes(factor.name))),
   );
   if (second) fail("term", "Curves cannot be multiplied together.", expression.span, "For a surface, write f(x, z).");
   if (curve) return [resolveCurve(term, curve, options, priors)];

@@ -1,3 +1,5 @@
+import type { Method, SmootherChoice } from "./smoothing.ts";
+
 // Every array of draws holds the first chain's, then the second's, and so on.
 
 /** What it takes to evaluate a basis or kernel prior's functions anywhere. A basis needs only the rank. */
@@ -36,12 +38,33 @@ export interface SiteDraws extends DrawnCurve {
   deviations: Float32Array;
 }
 
-export type CurveDraws = ExpansionDraws | SiteDraws;
+/** A kernel smoother's curve. Its draws stand for its sampling error. */
+export interface SmoothDraws {
+  kind: "smooth";
+  choice: SmootherChoice;
+  h: number;
+  sites: Float64Array;
+  counts: Float64Array;
+  /** What is smoothed: the response less all the other terms. */
+  partial: Float64Array;
+  /** Orthonormal directions of the noise, and how each moves `partial`. */
+  directions: Float64Array[];
+  moves: Float64Array[];
+  /** The noise along each direction, in each draw. */
+  factors: Float64Array[];
+  noise: number;
+  centre: Float64Array;
+}
+
+export type PriorDraws = ExpansionDraws | SiteDraws;
+export type CurveDraws = PriorDraws | SmoothDraws;
+
+export const PARAMETER_KINDS = ["sampled", "fixed", "eb", "estimate", "gcv"] as const;
 
 /** A parameter that was drawn, or the one value of a parameter that was not. */
 export interface Parameter {
   name: string;
-  kind: "sampled" | "fixed" | "eb";
+  kind: (typeof PARAMETER_KINDS)[number];
   values: Float64Array;
 }
 
@@ -58,4 +81,6 @@ export interface Posterior {
   /** Each curve's effective degrees of freedom. */
   edf: number[];
   rmse: number;
+  /** For kernel smoothers: the whole fit's degrees of freedom, and its score. */
+  smoothing?: { method: Method; edf: number; gcv: number };
 }

@@ -2,9 +2,8 @@ import { printDate } from "../data/dates.ts";
 import type { CurveDesign } from "../ir/design.ts";
 import { labelOf } from "../ir/print.ts";
 import { evenlySpaced, quantileInPlace } from "../math/statistics.ts";
-import { Combination } from "./combination.ts";
-import { estimateFrom } from "./estimate.ts";
 import type { Fitted } from "./fitted.ts";
+import { jointDraws } from "./joint.ts";
 
 export interface CurveSummary {
   kind: "curve" | "surface" | "labels";
@@ -49,11 +48,17 @@ function pointsOf(curve: CurveDesign, edf: number): number[][] {
 }
 
 /** Pointwise and simultaneous bands, from each point's draws in turn. */
-export function bandsFrom(count: number, drawsAt: (point: number) => Float64Array, level: number) {
+export function bandsFrom(
+  count: number,
+  drawsAt: (point: number) => Float64Array,
+  fitted: Fitted,
+  level = fitted.record.level,
+) {
+  const summarise = fitted.summariser(level);
   let worst: Float64Array | undefined;
   const estimates = Array.from({ length: count }, (_, point) => {
     const draws = drawsAt(point);
-    const estimate = estimateFrom(draws.slice(), level);
+    const estimate = summarise(draws.slice());
     worst ??= new Float64Array(draws.length);
     const scale = estimate.sd > 0 ? 1 / estimate.sd : 0;
     for (let draw = 0; draw < draws.length; draw++)
@@ -71,20 +76,10 @@ export function bandsFrom(count: number, drawsAt: (point: number) => Float64Arra
   };
 }
 
-/** Remainders at different points take turns among this many streams, so that they are nearly independent. */
-const NOISE_STREAMS = 64;
-
 export function summariseCurve(fitted: Fitted, index: number): CurveSummary {
-  const { design, posterior, level } = fitted.record;
+  const { design, posterior } = fitted.record;
   const [curve, edf] = [design.curves[index], posterior.edf[index]];
   const points = pointsOf(curve, edf);
-  const [combination, draws] = [new Combination(), new Float64Array(fitted.drawCount)];
-  const drawsAt = (point: number) => {
-    fitted.curves[index].addTo(combination.clear(), points[point], 1, true);
-    const negligible =
-      combination.remainder < 1e-12 * combination.mean ** 2 || posterior.curves[index].kind === "expansion";
-    return combination.writeDraws(draws, fitted.noise(negligible ? 0 : point % NOISE_STREAMS));
-  };
   const labels = curve.factor === undefined ? undefined : design.factors[curve.factor].levels;
   const shown = points.map((point) =>
     point.map((value, input) => labels?.[value] ?? (curve.dates[input] ? printDate(value) : value)),
@@ -94,7 +89,7 @@ export function summariseCurve(fitted: Fitted, index: number): CurveSummary {
     inputs: curve.inputs.map(labelOf),
     x: shown.map(([first]) => first),
     ...(curve.inputs.length > 1 && { points: shown }),
-    ...bandsFrom(points.length, drawsAt, level),
+    ...bandsFrom(points.length, jointDraws(fitted, index, points), fitted),
     edf,
   };
 }

@@ -19,3 +19,10 @@ export function estimateFrom(draws: Float64Array, level: number): Estimate {
     upper: quantileInPlace(draws, (1 + level) / 2),
   };
 }
+
+/** For draws whose mean and variance are exact. The interval reaches `half` sds each way. */
+export function normalEstimate(draws: Float64Array, half: number): Estimate {
+  const centre = mean(draws);
+  const sd = Math.sqrt(variance(draws, centre));
+  return { mean: centre, sd, lower: centre - half * sd, upper: centre + half * sd };
+}

@@ -46,7 +46,8 @@ export class Fit {
   /** A parameter's draws, one array for each chain. */
   draws(name: string): Float64Array[] {
     const { parameters, record } = this.#fitted;
-    const { chains, draws } = record.posterior;
+    const { chains, draws, smoothing } = record.posterior;
+    if (smoothing) fail("smoother", "A fit with kernel smoothers has estimates and standard errors, and no draws.");
     const names = parameters.map((parameter) => parameter.name);
     const found =
       parameters[names.indexOf(name)] ??
@@ -68,7 +69,7 @@ export class Fit {
 
   toJSON(): object {
     const { record } = this.#fitted;
-    const used = new Set(record.design.curves.map(({ prior }) => prior));
+    const used = new Set(record.posterior.smoothing ? [] : record.design.curves.map(({ prior }) => prior));
     return toSaved(
       record,
       [...used].filter((key) => !builtInPriors.some((prior) => keyOf(prior) === key)),

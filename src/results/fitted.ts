@@ -4,14 +4,18 @@ import { fail } from "../ir/diagnostics.ts";
 import type { CurveDraws, Parameter } from "../ir/posterior.ts";
 import { keyOf, type Point, type Prior, shapeNamer } from "../ir/prior.ts";
 import { Random } from "../math/random.ts";
+import { studentQuantile } from "../math/special.ts";
 import { addScaled } from "../math/vectors.ts";
 import { type Combination, Vector } from "./combination.ts";
 import type { Curve } from "./curves/curve.ts";
 import { ExpansionCurve } from "./curves/expansion-curve.ts";
 import { LabelCurve, MarkovCurve } from "./curves/site-curves.ts";
+import { SmoothCurve } from "./curves/smooth-curve.ts";
+import { type Estimate, estimateFrom, normalEstimate } from "./estimate.ts";
 import type { FitRecord } from "./record.ts";
 
 function curveFrom(design: CurveDesign, draws: CurveDraws, priors: readonly Prior[]): Curve {
+  if (draws.kind === "smooth") return new SmoothCurve(draws);
   const prior = priors.findLast((candidate) => keyOf(candidate) === design.prior);
   if (!prior) {
     const advice = "Pass its module with --plugin, or the prior itself in the priors option.";
@@ -58,7 +62,7 @@ export class Fitted {
       const values = this.coefficients[i];
       return values.every((value) => value === fixed)
         ? { name, kind: "fixed", values: values.slice(0, 1) }
-        : { name, kind: "sampled", values };
+        : { name, kind: posterior.smoothing ? "estimate" : "sampled", values };
     });
     const all = [...reported, ...posterior.parameters].flatMap((parameter) =>
       parameter.name === "sigma2"
@@ -70,12 +74,27 @@ export class Fitted {
     this.points = design.curves.map(({ inputs }) => inputs.map(() => 0));
   }
 
-  /** Standard normal numbers, one for each draw and the same on every call, which stand in for a remainder. */
+  /** The degrees of freedom of a smoother's estimate of σ². */
+  get residualDf(): number | undefined {
+    const { posterior, rows } = this.record;
+    return posterior.smoothing && rows.used - posterior.smoothing.edf;
+  }
+
+  /** How a quantity's draws are summarised: by their quantiles or, for a smoother, by a t interval. It reorders them. */
+  summariser(level = this.record.level): (draws: Float64Array) => Estimate {
+    if (this.residualDf === undefined) return (draws) => estimateFrom(draws, level);
+    const half = studentQuantile((1 + level) / 2, this.residualDf);
+    return (draws) => normalEstimate(draws, half);
+  }
+
+  /**
+   * Standard normal numbers that stand in for a remainder: one for each pair of draws, and the same on every call.
+   * A smoother's draws come in opposite pairs, so these are exactly uncorrelated with them.
+   */
   noise(stream = 0): Float64Array {
     if (!this.noises[stream]) {
-      const { deviations } = new Vector(
-        new Random(0, `remainder ${stream}`).fillNormal(new Float64Array(this.drawCount)),
-      );
+      const normals = new Random(0, `remainder ${stream}`).fillNormal(new Float64Array(this.drawCount));
+      const { deviations } = new Vector(normals.map((_, draw) => normals[draw >> 1]));
       const sd = Math.sqrt(deviations.reduce((total, value) => total + value * value, 0) / this.drawCount);
       this.noises[stream] = deviations.map((value) => value / sd);
     }

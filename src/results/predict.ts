@@ -7,7 +7,6 @@ import { printNumber } from "../ir/print.ts";
 import { studentQuantile } from "../math/special.ts";
 import { mean, variance } from "../math/statistics.ts";
 import { Combination, Covariances } from "./combination.ts";
-import { estimateFrom } from "./estimate.ts";
 import type { Fitted } from "./fitted.ts";
 
 export interface PredictOptions extends ReadingOptions {
@@ -59,6 +58,10 @@ function skippedWarnings({ record: { design }, curves }: Fitted, skipped: Record
       suggestion: "Refit with a wider range=[a, b] in the prior, or with gp(se).",
     });
   }
+  if (skipped.thin.length > 0) {
+    const message = `The smoother's window is empty or holds one value at ${rows(skipped.thin)}. It was widened, or fell back to a mean.`;
+    warnings.push({ code: "thin-window", message });
+  }
   return warnings;
 }
 
@@ -75,10 +78,11 @@ export function predict(fitted: Fitted, data: Data, options: PredictOptions): Pr
   const columns = PREDICTED.map(() => new Float64Array(table.rows).fill(NaN));
   const [means, sds, lowers, uppers, newLowers, newUppers] = columns;
   const outside = new Array<boolean>(table.rows).fill(false);
-  const skipped = { missing: [] as number[], unsupported: [] as number[] };
+  const skipped = { missing: [] as number[], unsupported: [] as number[], thin: [] as number[] };
 
   const noise = posterior.parameters.find(({ name }) => name === "sigma2")!.values;
-  const [meanNoise, half] = [mean(noise), halfWidth(noise, level)];
+  const half = fitted.residualDf ? studentQuantile((1 + level) / 2, fitted.residualDf) : halfWidth(noise, level);
+  const [meanNoise, summarise] = [mean(noise), fitted.summariser(level)];
   const [combination, covariances] = [new Combination(), new Covariances()];
   const draws = new Float64Array(fitted.drawCount);
   for (let row = 0; row < table.rows; row++) {
@@ -88,13 +92,15 @@ export function predict(fitted: Fitted, data: Data, options: PredictOptions): Pr
       skipped[fault].push(row + 1);
       continue;
     }
+    if (posterior.smoothing && fitted.curves.some((curve, i) => curve.isThinAt?.(fitted.pointOf(frame, i, row))))
+      skipped.thin.push(row + 1);
     const spread = combination.variance(covariances);
     const centre = (means[row] = combination.mean);
     sds[row] = Math.sqrt(spread);
     lowers[row] = centre - half * sds[row];
     uppers[row] = centre + half * sds[row];
     if (options.intervals === "draws")
-      ({ lower: lowers[row], upper: uppers[row] } = estimateFrom(combination.writeDraws(draws, fitted.noise()), level));
+      ({ lower: lowers[row], upper: uppers[row] } = summarise(combination.writeDraws(draws, fitted.noise())));
     const newHalf = half * Math.sqrt(spread + meanNoise / (weights ? weights[row] : 1));
     newLowers[row] = centre - newHalf;
     newUppers[row] = centre + newHalf;

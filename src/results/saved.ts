@@ -3,7 +3,8 @@ import { array, optional, strictObject as object, string } from "valibot";
 import { COLUMN_KINDS, type Design } from "../ir/design.ts";
 import { fail } from "../ir/diagnostics.ts";
 import { type Expression, OPERATORS, withoutSpans } from "../ir/model.ts";
-import type { CurveDraws, Posterior } from "../ir/posterior.ts";
+import { type CurveDraws, PARAMETER_KINDS, type Posterior } from "../ir/posterior.ts";
+import { KERNELS, METHODS, SMOOTHERS } from "../ir/smoothing.ts";
 import { sum } from "../math/statistics.ts";
 import { decodeNumbers, encodeNumbers } from "./base64.ts";
 import type { FitRecord } from "./record.ts";
@@ -80,7 +81,7 @@ const posterior = object({
   draws: v.pipe(index, v.minValue(1)),
   thin: index,
   coefficients: array(doubles),
-  parameters: array(object({ name: string(), kind: v.picklist(["sampled", "fixed", "eb"]), values: doubles })),
+  parameters: array(object({ name: string(), kind: v.picklist(PARAMETER_KINDS), values: doubles })),
   curves: array(
     v.variant("kind", [
       object({
@@ -98,10 +99,24 @@ const posterior = object({
         knots: doubles,
         deviations: numbers<Float32Array>(Float32Array),
       }),
+      object({
+        kind: v.literal("smooth"),
+        choice: object({ smoother: v.picklist(SMOOTHERS), kernel: v.picklist(KERNELS) }),
+        h: v.pipe(number, v.gtValue(0)),
+        sites: doubles,
+        counts: doubles,
+        partial: doubles,
+        directions: array(doubles),
+        moves: array(doubles),
+        factors: array(doubles),
+        noise: number,
+        centre: doubles,
+      }),
     ]),
   ),
   edf: array(number),
   rmse: number,
+  smoothing: optional(object({ method: v.picklist(METHODS), edf: number, gcv: number })),
 });
 
 const saved = v.object({
@@ -138,6 +153,14 @@ const saved = v.object({
 const isIndexOf = (list: ArrayLike<unknown>) => (at: number) => Number.isInteger(at) && at >= 0 && at < list.length;
 
 function curveIsWhole(curve: CurveDraws, total: number): boolean {
+  if (curve.kind === "smooth") {
+    const { sites, counts, partial, directions, moves, factors, centre } = curve;
+    return (
+      [counts, partial, ...directions, ...moves].every(({ length }) => length === sites.length && length > 1) &&
+      [centre, ...factors].every(({ length }) => length === total) &&
+      [directions, moves].every(({ length }) => length === factors.length)
+    );
+  }
   const { shapes, shape, amplitude, centre } = curve;
   if (![shape, amplitude, centre].every(({ length }) => length === total) || !shape.every(isIndexOf(shapes)))
     return false;

@@ -1,10 +1,10 @@
 import type { ColumnUse, Plan, RowCount } from "../ir/design.ts";
 import { listOf, type Warning } from "../ir/diagnostics.ts";
-import type { Parameter } from "../ir/posterior.ts";
+import type { Parameter, Posterior } from "../ir/posterior.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
 import { type CurveSummary, summariseCurve } from "./bands.ts";
 import { convergenceOf } from "./convergence.ts";
-import { type Estimate, estimateFrom } from "./estimate.ts";
+import type { Estimate } from "./estimate.ts";
 import type { Fitted } from "./fitted.ts";
 
 /** For a parameter that was not sampled, `mean` holds its value and the convergence figures are null. */
@@ -21,7 +21,9 @@ export interface Summary {
   rows: RowCount;
   /** How each column that the model uses was read. */
   columns: Pick<ColumnUse, "name" | "kind" | "reading">[];
-  sampling: { chains: number; draws: number; thin: number; seed: number };
+  /** A fit has one of these two. */
+  sampling?: { chains: number; draws: number; thin: number; seed: number };
+  smoothing?: Posterior["smoothing"];
   level: number;
   parameters: Record<string, ParameterSummary>;
   curves: Record<string, CurveSummary>;
@@ -33,7 +35,9 @@ export interface Summary {
 const MOST_RHAT = 1.01;
 const LEAST_ESS_PER_CHAIN = 100;
 
-export function summariseParameters({ parameters, record }: Fitted): Record<string, ParameterSummary> {
+export function summariseParameters(fitted: Fitted): Record<string, ParameterSummary> {
+  const { parameters, record } = fitted;
+  const summarise = fitted.summariser();
   const orNull = (value: number) => (Number.isFinite(value) ? value : null);
   const summaries = parameters.map(({ name, kind, values }) => {
     const {
@@ -41,7 +45,7 @@ export function summariseParameters({ parameters, record }: Fitted): Record<stri
       essTail = NaN,
       rhat = NaN,
     } = kind === "sampled" ? convergenceOf(values, record.posterior.chains) : {};
-    const estimate = estimateFrom(values.slice(), record.level);
+    const estimate = summarise(values.slice());
     return [name, { ...estimate, ess: orNull(ess), essTail: orNull(essTail), rhat: orNull(rhat), kind }] as const;
   });
   return Object.fromEntries(summaries);
@@ -68,12 +72,13 @@ export function convergenceWarnings(parameters: Record<string, ParameterSummary>
 
 export function summarise(fitted: Fitted, parameters: Record<string, ParameterSummary>, warnings: Warning[]): Summary {
   const { model, design, rows, posterior, seed, level, plan } = fitted.record;
+  const { smoothing, chains, draws, thin } = posterior;
   return {
     model,
     response: labelOf(design.response),
     rows,
     columns: design.columns.map(({ name, kind, reading }) => ({ name, kind, reading })),
-    sampling: { chains: posterior.chains, draws: posterior.draws, thin: posterior.thin, seed },
+    ...(smoothing ? { smoothing } : { sampling: { chains, draws, thin, seed } }),
     level,
     parameters,
     curves: Object.fromEntries(design.curves.map(({ label }, i) => [label, summariseCurve(fitted, i)])),

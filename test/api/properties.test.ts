@@ -2,11 +2,11 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { fit, load } from "../../src/index.ts";
 import { codesOf, column, curveData, errorOf, expectWithin, pick } from "../support/data.ts";
-import { PRIORS } from "../support/models.ts";
+import { PRIORS, SMOOTHERS } from "../support/models.ts";
 
 const holds = (...args) => fc.assert((fc.asyncProperty as (...all) => never)(...args), { seed: 7, numRuns: 3 });
 const seeds = fc.integer({ min: 1, max: 1e6 });
-const VARIANTS = PRIORS.map((option) => ({
+const VARIANTS = [...PRIORS, ...SMOOTHERS].map((option) => ({
   option,
   model: `y ~ d*beta + f(x) : ${option}`,
   dataFor: (seed) => curveData(50, seed),

@@ -1,2 +1,6 @@
 /** Every way to estimate a curve in one input, as a term's option. */
 export const PRIORS = ["prior=gp(se)", "prior=fourier", "prior=xprior"];
+
+export const SMOOTHERS = ["local_linear", "nadaraya_watson", "gasser_muller", "priestley_chao"].map(
+  (name) => `smoother=${name}`,
+);

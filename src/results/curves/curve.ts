@@ -5,6 +5,8 @@ import type { Combination } from "../combination.ts";
 export interface Curve {
   /** Whether the prior says anything at `x`. */
   covers(x: Point): boolean;
+  /** Whether a smoother has too few inputs near `x` to work as asked. */
+  isThinAt?(x: Point): boolean;
   /** Adds `weight` times the curve at `x`. With `exactly`, nothing is interpolated. */
   addTo(combination: Combination, x: Point, weight: number, exactly?: boolean): void;
   /** The covariance, at two points, of the part of the curve that the draws do not carry. */

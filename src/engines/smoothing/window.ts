@@ -1,0 +1,133 @@
+import type { SmootherChoice } from "../../ir/smoothing.ts";
+import { normalCdf } from "../../math/special.ts";
+import { lastAtMost } from "../../math/statistics.ts";
+
+const KERNELS = {
+  epanechnikov: {
+    radius: 1,
+    reach: 1,
+    cdf: (u: number) => (Math.abs(u) < 1 ? 0.5 + 0.75 * u - 0.25 * u ** 3 : +(u > 0)),
+  },
+  // Past the radius a weight is below rounding error, and past the reach a window counts as empty.
+  gaussian: { radius: 8.5, reach: 6, cdf: normalCdf },
+};
+
+/** An empty window grows until the nearest site is this far through it. */
+const WIDENED_TO = 2 / 3;
+
+/** One row of a smoother matrix at a time, over the distinct inputs. Tied rows share their site's weight equally. */
+export class Window {
+  /** The row's weights are those of the sites from `from` up to `to`, and sum to one. */
+  readonly weights: Float64Array;
+  from = 0;
+  to = 0;
+  /** How far the kernel reaches. */
+  readonly radius: number;
+  /** Each site's weight before the kernel. */
+  private readonly masses: Float64Array;
+
+  constructor(
+    readonly sites: Float64Array,
+    readonly counts: Float64Array,
+    readonly choice: SmootherChoice,
+    readonly h: number,
+    like?: Window,
+  ) {
+    const gaps = () => sites.map((site, i) => (i > 0 ? site - sites[i - 1] : sites[1] - site));
+    this.weights = like?.weights ?? new Float64Array(sites.length);
+    this.masses = like?.masses ?? (choice.smoother === "priestley_chao" ? gaps() : counts);
+    this.radius = KERNELS[choice.kernel].radius * h;
+  }
+
+  withBandwidth(h: number): Window {
+    return new Window(this.sites, this.counts, this.choice, h, this);
+  }
+
+  /** The bandwidth at `x`: wider than `h` only if the window there would be empty. */
+  bandwidthAt(x: number): number {
+    const { sites, h, choice } = this;
+    const before = lastAtMost(sites, x);
+    if (choice.smoother === "gasser_muller" && before >= 0 && before < sites.length - 1) return h;
+    const nearest = Math.min(x - (sites[before] ?? -Infinity), (sites[before + 1] ?? Infinity) - x);
+    return nearest < (1 - 1e-6) * KERNELS[choice.kernel].reach * h ? h : nearest / WIDENED_TO;
+  }
+
+  /** Whether the window at `x` holds fewer than two distinct inputs. */
+  isThinAt(x: number): boolean {
+    const { sites } = this;
+    const reach = KERNELS[this.choice.kernel].reach * this.h;
+    return !(sites[lastAtMost(sites, x - reach) + 2] < x + reach);
+  }
+
+  /** Sets the weights to those of the estimate at `x`. */
+  moveTo(x: number): this {
+    const { sites, choice } = this;
+    const h = this.bandwidthAt(x);
+    const radius = KERNELS[choice.kernel].radius * h;
+    const margin = choice.smoother === "gasser_muller" ? 1 : 0;
+    this.from = Math.max(0, lastAtMost(sites, x - radius) + 1 - margin);
+    this.to = Math.min(sites.length, lastAtMost(sites, x + radius) + 1 + margin);
+    const total = margin ? this.integrateKernel(x, h) : this.evaluateKernel(x, h);
+    if (choice.smoother === "local_linear") this.tiltToLine(x, total);
+    else this.scale(1 / total, 0, 0);
+    return this;
+  }
+
+  private evaluateKernel(x: number, h: number): number {
+    const { sites, masses, weights, to } = this;
+    const gaussian = this.choice.kernel === "gaussian";
+    const inverse = 1 / h;
+    let total = 0;
+    for (let j = this.from; j < to; j++) {
+      const u = (x - sites[j]) * inverse;
+      total += weights[j] = masses[j] * (gaussian ? Math.exp(-0.5 * u * u) : Math.max(0, 1 - u * u));
+    }
+    return total;
+  }
+
+  /** The kernel's integral between the midpoints on either side of each site, or the ends of the data. */
+  private integrateKernel(x: number, h: number): number {
+    const { sites, weights, from, to } = this;
+    const { cdf } = KERNELS[this.choice.kernel];
+    const last = sites.length - 1;
+    // Beyond the right end, the integrals come from the kernel's lower tail, where they keep their digits.
+    const sign = x > sites[last] ? -1 : 1;
+    const upTo = (edge: number) =>
+      sign * cdf((sign * (x - (sites[Math.max(edge - 1, 0)] + sites[Math.min(edge, last)]) / 2)) / h);
+    const first = upTo(from);
+    let previous = first;
+    for (let j = from; j < to; j++) weights[j] = previous - (previous = upTo(j + 1));
+    return first - previous;
+  }
+
+  /** Weighted least squares for a line, read at `x`. With one distinct input in the window it is their mean. */
+  private tiltToLine(x: number, total: number): void {
+    const { sites, weights, from, to } = this;
+    let centre = 0;
+    let spread = 0;
+    for (let j = from; j < to; j++) centre += weights[j] * (sites[j] - x);
+    centre /= total;
+    for (let j = from; j < to; j++) spread += weights[j] * (sites[j] - x - centre) ** 2;
+    const slope = spread > 1e-12 * total * centre * centre && spread > 0 ? -centre / spread : 0;
+    this.scale(1 / total - slope * centre, slope, x);
+  }
+
+  private scale(level: number, slope: number, x: number): void {
+    const { sites, weights, to } = this;
+    for (let j = this.from; j < to; j++) weights[j] *= level + slope * (sites[j] - x);
+  }
+
+  /** The sum over some sites of their masses times their shares. */
+  massIn(shares: Float64Array, from: number, to: number): number {
+    let total = 0;
+    for (let site = from; site < to; site++) total += shares[site] * this.massOf(site);
+    return total;
+  }
+
+  /** What a site's weight is proportional to, where the kernel is wide enough to be flat across it. */
+  massOf(site: number): number {
+    const { sites } = this;
+    if (this.choice.smoother !== "gasser_muller") return this.masses[site];
+    return (sites[Math.min(site + 1, sites.length - 1)] - sites[Math.max(site - 1, 0)]) / 2;
+  }
+}
