@@ -2,8 +2,9 @@
 import { cpus } from "node:os";
 import { seed } from "./data.js";
 import { samplers } from "./samplers.js";
+import { smoothers } from "./smoothers.js";
 
-const SUITES = { samplers };
+const SUITES = { samplers, smoothers };
 
 const wanted = process.argv.slice(2).filter((argument) => !argument.startsWith("--"));
 const unknown = wanted.find((name) => !Object.hasOwn(SUITES, name));

@@ -67,15 +67,21 @@ export function quantileInPlace(values: Float64Array, probability: number): numb
 }
 
 /** The last position whose value is at most `value`, or -1. */
-export function lastAtMost(sorted: ArrayLike<number>, value: number): number {
-  let low = 0;
-  let high = sorted.length;
+export function lastAtMost(sorted: Float64Array, value: number, low = 0, high = sorted.length): number {
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (sorted[middle] <= value) low = middle + 1;
     else high = middle;
   }
   return low - 1;
+}
+
+/** The same as `lastAtMost`, and quick when the answer is a little after `hint`. */
+export function lastAtMostAfter(sorted: Float64Array, value: number, hint: number): number {
+  if (!(hint >= 0 && hint < sorted.length && sorted[hint] <= value)) return lastAtMost(sorted, value);
+  let step = 1;
+  while (hint + step < sorted.length && sorted[hint + step] <= value) step *= 2;
+  return lastAtMost(sorted, value, hint + (step >> 1), Math.min(sorted.length, hint + step));
 }
 
 export function sortedDistinct(values: Float64Array): Float64Array {

@@ -15,11 +15,13 @@ export function jointDraws(fitted: Fitted, index: number, points: readonly Point
   const independent = fitted.record.design.curves[index].factor !== undefined;
   let columns: Float64Array[] | undefined;
 
+  const noise = new Float64Array(fitted.drawCount);
   const factorRemainder = (tolerance: number) => {
-    const between = (pivot?: number) =>
-      Float64Array.from(points, (point) => curve.remainder(points[pivot!] ?? point, point));
-    const factor = new PivotedCholesky(between(), new Float64Array(points.length).fill(1), between);
-    factor.extend(tolerance, points.length);
+    const covariance = (a: Point, b: Point) => curve.roughCorrelation?.(a, b) ?? curve.remainder(a, b);
+    const withAll = (pivot?: number) =>
+      Float64Array.from(points, (point) => covariance(points[pivot!] ?? point, point));
+    const factor = new PivotedCholesky(withAll(), new Float64Array(points.length).fill(1), withAll);
+    factor.extend(curve.roughCorrelation ? 1e-3 : tolerance, points.length);
     return factor.columns;
   };
   return (point) => {
@@ -29,9 +31,11 @@ export function jointDraws(fitted: Fitted, index: number, points: readonly Point
     // Within the data a Gaussian process leaves next to nothing out, and the factor is never needed.
     const tolerance = 1e-4 * variance(draws);
     if (combination.remainder <= tolerance) return draws;
+    noise.fill(0);
     (columns ??= factorRemainder(tolerance)).forEach((column, k) => {
-      if (column[point] !== 0) addScaled(draws, 0, fitted.noise(k % STREAMS), 0, column[point], draws.length);
+      if (column[point] !== 0) addScaled(noise, 0, fitted.noise(k % STREAMS), 0, column[point], noise.length);
     });
+    addScaled(draws, 0, noise, 0, Math.sqrt(combination.remainder / (variance(noise) || 1)), draws.length);
     return draws;
   };
 }

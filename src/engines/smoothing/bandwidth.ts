@@ -1,6 +1,7 @@
 import type { SmootherChoice } from "../../ir/smoothing.ts";
 import { evenlySpaced, quantileInPlace } from "../../math/statistics.ts";
 import type { Work } from "../work.ts";
+import { kernelSd } from "./window.ts";
 
 export interface Bandwidth {
   h: number;
@@ -17,19 +18,25 @@ export function searchPrecision(sites: Float64Array): number {
   return sites.length > MANY_SITES ? 0.02 : 1e-4;
 }
 
-/** Scores a grid from the inputs' usual gap to twice their range, then closes in by golden sections. */
+/**
+ * Scores a grid from the inputs' usual gap to twice their range, then closes in by golden sections. With many inputs,
+ * a bandwidth `near` which to look saves most of the grid.
+ */
 export function* searchBandwidth(
   sites: Float64Array,
-  { kernel }: SmootherChoice,
+  choice: SmootherChoice,
   score: (h: number) => Work<number>,
+  near?: number,
 ): Work<Bandwidth> {
   const gaps = sites.subarray(1).map((site, i) => site - sites[i]);
-  // The Gaussian kernel smooths as much at 0.45 of the bandwidth.
-  const unit = kernel === "gaussian" ? 0.45 : 1;
+  // Bandwidths are scaled to smooth as much as the Epanechnikov kernel's.
+  const unit = Math.sqrt(1 / 5) / kernelSd(choice);
   const [least, most] = [quantileInPlace(gaps, 0.5), 2 * (sites[sites.length - 1] - sites[0])].map((h) =>
     Math.log(unit * h),
   );
-  const grid = evenlySpaced(least, most, 3 + Math.ceil((most - least) / (sites.length > MANY_SITES ? 0.8 : 0.08)));
+  const many = sites.length > MANY_SITES;
+  const whole = evenlySpaced(least, most, 3 + Math.ceil((most - least) / (many ? 0.8 : 0.08)));
+  const grid = many && near ? whole.filter((logH) => Math.abs(logH - Math.log(near)) < 1.7) : whole;
   const scores: number[] = [];
   for (const logH of grid) scores.push(yield* score(Math.exp(logH)));
   // Of scores that differ only by rounding, take the smoothest fit.
@@ -37,6 +44,7 @@ export function* searchBandwidth(
   const best = scores.findLastIndex(
     (value) => value <= lowest * (1 + 1e-9) + 1e-24 * Math.max(...scores.filter(Number.isFinite)),
   );
+  if (grid !== whole && !(best > 0 && best < grid.length - 1)) return yield* searchBandwidth(sites, choice, score);
   if (best < 0 || best === grid.length - 1) return { h: Math.exp(most), edge: "largest" };
   if (best === 0 || scores[best - 1] === Infinity) return { h: Math.exp(grid[best]), edge: "smallest" };
 

@@ -81,8 +81,13 @@ class SmoothingFit {
       let settled = true;
       for (const curve of free) {
         const { sites } = ties[curve];
-        const found = yield* searchBandwidth(sites, problem.curves[curve], (h) =>
-          this.partialScore(curve, partials[curve], h),
+        const score = (h: number) => this.partialScore(curve, partials[curve], h);
+        // The first round smooths the raw response, so only later ones say where the bandwidth lies.
+        const found = yield* searchBandwidth(
+          sites,
+          problem.curves[curve],
+          score,
+          round > 1 ? bandwidths[curve].h : undefined,
         );
         settled &&= Math.abs(Math.log(found.h / bandwidths[curve].h)) <= 3 * searchPrecision(sites);
         bandwidths[curve] = found;

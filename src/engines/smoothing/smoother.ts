@@ -1,4 +1,4 @@
-import { lastAtMost, sortedDistinct } from "../../math/statistics.ts";
+import { lastAtMost, lastAtMostAfter, sortedDistinct } from "../../math/statistics.ts";
 import type { SmootherChoice } from "../../ir/smoothing.ts";
 import { addScaled, dot, indices } from "../../math/vectors.ts";
 import type { Window } from "./window.ts";
@@ -10,7 +10,7 @@ export interface Accuracy {
   pieces: Record<SmootherChoice["kernel"], number>;
 }
 
-export const FOR_SEARCH: Accuracy = { exactUpTo: 1e6, pieces: { epanechnikov: 2, gaussian: 1 } };
+export const FOR_SEARCH: Accuracy = { exactUpTo: 2e5, pieces: { epanechnikov: 2, gaussian: 1 } };
 export const FOR_FIT: Accuracy = { exactUpTo: 5e7, pieces: { epanechnikov: 12, gaussian: 6 } };
 
 /** A stretch is interpolated only if it has this many sites. */
@@ -59,6 +59,13 @@ interface Stretch {
   nodes?: number[];
 }
 
+/** Four sites near the ends and the thirds of a stretch, if it has such. */
+function nodesOf(sites: Float64Array, from: number, to: number): number[] | undefined {
+  const span = sites[to - 1] - sites[from];
+  const nodes = [from, ...[0.27, 0.73].map((share) => lastAtMost(sites, sites[from] + share * span, from, to)), to - 1];
+  return [1, 2, 3].every((i) => sites[nodes[i]] - sites[nodes[i - 1]] > span / 8) ? nodes : undefined;
+}
+
 interface Row {
   from: number;
   to: number;
@@ -70,7 +77,7 @@ interface Row {
 /** A smoother matrix S at one bandwidth. It is never held whole: each product takes time linear in the rows. */
 export class Smoother {
   private readonly stretches: Stretch[] = [];
-  /** The weights in all the rows that are computed. */
+  /** Roughly the weights in all the rows that are computed. */
   readonly work: number = 0;
   private readonly kept: Row[] = [];
   private knownTrace?: number;
@@ -89,18 +96,14 @@ export class Smoother {
       this.stretches.push({ from: 0, to: sites.length });
       return;
     }
-    this.work = 0;
     const length = window.h / accuracy.pieces[window.choice.kernel];
+    this.work = Math.min(this.work, (8 * sites.length * window.radius) / length);
     for (let from = 0, to = 0; from < sites.length; from = to) {
-      to = lastAtMost(sites, sites[from] + length) + 1;
-      const span = sites[to - 1] - sites[from];
-      const nodes = [from, ...[0.27, 0.73].map((share) => lastAtMost(sites, sites[from] + share * span)), to - 1];
-      const spreadOut =
-        to - from >= CROWDED && [1, 2, 3].every((i) => sites[nodes[i]] - sites[nodes[i - 1]] > span / 8);
+      to = lastAtMostAfter(sites, sites[from] + length, from) + 1;
+      const nodes = to - from >= CROWDED ? nodesOf(sites, from, to) : undefined;
       const last = this.stretches.at(-1);
-      if (!spreadOut && last && !last.nodes) last.to = to;
-      else this.stretches.push({ from, to, nodes: spreadOut ? nodes : undefined });
-      this.work += (spreadOut ? 4 : to - from) * widthAt(from);
+      if (!nodes && last && !last.nodes) last.to = to;
+      else this.stretches.push({ from, to, nodes });
     }
   }
 

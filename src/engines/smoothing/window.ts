@@ -1,6 +1,6 @@
 import type { SmootherChoice } from "../../ir/smoothing.ts";
 import { normalCdf } from "../../math/special.ts";
-import { lastAtMost } from "../../math/statistics.ts";
+import { lastAtMost, lastAtMostAfter } from "../../math/statistics.ts";
 
 const KERNELS = {
   epanechnikov: {
@@ -12,6 +12,11 @@ const KERNELS = {
   gaussian: { radius: 8.5, reach: 6, cdf: normalCdf },
 };
 
+/** The kernel's sd at a bandwidth of 1. */
+export function kernelSd({ kernel }: SmootherChoice): number {
+  return kernel === "gaussian" ? 1 : Math.sqrt(1 / 5);
+}
+
 /** An empty window grows until the nearest site is this far through it. */
 const WIDENED_TO = 2 / 3;
 
@@ -21,6 +26,8 @@ export class Window {
   readonly weights: Float64Array;
   from = 0;
   to = 0;
+  /** The site at or before the last point. Rows mostly come in order, so searches start from the last ones. */
+  private before = 0;
   /** How far the kernel reaches. */
   readonly radius: number;
   /** Each site's weight before the kernel. */
@@ -46,9 +53,12 @@ export class Window {
   /** The bandwidth at `x`: wider than `h` only if the window there would be empty. */
   bandwidthAt(x: number): number {
     const { sites, h, choice } = this;
-    const before = lastAtMost(sites, x);
+    const before = (this.before = lastAtMostAfter(sites, x, this.before));
     if (choice.smoother === "gasser_muller" && before >= 0 && before < sites.length - 1) return h;
-    const nearest = Math.min(x - (sites[before] ?? -Infinity), (sites[before + 1] ?? Infinity) - x);
+    const nearest = Math.min(
+      before < 0 ? Infinity : x - sites[before],
+      before + 1 < sites.length ? sites[before + 1] - x : Infinity,
+    );
     return nearest < (1 - 1e-6) * KERNELS[choice.kernel].reach * h ? h : nearest / WIDENED_TO;
   }
 
@@ -65,8 +75,8 @@ export class Window {
     const h = this.bandwidthAt(x);
     const radius = KERNELS[choice.kernel].radius * h;
     const margin = choice.smoother === "gasser_muller" ? 1 : 0;
-    this.from = Math.max(0, lastAtMost(sites, x - radius) + 1 - margin);
-    this.to = Math.min(sites.length, lastAtMost(sites, x + radius) + 1 + margin);
+    this.from = Math.max(0, lastAtMostAfter(sites, x - radius, this.from - 1) + 1 - margin);
+    this.to = Math.min(sites.length, lastAtMostAfter(sites, x + radius, this.before) + 1 + margin);
     const total = margin ? this.integrateKernel(x, h) : this.evaluateKernel(x, h);
     if (choice.smoother === "local_linear") this.tiltToLine(x, total);
     else this.scale(1 / total, 0, 0);

@@ -7,6 +7,8 @@ export interface Curve {
   covers(x: Point): boolean;
   /** Whether a smoother has too few inputs near `x` to work as asked. */
   isThinAt?(x: Point): boolean;
+  /** Roughly the remainder's correlation at two points, where `remainder` is too slow to ask for every pair. */
+  roughCorrelation?(a: Point, b: Point): number;
   /** Adds `weight` times the curve at `x`. With `exactly`, nothing is interpolated. */
   addTo(combination: Combination, x: Point, weight: number, exactly?: boolean): void;
   /** The covariance, at two points, of the part of the curve that the draws do not carry. */

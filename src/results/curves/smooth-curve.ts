@@ -1,4 +1,4 @@
-import { Window } from "../../engines/smoothing/window.ts";
+import { kernelSd, Window } from "../../engines/smoothing/window.ts";
 import type { SmoothDraws } from "../../ir/posterior.ts";
 import type { Point } from "../../ir/prior.ts";
 import { dot } from "../../math/vectors.ts";
@@ -48,6 +48,11 @@ export class SmoothCurve implements Curve {
 
   isThinAt(x: Point): boolean {
     return this.window.isThinAt(x[0]);
+  }
+
+  roughCorrelation(a: Point, b: Point): number {
+    const { h, choice } = this.draws;
+    return Math.exp(-(((a[0] - b[0]) / (2 * h * kernelSd(choice))) ** 2));
   }
 
   private along({ from, weights }: Omit<Row, "carried">, values: Float64Array): number {
