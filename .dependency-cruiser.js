@@ -9,7 +9,7 @@ const LAYERS = {
   engines: ["math", "ir"],
   compile: ["math", "ir", "data", "priors", "families"],
   results: ["math", "ir", "data", "priors", "families", "compile", "engines"],
-  api: ["math", "ir", "dsl", "data", "priors", "compile", "engines", "results"],
+  api: ["math", "ir", "dsl", "data", "priors", "families", "compile", "engines", "results"],
   node: ["ir", "data"],
   cli: ["index.ts", "node"],
 };

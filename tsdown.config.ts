@@ -6,7 +6,7 @@ export default defineConfig({
   target: "es2023",
   dts: true,
   logLevel: "warn",
-  inputOptions: { resolve: { mainFields: ["module", "main"] } },
+  inputOptions: { checks: { pluginTimings: false }, resolve: { mainFields: ["module", "main"] } },
   // Bundled, the libraries load in a tenth of the time that their hundreds of modules would take.
   deps: { neverBundle: [/^node:/, "stream"], alwaysBundle: [/^(chevrotain|ml-matrix|seedrandom)/], onlyBundle: false },
 });

@@ -1,10 +1,10 @@
 // npm run bench [-- SUITE ... --no-peers]
 import { cpus } from "node:os";
 import { seed } from "./data.js";
-import { samplers } from "./samplers.js";
+import { plugins, samplers } from "./samplers.js";
 import { smoothers } from "./smoothers.js";
 
-const SUITES = { samplers, smoothers };
+const SUITES = { samplers, plugins, smoothers };
 
 const wanted = process.argv.slice(2).filter((argument) => !argument.startsWith("--"));
 const unknown = wanted.find((name) => !Object.hasOwn(SUITES, name));

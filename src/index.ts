@@ -1,3 +1,5 @@
+export { checkPrior, type PriorReport } from "./api/check-prior.ts";
+export { compare, type Comparison } from "./api/compare.ts";
 export { type Check, check, compile, type CompiledModel, fit, load } from "./api/compile.ts";
 export type { FitOptions } from "./api/options.ts";
 export type { ReadingOptions } from "./data/column.ts";
@@ -18,8 +20,11 @@ export { LIMITS } from "./ir/limits.ts";
 export { type Expression, type Model, possibleColumns } from "./ir/model.ts";
 export { printModel as print, printNumber } from "./ir/print.ts";
 export { definePrior, lengthscale, type Prior, squaredDistance, type Structure } from "./ir/prior.ts";
+export { builtInPriors } from "./priors/index.ts";
 export type { CurveSummary } from "./results/bands.ts";
 export type { Estimate } from "./results/estimate.ts";
 export type { Fit } from "./results/fit.ts";
 export type { Prediction, PredictOptions } from "./results/predict.ts";
+export type { DifferenceOptions, EffectOptions, Peak, Profile, QuestionOptions } from "./results/questions.ts";
+export type { Setting } from "./results/scenario.ts";
 export type { ParameterSummary, Summary } from "./results/summary.ts";

@@ -46,11 +46,12 @@ export class CompiledModel {
   }
 
   /** @internal */
-  bind(data: Data, options: FitOptions, excluded?: Uint8Array): { spec: Spec; bound: Bound } {
+  bind(data: Data, given: FitOptions, excluded?: Uint8Array): { spec: Spec; bound: Bound; options: FitOptions } {
+    const options = { ...this.options, ...given };
     const table = new Table(data, options);
     return withSource(this.text, (faults) => {
       const spec = this.#resolve(options, faults, table);
-      return { spec, bound: bind(spec, table, faults, excluded) };
+      return { spec, bound: bind(spec, table, faults, excluded), options };
     });
   }
 
@@ -60,7 +61,7 @@ export class CompiledModel {
       const spec = withSource(this.text, (faults) => this.#resolve({ ...this.options, ...options }, faults));
       return { model, plan: outlinePlan(spec), warnings: spec.warnings };
     }
-    const { plan, rows, design, warnings } = this.bind(data, { ...this.options, ...options }).bound;
+    const { plan, rows, design, warnings } = this.bind(data, options).bound;
     return {
       model,
       plan,
@@ -71,9 +72,8 @@ export class CompiledModel {
   }
 
   async fit(data: Data, options: FitOptions = {}): Promise<Fit> {
-    const merged = { ...this.options, ...options };
-    const { spec, bound } = this.bind(data, merged);
-    return pace(sample(this.text, bound, spec.settings, priorsFrom(merged)), merged);
+    const { spec, bound, options: merged } = this.bind(data, options);
+    return (await pace(sample(this.text, bound, spec.settings, priorsFrom(merged)), merged)).fit;
   }
 }
 

@@ -60,7 +60,7 @@ export function overridesFrom(options: FitOptions): Assignment[] {
 
 export function priorsFrom({ priors = [] }: PriorOptions): Prior[] {
   if (!Array.isArray(priors)) fail("plugin", "priors must be an array of priors made with definePrior.");
-  const all = [...builtInPriors, ...new Set((priors as Prior[]).map((prior) => definePrior(prior as never)))];
+  const all = [...new Set([...builtInPriors, ...(priors as Prior[]).map((prior) => definePrior(prior as never))])];
   const keys = all.map(keyOf);
   const repeated = keys.find((key, i) => keys.indexOf(key) < i);
   if (repeated) fail("plugin", `Two priors are called ${repeated}.`, undefined, "Give yours a name of its own.");

@@ -2,8 +2,10 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { formatDiagnostic, HalflineError, printable } from "../index.ts";
+import { addCompareCommand } from "./compare.ts";
 import { addFitCommands } from "./fit.ts";
 import { addPredictCommand } from "./predict.ts";
+import { addQuestionCommands } from "./questions.ts";
 import { progress } from "./terminal.ts";
 
 function exitStatusFor(error: unknown): number {
@@ -30,5 +32,7 @@ const program = new Command("halfline")
   .addHelpText("after", '\nExample:\n  halfline fit "log(wage) ~ educ + f(exper)" wage.csv');
 addFitCommands(program);
 addPredictCommand(program);
+addQuestionCommands(program);
+addCompareCommand(program);
 
 program.parseAsync().catch((error: unknown) => (process.exitCode = exitStatusFor(error)));

@@ -19,7 +19,9 @@ import type { Spec } from "./spec.ts";
 
 /** A model bound to its data. */
 export interface Bound {
+  table: Table;
   design: Design;
+  frame: Frame;
   problem: Problem;
   /** For a model with kernel smoothers, this takes the place of `problem`. */
   smoothing?: SmoothingProblem;
@@ -161,7 +163,7 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
     ...confounded.map(confoundingWarning),
   ];
   const coefficients = design.coefficients.filter(({ fixed }) => fixed === undefined).map(({ name }) => name);
-  const common = { design, problem, rows, dropped: selection.dropped, warnings };
+  const common = { table, design, frame, problem, rows, dropped: selection.dropped, warnings };
   if (spec.curves[0]?.smoother) {
     const plan = smoothingPlan(coefficients, spec.curves, spec.settings.method);
     return { ...common, plan, smoothing: smoothingProblem(spec, problem, confounded) };

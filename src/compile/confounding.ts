@@ -54,7 +54,7 @@ const sameInputs = (a: readonly Expression[], b: readonly Expression[]) =>
   a.map((input) => printExpression(input)).join() === b.map((input) => printExpression(input)).join();
 
 /** Whether a curve could take any shape in its inputs, and so stand in for a term in the same columns. */
-const isFree = ({ args, multiplier }: CurveDesign) => args.period === undefined && !multiplier;
+const isFree = ({ period, multiplier }: CurveDesign) => period === undefined && !multiplier;
 
 /** Sets of terms that the data cannot tell apart, by name. */
 export function confoundedTerms(design: Design, frame: Frame): string[][] {

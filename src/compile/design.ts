@@ -42,7 +42,16 @@ export class DesignBuilder {
     faults: Faults,
   ) {
     const { response, offsets, settings } = spec;
-    this.design = { response, columns, factors: [], coefficients: [], curves: [], offsets, weights: settings.weights };
+    this.design = {
+      response,
+      family: "gaussian",
+      columns,
+      factors: [],
+      coefficients: [],
+      curves: [],
+      offsets,
+      weights: settings.weights,
+    };
     this.hasConstant = spec.intercept;
     if (spec.intercept) this.addCoefficient({ name: "intercept" });
     faults.each(spec.linear, (term) => this.addLinear(term));
@@ -139,8 +148,10 @@ export class DesignBuilder {
   }
 
   private pushCurve(curve: Omit<CurveDesign, "prior" | "args">, call: PriorCall, { smoother }: CurveTerm): void {
+    const structure = call.prior.structure({ args: call.args, inputs: curve.domain });
+    const period = structure?.kind === "kernel" && curve.inputs.length === 1 ? structure.period : undefined;
     if (
-      this.design.curves.push({ ...curve, prior: smoother?.smoother ?? keyOf(call.prior), args: call.args }) >
+      this.design.curves.push({ ...curve, period, prior: smoother?.smoother ?? keyOf(call.prior), args: call.args }) >
       LIMITS.curves
     ) {
       fail(

@@ -1,10 +1,10 @@
 import type { Table } from "../data/table.ts";
-import type { Design, Factor } from "../ir/design.ts";
+import type { ColumnKind, Design, Factor } from "../ir/design.ts";
 import { fail, Faults, listOf, quote } from "../ir/diagnostics.ts";
 import type { Expression } from "../ir/model.ts";
 import type { CurveRows } from "../ir/problem.ts";
 import { addScaled } from "../math/vectors.ts";
-import { type Need, needsOf, recode, Scope } from "./evaluate.ts";
+import { type Need, needsOf, recode, type Scope } from "./evaluate.ts";
 import { requireColumn } from "./rows.ts";
 
 /** A design's numbers on some rows. Fitting and predicting both get theirs here. */
@@ -71,13 +71,17 @@ export function predictorNeeds({ factors, coefficients, curves, offsets }: Desig
   ];
 }
 
-/** Reads new rows as the fitted ones were read. A missing value stays NaN, and no row is dropped. */
-export function scopeForNewRows(design: Design, table: Table): Scope {
+/** The kind that a column had when it was fitted. */
+export function kindOf({ columns }: Design, name: string, asLabels: boolean): ColumnKind {
+  const uses = columns.filter((use) => use.name === name);
+  return (uses.find(({ kind }) => (kind === "text") === asLabels) ?? uses[0])?.kind;
+}
+
+/** Reads new rows as the fitted ones were read. A missing value stays NaN. Columns that are `excused` may be absent. */
+export function readerOfNewRows(design: Design, table: Table, excused: readonly string[] = []) {
   const faults = new Faults();
-  if (table.rows > 0) faults.each(predictorNeeds(design), ({ column }) => requireColumn({ name: column.name }, table));
+  const needed = table.rows > 0 ? predictorNeeds(design).map(({ column }) => column.name) : [];
+  faults.each(needed, (name) => excused.includes(name) || requireColumn({ name }, table));
   faults.throwIfAny();
-  return new Scope(table.rows, (name, asLabels) => {
-    const uses = design.columns.filter((use) => use.name === name);
-    return table.column(name, (uses.find(({ kind }) => (kind === "text") === asLabels) ?? uses[0])?.kind);
-  });
+  return (name: string, asLabels: boolean) => table.column(name, kindOf(design, name, asLabels));
 }

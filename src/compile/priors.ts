@@ -3,7 +3,7 @@ import type { CurveDesign, PlannedPrior } from "../ir/design.ts";
 import { fail, quote } from "../ir/diagnostics.ts";
 import { type Distribution, distribution, isDistributionName } from "../ir/distributions.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
-import { amplitudeNameOf, type DataScale, shapeNamer } from "../ir/prior.ts";
+import { amplitudeNameOf, type DataScale, phaseOf, shapeNamer } from "../ir/prior.ts";
 import { type CurveProblem, type CurveRows, type Hyper, type Normal, ownInputs } from "../ir/problem.ts";
 import { variance } from "../math/statistics.ts";
 import { plannedHyper, printCoefficientPrior } from "./plan.ts";
@@ -72,10 +72,15 @@ export class PriorBook {
     return this.hyper("sigma2", written, () => distribution("half_t", 3, AMPLITUDE_WIDTH * sd), "sigma");
   }
 
-  curve(design: CurveDesign, rows: CurveRows, { prior, args, amplitude, shape }: PriorCall): CurveProblem {
-    const { label, domain } = design;
+  curve(design: CurveDesign, given: CurveRows, { prior, args, amplitude, shape }: PriorCall): CurveProblem {
+    const { label, domain, period } = design;
+    const { min, max } = domain[0];
+    const repeats = period !== undefined && max - min >= period;
+    const rows = repeats ? { ...given, inputs: [given.inputs[0].map((x) => phaseOf(x, min, period))] } : given;
     const own = ownInputs(rows);
-    const scales = rows.inputs.map((values, i) => inputScale(values, own[i], domain[i]));
+    const scales = rows.inputs.map((values, i) =>
+      inputScale(values, own[i], repeats ? { min, max: min + period } : domain[i]),
+    );
     const multiplierSize = rows.multiplier ? Math.sqrt(variance(rows.multiplier, 0)) || 1 : 1;
     const data: DataScale = { args, inputs: scales, sd: (AMPLITUDE_WIDTH * this.response.sd) / multiplierSize };
     const structure = prior.structure({ args, inputs: domain });

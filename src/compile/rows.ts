@@ -4,7 +4,7 @@ import type { ColumnUse, RowCount } from "../ir/design.ts";
 import { count, fail, type Faults, listOf, quote, suggest } from "../ir/diagnostics.ts";
 import type { Name } from "../ir/model.ts";
 import { printName } from "../ir/print.ts";
-import { sum } from "../math/statistics.ts";
+import { extent, sum } from "../math/statistics.ts";
 import { type Need, Scope } from "./evaluate.ts";
 
 const ROWS_NAMED = 10;
@@ -87,7 +87,13 @@ export function selectRows(needs: readonly Need[], table: Table, faults: Faults,
   const rowNumber = (row: number) => (lost > 0 ? kept[row] : row) + 1;
   const uses = [...columns.values()].map((column): ColumnUse => {
     const { name, kind, reading, total } = column;
-    return { name, kind, reading, typical: typicalOf(column, total) };
+    return {
+      name,
+      kind,
+      reading,
+      typical: typicalOf(column, total),
+      range: column.levels ? undefined : extent(column.values),
+    };
   });
   const read = (name: string, asLabels: boolean) =>
     columns.get(`${asLabels}:${name}`) ?? columns.get(`${!asLabels}:${name}`)!;

@@ -11,6 +11,8 @@ export interface ColumnUse {
   reading: string;
   /** Its mean, or its commonest label. Questions hold a column here unless told otherwise. */
   typical: number | string;
+  /** For all but labels, its least and greatest values. */
+  range?: [number, number];
 }
 
 export interface Factor {
@@ -39,6 +41,7 @@ export interface CurveDesign {
   /** The inputs' ranges over all the fitted rows, and over this curve's own. */
   domain: Range[];
   range: Range[];
+  period?: number;
   multiplier?: Expression;
   by?: { factor: number; level: number };
   /** For a prior on labels, the factor that has them. */
@@ -50,6 +53,7 @@ export interface CurveDesign {
 /** A model with everything that it learned from the data's columns frozen, so that it replays on new rows. */
 export interface Design {
   response: Expression;
+  family: string;
   columns: ColumnUse[];
   factors: Factor[];
   coefficients: Coefficient[];

@@ -23,6 +23,8 @@ export interface BasisStructure<H = Hyperparameters> {
 export interface KernelStructure<H = Hyperparameters> {
   kind: "kernel";
   covariance(a: Point, b: Point, hyper: H): number;
+  /** For a curve in one input that repeats. Its cost then does not grow with the number of periods. */
+  period?: number;
 }
 
 /** A process in one input whose state is the curve's value and up to two derivatives, in that order. */
@@ -50,7 +52,7 @@ export type Structure<H = Hyperparameters> =
   BasisStructure<H> | KernelStructure<H> | MarkovStructure<H> | LabelStructure;
 
 export type ArgumentSpec = { required?: boolean } & (
-  | { type: "number" | "integer"; default?: number; min?: number; max?: number }
+  | { type: "number" | "integer"; default?: number; min?: number; max?: number; positive?: boolean }
   | { type: "choice"; of: readonly string[]; default?: string }
   | { type: "interval" }
 );
@@ -188,4 +190,9 @@ export function shapeNamer(
     const take = (perInput?: boolean) => (perInput ? values.slice(at, (at += inputs)) : values[at++]);
     return Object.fromEntries(Object.entries(hyperparameters).map(([name, { perInput }]) => [name, take(perInput)]));
   };
+}
+
+/** Where `x` falls in its period, counted from `origin`. */
+export function phaseOf(x: number, origin: number, period: number): number {
+  return origin + ((((x - origin) % period) + period) % period);
 }

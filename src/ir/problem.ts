@@ -1,4 +1,5 @@
 import type { Distribution } from "./distributions.ts";
+import type { Likelihood } from "./family.ts";
 import type { Hyperparameters, InputScale, Structure } from "./prior.ts";
 
 /** A positive parameter. Its `step` is what it adds to the plan. */
@@ -51,6 +52,8 @@ export interface Problem {
   weights?: Float64Array;
   linear: LinearProblem;
   curves: CurveProblem[];
+  /** For any family but the Gaussian. `noise` is then fixed at 1. */
+  likelihood?: Likelihood;
   noise: Hyper;
 }
 

@@ -1,8 +1,19 @@
 import type { Prior } from "../ir/prior.ts";
 import { fourier } from "./fourier.ts";
+import { iid } from "./iid.ts";
 import { line } from "./line.ts";
+import { materns } from "./matern.ts";
+import { periodic } from "./periodic.ts";
 import { squaredExponential } from "./squared-exponential.ts";
 import { xprior } from "./xprior.ts";
 
 /** The first is what `f` means when no prior is written. */
-export const builtInPriors: readonly Prior[] = [squaredExponential, fourier, xprior, line];
+export const builtInPriors: readonly Prior[] = Object.freeze([
+  squaredExponential,
+  ...materns,
+  periodic,
+  fourier,
+  xprior,
+  iid,
+  line,
+]);

@@ -5,14 +5,7 @@ import { evenlySpaced, quantileInPlace } from "../math/statistics.ts";
 import type { Fitted } from "./fitted.ts";
 import { jointDraws } from "./joint.ts";
 
-export interface CurveSummary {
-  kind: "curve" | "surface" | "labels";
-  /** The inputs' names. */
-  inputs: string[];
-  /** The first input at each point: a number, an ISO date or a label. */
-  x: (number | string)[];
-  /** For a surface, every input at each point. */
-  points?: (number | string)[][];
+export interface Bands {
   mean: number[];
   sd: number[];
   lower: number[];
@@ -20,6 +13,16 @@ export interface CurveSummary {
   /** A band that holds the whole curve, and not just each point, with the stated probability. */
   simultaneousLower: number[];
   simultaneousUpper: number[];
+}
+
+export interface CurveSummary extends Bands {
+  kind: "curve" | "surface" | "labels";
+  /** The inputs' names. */
+  inputs: string[];
+  /** The first input at each point: a number, an ISO date or a label. */
+  x: (number | string)[];
+  /** For a surface, every input at each point. */
+  points?: (number | string)[][];
   /** Effective degrees of freedom. */
   edf: number;
 }
@@ -27,9 +30,9 @@ export interface CurveSummary {
 const SURFACE_POINTS = 625;
 
 /** One input's values to show a curve at: enough for its wiggles, over one period if it repeats, and whole days. */
-export function gridOf({ range, args, dates }: CurveDesign, edf: number, input = 0): number[] {
+export function gridOf({ range, period, dates }: CurveDesign, edf: number, input = 0): number[] {
   const { min, max } = range[input];
-  const end = typeof args.period === "number" ? Math.min(max, min + args.period) : max;
+  const end = Math.min(max, min + (period ?? Infinity));
   const count =
     range.length > 1
       ? Math.round(SURFACE_POINTS ** (1 / range.length))
@@ -53,7 +56,7 @@ export function bandsFrom(
   drawsAt: (point: number) => Float64Array,
   fitted: Fitted,
   level = fitted.record.level,
-) {
+): Bands {
   const summarise = fitted.summariser(level);
   let worst: Float64Array | undefined;
   const estimates = Array.from({ length: count }, (_, point) => {

@@ -5,21 +5,33 @@ import { namesIn } from "../ir/model.ts";
 import { keyOf, type Prior } from "../ir/prior.ts";
 import { indices } from "../math/vectors.ts";
 import { builtInPriors } from "../priors/index.ts";
+import type { Estimate } from "./estimate.ts";
 import { Fitted } from "./fitted.ts";
 import { predict, type Prediction, type PredictOptions } from "./predict.ts";
-import type { FitRecord } from "./record.ts";
+import {
+  type DifferenceOptions,
+  type EffectOptions,
+  type Peak,
+  type Profile,
+  type QuestionOptions,
+  Questions,
+} from "./questions.ts";
+import type { FitRecord, FittedRows } from "./record.ts";
 import { toSaved } from "./saved.ts";
+import type { Cell } from "./scenario.ts";
 import { convergenceWarnings, type ParameterSummary, summarise, summariseParameters, type Summary } from "./summary.ts";
 
 /** A fitted model. `JSON.stringify` saves it, and `load` opens it again. */
 export class Fit {
   readonly #fitted: Fitted;
+  readonly #questions: Questions;
   #parameters?: Record<string, ParameterSummary>;
   #summary?: Summary;
 
   /** @internal */
-  constructor(record: FitRecord, priors: readonly Prior[]) {
+  constructor(record: FitRecord, priors: readonly Prior[], rows?: FittedRows) {
     this.#fitted = new Fitted(record, priors);
+    this.#questions = new Questions(this.#fitted, rows);
   }
 
   /** The same as `summary().parameters`, without the work of the curves' bands. */
@@ -32,6 +44,11 @@ export class Fit {
     const { design } = this.#fitted.record;
     const needed = predictorNeeds(design).map(({ column }) => column);
     return [...new Set([...needed, ...(design.weights ? namesIn(design.weights) : [])].map(({ name }) => name))];
+  }
+
+  /** The probability inside intervals. */
+  get level(): number {
+    return this.#fitted.record.level;
   }
 
   get warnings(): Warning[] {
@@ -65,6 +82,30 @@ export class Fit {
 
   predict(rows: Data, options: PredictOptions = {}): Prediction {
     return predict(this.#fitted, rows, options);
+  }
+
+  /** The change in the expected response when a column changes, averaged over the rows. */
+  effect(column: string, options: EffectOptions = {}): Estimate {
+    return this.#questions.effect(column, options);
+  }
+
+  /** The slope of the expected response in a column: at one value, at several, or along its whole range. */
+  slope(column: string, options: QuestionOptions & { at: Cell }): Estimate;
+  slope(column: string, options?: QuestionOptions & { at?: readonly Cell[] }): Profile;
+  slope(column: string, options: QuestionOptions & { at?: Cell | readonly Cell[] } = {}): Estimate | Profile {
+    return this.#questions.slope(column, options);
+  }
+
+  /** The expected response at `to` less that at `from`: once, or `along` a column. */
+  difference(options: DifferenceOptions & { along: string; at?: readonly Cell[] }): Profile;
+  difference(options: DifferenceOptions): Estimate;
+  difference(options: DifferenceOptions): Estimate | Profile {
+    return this.#questions.difference(options);
+  }
+
+  /** Where in a column's fitted range the expected response is highest. */
+  peak(column: string, options: QuestionOptions & { lowest?: boolean } = {}): Peak {
+    return this.#questions.peak(column, options);
   }
 
   toJSON(): object {

@@ -1,6 +1,9 @@
 import type { Frame } from "../compile/frame.ts";
+import { familyNamed } from "../families/index.ts";
+import { INVERSE_LINKS } from "../families/links.ts";
 import type { CurveDesign } from "../ir/design.ts";
 import { fail } from "../ir/diagnostics.ts";
+import type { Family } from "../ir/family.ts";
 import type { CurveDraws, Parameter } from "../ir/posterior.ts";
 import { keyOf, type Point, type Prior, shapeNamer } from "../ir/prior.ts";
 import { Random } from "../math/random.ts";
@@ -35,6 +38,7 @@ function curveFrom(design: CurveDesign, draws: CurveDraws, priors: readonly Prio
 /** A fit's draws, arranged to give the linear predictor of any row. */
 export class Fitted {
   readonly drawCount: number;
+  readonly family: Family;
   /** The coefficients as they are reported, then every other parameter. */
   readonly parameters: Parameter[];
   readonly curves: Curve[];
@@ -49,6 +53,7 @@ export class Fitted {
   ) {
     const { design, posterior } = record;
     this.drawCount = posterior.chains * posterior.draws;
+    this.family = familyNamed(design.family);
     let next = 0;
     this.coefficients = design.coefficients.map(({ fixed }) =>
       fixed === undefined ? posterior.coefficients[next++].slice() : new Float64Array(this.drawCount).fill(fixed),
@@ -72,6 +77,17 @@ export class Fitted {
     this.parameters = all.filter(({ name }, i) => all.findIndex((other) => other.name === name) === i);
     this.curves = design.curves.map((curve, i) => curveFrom(curve, posterior.curves[i], priors));
     this.points = design.curves.map(({ inputs }) => inputs.map(() => 0));
+  }
+
+  familyParameters(draw: number): number[] {
+    const { parameters } = this.record.posterior;
+    return this.family.parameters.map((_, i) => parameters[i].values[draw % parameters[i].values.length]);
+  }
+
+  /** What takes the linear predictor to the scale that is asked for, if anything is needed. */
+  toResponse(scale = "response"): ((predictor: number) => number) | undefined {
+    if (scale !== "response" && scale !== "link") fail("value", 'scale must be "response" or "link".');
+    return scale === "link" ? undefined : INVERSE_LINKS[this.family.link];
   }
 
   /** The degrees of freedom of a smoother's estimate of σ². */

@@ -1,4 +1,5 @@
-import { buildFrame, scopeForNewRows } from "../compile/frame.ts";
+import { Scope } from "../compile/evaluate.ts";
+import { buildFrame, readerOfNewRows } from "../compile/frame.ts";
 import type { ReadingOptions } from "../data/column.ts";
 import { type Data, Table } from "../data/table.ts";
 import { count, fail, listOf, type Warning } from "../ir/diagnostics.ts";
@@ -69,7 +70,7 @@ export function predict(fitted: Fitted, data: Data, options: PredictOptions): Pr
   const { design, posterior } = fitted.record;
   const level = checkLevel(options.level ?? fitted.record.level);
   const table = new Table(data, options);
-  const scope = scopeForNewRows(design, table);
+  const scope = new Scope(table.rows, readerOfNewRows(design, table));
   const frame = buildFrame(design, scope);
   const weights =
     design.weights && namesIn(design.weights).every(({ name }) => table.has(name))

@@ -1,3 +1,4 @@
+import type { Table } from "../data/table.ts";
 import type { Design, Plan, RowCount } from "../ir/design.ts";
 import type { Warning } from "../ir/diagnostics.ts";
 import type { Posterior } from "../ir/posterior.ts";
@@ -12,4 +13,11 @@ export interface FitRecord {
   level: number;
   posterior: Posterior;
   warnings: Warning[];
+}
+
+/** The data behind a fit that has not been saved and loaded. */
+export interface FittedRows {
+  table: Table;
+  /** 1 for each row that was dropped. */
+  dropped?: Uint8Array;
 }

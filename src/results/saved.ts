@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { array, optional, strictObject as object, string } from "valibot";
+import { FAMILIES, familyNamed } from "../families/index.ts";
 import { COLUMN_KINDS, type Design } from "../ir/design.ts";
 import { fail } from "../ir/diagnostics.ts";
 import { type Expression, OPERATORS, withoutSpans } from "../ir/model.ts";
@@ -43,8 +44,15 @@ const level = optional(object({ factor: index, level: index }));
 
 const design = object({
   response: expression,
+  family: v.picklist(FAMILIES.map(({ name }) => name)),
   columns: array(
-    object({ name: string(), kind: v.picklist(COLUMN_KINDS), reading: string(), typical: v.union([number, string()]) }),
+    object({
+      name: string(),
+      kind: v.picklist(COLUMN_KINDS),
+      reading: string(),
+      typical: v.union([number, string()]),
+      range: optional(v.tuple([number, number])),
+    }),
   ),
   factors: array(object({ label: string(), expression, levels: array(string()) })),
   coefficients: array(
@@ -65,6 +73,7 @@ const design = object({
       dates: array(v.boolean()),
       domain: ranges,
       range: ranges,
+      period: optional(v.pipe(number, v.gtValue(0))),
       multiplier: optional(expression),
       by: level,
       factor: optional(index),
@@ -184,14 +193,14 @@ function curveIsWhole(curve: CurveDraws, total: number): boolean {
 }
 
 /** Whether the parts fit each other, which a schema cannot say. */
-function isWhole({ coefficients, curves, factors }: Design, draws: Posterior): boolean {
+function isWhole({ family, coefficients, curves, factors }: Design, draws: Posterior): boolean {
   const total = draws.chains * draws.draws;
   const levels = [...coefficients.map(({ indicator }) => indicator), ...curves.map(({ by }) => by)];
   return (
     draws.coefficients.length === coefficients.filter(({ fixed }) => fixed === undefined).length &&
     draws.coefficients.every(({ length }) => length === total) &&
     draws.parameters.every(({ kind, values }) => values.length === (kind === "sampled" ? total : 1)) &&
-    draws.parameters.some(({ name }) => name === "sigma2") &&
+    familyNamed(family).parameters.every(({ name }, i) => draws.parameters[i]?.name === name) &&
     levels.every((used) => !used || used.level < factors[used.factor]?.levels.length) &&
     [draws.curves, draws.edf].every(({ length }) => length === curves.length) &&
     draws.curves.every((curve) => curveIsWhole(curve, total)) &&

@@ -9,16 +9,12 @@ function expectAgreement(got, wanted, label) {
   expectWithin(got.sd, wanted.sd, 0.06 * wanted.sd, `${label} sd`);
 }
 
-test.each(cases.filter(({ topic }) => ["core", "classical"].includes(topic)))(
-  "$name agrees with $source",
-  async (wanted) => {
-    const data = await example(wanted.data);
-    const result = await fit(wanted.model, data, wanted.topic === "classical" ? {} : { draws: 5000 });
-    for (const [name, value] of Object.entries(wanted.parameters))
-      expectAgreement(result.parameters[name], value, name);
-    const { mean, sd } = result.predict(data);
-    for (const row of wanted.fitted)
-      expectAgreement({ mean: mean[row.row - 1], sd: sd[row.row - 1] }, row, `row ${row.row}`);
-    expect(result.warnings).toEqual([]);
-  },
-);
+test.each(cases.filter(({ topic }) => topic !== "families"))("$name agrees with $source", async (wanted) => {
+  const data = await example(wanted.data);
+  const result = await fit(wanted.model, data, wanted.topic === "classical" ? {} : { draws: 5000 });
+  for (const [name, value] of Object.entries(wanted.parameters)) expectAgreement(result.parameters[name], value, name);
+  const { mean, sd } = result.predict(data);
+  for (const row of wanted.fitted)
+    expectAgreement({ mean: mean[row.row - 1], sd: sd[row.row - 1] }, row, `row ${row.row}`);
+  expect(result.warnings).toEqual([]);
+});

@@ -7,6 +7,7 @@ import {
   expectSamePosterior,
   expectSamePredictions,
   hinges,
+  matern,
   se,
   toRows,
 } from "../support/dense.ts";
@@ -30,6 +31,15 @@ describe("with fixed hyperparameters, the posterior is the closed form's", () =>
     ["fourier(tau2=2, gamma=0.4)", cosines(200, 2, 0.4, [0, 1]), []],
     ["fourier(K=25, tau2=1, gamma=2, decay=algebraic, range=[-1, 5])", cosines(25, 1, 2, [-1, 5], true), outside],
     ["xprior(nu=0.8, v1=4)", hinges(0.8, 4, data.x), outside],
+    ["gp(matern12, variance=1, lengthscale=0.5)", matern(1, 1, 0.5), outside],
+    ["gp(matern32, variance=1, lengthscale=0.01)", matern(2, 1, 0.01), outside],
+    ["gp(matern52, variance=1, lengthscale=0.2)", matern(3, 1, 0.2), outside],
+    ["gp(matern52, sd=200, lengthscale=8)", matern(3, 40000, 8), outside],
+    [
+      "gp(periodic, period=0.4, variance=1, lengthscale=0.8)",
+      (a, b) => Math.exp(-2 * (Math.sin((Math.PI * (a - b)) / 0.4) / 0.8) ** 2),
+      outside,
+    ],
   ])("%s", async (prior, curve, beyond) => {
     const result = await fit(model(prior), data);
     const dense = densePosterior(rows, withLine(curve), () => 0.04);
@@ -46,6 +56,17 @@ describe("with fixed hyperparameters, the posterior is the closed form's", () =>
       result.parameters.intercept,
       dense.of(average(data.x.map(withMean)), (row) => withMean(row.x)),
       "intercept",
+    );
+  });
+
+  test("on inputs so many that draws are kept only at knots", async () => {
+    const many = curveData(700, 3);
+    const result = await fit(model("gp(matern32, variance=1, lengthscale=0.1)"), many);
+    const rows = toRows(many);
+    expectSamePredictions(
+      result,
+      densePosterior(rows, withLine(matern(2, 1, 0.1)), () => 0.04),
+      [...rows.slice(0, 8), ...inside, ...outside],
     );
   });
 

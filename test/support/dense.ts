@@ -73,3 +73,10 @@ export const toRows = (columns) =>
   Array.from(Object.values(columns)[0], (_, i) =>
     Object.fromEntries(Object.entries(columns).map(([name, values]) => [name, values[i]])),
   );
+
+export function matern(order, variance, lengthscale) {
+  return (a, b) => {
+    const r = (Math.sqrt(2 * order - 1) * Math.abs(a - b)) / lengthscale;
+    return variance * [1, 1 + r, 1 + r + (r * r) / 3][order - 1] * Math.exp(-r);
+  };
+}

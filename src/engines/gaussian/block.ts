@@ -264,7 +264,8 @@ export class Block {
     for (let i = count; i < size - 1; i++) solution[i] *= this.scales[i];
     copy(state.linear, 0, solution, 0, count);
     for (let k = 0, at = count; k < this.views.length; at += this.views[k++].basis.size) {
-      this.views[k].expand(solution, at, state.roomFor(this.others[k]));
+      const curve = this.others[k];
+      this.views[k].expand(solution, at, state.roomFor(curve), Math.sqrt(state.amplitudes[curve]), normal);
     }
     if (this.focus < 0) return;
 

@@ -6,6 +6,7 @@ export class State {
   readonly linear: Float64Array;
   /** Each curve's coefficients, for its node. An array may be longer than they are. */
   readonly curves: Float64Array[];
+  private readonly counts: number[];
 
   constructor(
     linearCount: number,
@@ -14,12 +15,14 @@ export class State {
     public noise: number,
   ) {
     this.linear = new Float64Array(linearCount);
-    this.curves = nodes.map((node) => new Float64Array(node.coefficientCount));
+    this.counts = nodes.map((node) => node.coefficientCount);
+    this.curves = this.counts.map((count) => new Float64Array(count));
   }
 
   /** Room for a curve's coefficients at its present node. */
   roomFor(curve: number): Float64Array {
-    return (this.curves[curve] = atLeast(this.curves[curve], this.nodes[curve].coefficientCount));
+    this.counts[curve] = this.nodes[curve].coefficientCount;
+    return (this.curves[curve] = atLeast(this.curves[curve], this.counts[curve]));
   }
 
   copyFrom(other: State, curves: Iterable<number> = other.nodes.keys()): this {
@@ -33,8 +36,12 @@ export class State {
     return this;
   }
 
+  /** A copy. A basis may have gained functions since its coefficients were set, and those get weight 0. */
   clone(): State {
-    return new State(this.linear.length, [...this.nodes], this.amplitudes.slice(), this.noise).copyFrom(this);
+    const clone = new State(this.linear.length, [...this.nodes], this.amplitudes.slice(), this.noise);
+    clone.linear.set(this.linear);
+    clone.curves.forEach((curve, i) => curve.set(this.curves[i].subarray(0, Math.min(curve.length, this.counts[i]))));
+    return clone;
   }
 
   valuesAtSites(curve: number, values?: Float64Array): Float64Array {

@@ -107,7 +107,9 @@ export class Survey {
       findPeak((noise, amplitude) => this.logDensity(node, noise, amplitude), from, free, precision.gain);
     let peak = fit(searchWidely ? this.bestStart(node, near) : near);
     if (peak.height === -Infinity && !searchWidely) peak = fit(this.bestStart(node, near));
-    for (let round = 0; round < 12 && node.sharpen(precision.omission / this.ratioAt(peak)); round++) peak = fit(peak);
+    // A fixed shape cannot move to suit the data, which may then lie largely in what a basis leaves out.
+    const omission = precision.omission * (this.freeAxes.length === 0 && node.basis.columns ? 0.01 : 1);
+    for (let round = 0; round < 12 && node.sharpen(omission / this.ratioAt(peak)); round++) peak = fit(peak);
 
     const logPrior = space.logPriorAt(position);
     const volume = precision.maximising ? 1 : (free[0] ? peak.sd[0] : 1) * (free[1] ? peak.sd[1] : 1);

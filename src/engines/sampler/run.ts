@@ -1,3 +1,4 @@
+import { fail } from "../../ir/diagnostics.ts";
 import type { Posterior } from "../../ir/posterior.ts";
 import type { Problem, Sampling } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
@@ -81,6 +82,14 @@ export function* summariseChains(
     atSites,
     (residuals) => (squares += dot(residuals, 0, residuals, 0, residuals.length)),
   );
+  if (!Number.isFinite(squares)) {
+    fail(
+      "numerical",
+      "The sampler lost its precision on these data.",
+      undefined,
+      "Check the data for extreme values, and the priors for their units.",
+    );
+  }
   const edf: number[] = [];
   for (const curve of problem.curves.keys()) edf.push(yield* degreesOfFreedom(sampler, chains, curve));
   return {

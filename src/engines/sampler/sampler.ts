@@ -69,9 +69,10 @@ export function* freeze(tuner: Tuner): Work<Sampler> {
   if (surveys.length === 1) return sampler();
 
   const random = new Random(0, "pilot");
-  const pilotState = state.clone();
+  let pilotState = state;
   for (let round = 0; round < PILOT_SURVEYS; round++) {
     const pilot = sampler();
+    pilotState = pilotState.clone();
     for (let sweep = 0; sweep < PILOT_SWEEPS; sweep++) yield void pilot.sweep(pilotState, random);
     for (const [curve, made] of surveys.entries()) {
       const survey = tuner.surveyOf(curve, pilotState.clone());

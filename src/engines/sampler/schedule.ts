@@ -1,4 +1,5 @@
 import { Random } from "../../math/random.ts";
+import { sum } from "../../math/statistics.ts";
 import { dot, indices } from "../../math/vectors.ts";
 import { Block } from "../gaussian/block.ts";
 import type { State } from "../gaussian/state.ts";
@@ -10,12 +11,26 @@ export interface Move {
   curves: readonly number[];
 }
 
-/** Two curves are drawn together above the first autocorrelation, and integrated out together above the second. */
-const DRAW_TOGETHER = 0.3;
-const COLLAPSE_TOGETHER = 0.9;
-const POWER_STEPS = 10;
-/** The most multiplications that a joint block's factor may take, for each of those two uses. */
-const MOST_WORK = { drawing: 3e7, collapsing: 6e6 };
+interface Sharing {
+  /** The least coupling at which curves share a block. */
+  coupling: number;
+  /** How many times a sweep factors the block. */
+  factors(members: number): number;
+  /** How many times the cost of the sweeps that it saves a block may cost, and the most that it may. */
+  generosity: number;
+  mostWork: number;
+}
+
+const DRAW_TOGETHER: Sharing = { coupling: 0.3, factors: () => 1, generosity: 1.5, mostWork: 1e7 };
+const COLLAPSE_TOGETHER: Sharing = {
+  coupling: 0.75,
+  factors: (members) => 2.5 * members,
+  generosity: 15,
+  mostWork: 2.5e6,
+};
+const POWER_STEPS = 30;
+/** What a sweep costs for each curve besides its factors, in multiplications. */
+const OVERHEAD = 8000;
 
 /**
  * The autocorrelation that drawing two curves in turn would leave in their slowest direction. It equals the rate at
@@ -37,7 +52,7 @@ function coupling(system: System, from: State, first: Block, second: Block): num
     const centre = dot(share, 0, change, 0, change.length);
     changes.push(Math.sqrt(change.reduce((total, value, site) => total + weights[site] * (value - centre) ** 2, 0)));
     previous = values;
-    if (step > 1 && changes[step] <= 1e-5 * changes[1]) return 0;
+    if (step > 1 && changes[step] <= 1e-6 * changes[1]) return 0;
   }
   return changes[POWER_STEPS - 1] / changes[POWER_STEPS - 2];
 }
@@ -50,14 +65,21 @@ export function workOf(system: System, block: Block, state: State): number {
   return size ** 3 / 6 + ((state.nodes[block.focus]?.innovationCount ?? 0) * size * (size + 30)) / 2;
 }
 
-/** Joins the most strongly coupled curves first, for as long as their block stays affordable. */
-function group(system: System, state: State, pairs: number[][], mostWork: number): number[][] {
+/** Joins the most strongly coupled curves first, wherever a block costs less than the sweeps that it saves. */
+function group(system: System, state: State, pairs: number[][], sharing: Sharing): number[][] {
   const groups = indices(state.nodes.length).map((curve) => [curve]);
-  for (const [a, b] of pairs) {
-    if (groups[a] === groups[b]) continue;
+  const apart = groups.map((members) => OVERHEAD + 3 * workOf(system, new Block(system, members), state));
+  for (const [a, b, strength] of pairs) {
+    if (groups[a] === groups[b] || !(strength > sharing.coupling)) continue;
     const joined = [...groups[a], ...groups[b]].sort((x, y) => x - y);
-    if (workOf(system, new Block(system, joined), state) <= mostWork)
-      for (const curve of joined) groups[curve] = joined;
+    const sweepsSaved = (1 + strength) / Math.max(1e-3, 1 - strength);
+    const allowed = sharing.generosity * sweepsSaved * sum(joined.map((curve) => apart[curve]));
+    if (
+      sharing.factors(joined.length) * workOf(system, new Block(system, joined), state) >
+      Math.min(allowed, sharing.mostWork)
+    )
+      continue;
+    for (const curve of joined) groups[curve] = joined;
   }
   return [...new Set(groups)];
 }
@@ -70,9 +92,8 @@ export function scheduleMoves(system: System, state: State, alone: readonly Bloc
     .filter(([a, b]) => !onDifferentRows(curves[a], curves[b]))
     .map(([a, b]) => [a, b, coupling(system, state, alone[a], alone[b])])
     .sort((x, y) => y[2] - x[2]);
-  const above = (threshold: number) => pairs.filter((pair) => pair[2] > threshold);
-  const collapsed = group(system, state, above(COLLAPSE_TOGETHER), MOST_WORK.collapsing);
-  const drawn = group(system, state, above(DRAW_TOGETHER), MOST_WORK.drawing).filter(
+  const collapsed = group(system, state, pairs, COLLAPSE_TOGETHER);
+  const drawn = group(system, state, pairs, DRAW_TOGETHER).filter(
     (members) => !collapsed.some((other) => members.every((curve) => other.includes(curve))),
   );
   return [

@@ -1,7 +1,8 @@
 import { fail } from "../../ir/diagnostics.ts";
 import type { Hyperparameters, MarkovStructure, Matrix } from "../../ir/prior.ts";
-import { solveUpper } from "../../math/cholesky.ts";
+import { solveLower, solveUpper } from "../../math/cholesky.ts";
 import { PivotedCholesky } from "../../math/pivoted-cholesky.ts";
+import { addScaled } from "../../math/vectors.ts";
 import { Basis } from "../gaussian/basis.ts";
 import type { System } from "../gaussian/system.ts";
 import { type Chain, filterColumn, filterGains, forwardVariances, GAIN_SIZE, ORDER, runForward } from "./kalman.ts";
@@ -145,7 +146,8 @@ class MarkovNode implements Node {
       combine([pivot], [1], [], states).slice(0, sites),
     );
     factor.extend(Infinity, 0);
-    factor.extend(Math.min(this.tolerance, MOST_OMITTED * factor.omitted), Math.min(VIEW_RANK, VIEW_NUMBERS / sites));
+    const { tolerance } = this;
+    factor.extend(Math.min(tolerance, MOST_OMITTED * factor.omitted), Math.min(VIEW_RANK, VIEW_NUMBERS / sites));
     const startColumns = Array.from({ length: absolute }, (_, i) =>
       combine([], [], [0, 0, 0].with(i, 1), states).slice(0, sites),
     );
@@ -154,11 +156,17 @@ class MarkovNode implements Node {
     return {
       basis: new Basis(this.system, curve, [...startColumns, ...factor.columns]),
       absolute,
-      complete: factor.omitted <= this.tolerance,
-      expand(weights, start, coefficients) {
-        const atPivots = weights.slice(start + absolute, start + absolute + rank);
+      complete: factor.omitted <= tolerance,
+      expand: (weights, start, coefficients, sd, normal) => {
+        // Matheron's rule: a draw from the prior, corrected to pass through the pivots' values.
+        for (let i = 0; i < innovations.length; i++) innovations[i] = normal && i >= absolute ? sd * normal() : 0;
+        this.colour(gains, innovations, states);
+        const atPivots = Float64Array.from(factor.pivots, (pivot) => -states[pivot]);
+        solveLower(triangle, rank, atPivots);
+        addScaled(atPivots, 0, weights, start + absolute, 1, rank);
         solveUpper(triangle, rank, atPivots);
         combine(factor.pivots, atPivots, weights.subarray(start), coefficients);
+        addScaled(coefficients, 0, states, 0, 1, states.length);
       },
     };
   }

@@ -10,8 +10,8 @@ export interface DenseView {
   absolute: number;
   /** Whether the columns meet the tolerance asked of them. */
   complete: boolean;
-  /** From weights to the node's own coefficients. */
-  expand(weights: Float64Array, start: number, coefficients: Float64Array): void;
+  /** From weights to the node's own coefficients. What the columns leave open is drawn with `normal`, at this `sd`. */
+  expand(weights: Float64Array, start: number, coefficients: Float64Array, sd: number, normal?: () => number): void;
 }
 
 /**

@@ -3,6 +3,8 @@ import type { Combination } from "../combination.ts";
 
 /** A fitted curve, centred as it is reported. */
 export interface Curve {
+  /** Whether it has no slope anywhere, as a random walk has none. */
+  readonly isRough?: boolean;
   /** Whether the prior says anything at `x`. */
   covers(x: Point): boolean;
   /** Whether a smoother has too few inputs near `x` to work as asked. */

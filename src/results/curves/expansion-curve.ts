@@ -1,6 +1,13 @@
 import { featuresAt } from "../../engines/structures/features.ts";
 import type { ExpansionDraws } from "../../ir/posterior.ts";
-import type { BasisStructure, Hyperparameters, KernelStructure, Point, Range } from "../../ir/prior.ts";
+import {
+  type BasisStructure,
+  type Hyperparameters,
+  type KernelStructure,
+  phaseOf,
+  type Point,
+  type Range,
+} from "../../ir/prior.ts";
 import { dot } from "../../math/vectors.ts";
 import { type Combination, Vector } from "../combination.ts";
 import type { Curve } from "./curve.ts";
@@ -39,7 +46,7 @@ export class ExpansionCurve implements Curve {
         (hyper) =>
           structure.covariance([max], [max - distance], hyper) >= 0.3 * structure.covariance([max], [max], hyper),
       );
-    let width = (max - min) / 4;
+    let width = Math.min(max - min, structure.period ?? Infinity) / 4;
     while (width > 1e-12 * (max - min) && ![1, 0.62, 0.27].every((share) => correlated(share * width))) width /= 2;
     return width;
   }
@@ -74,7 +81,9 @@ export class ExpansionCurve implements Curve {
   }
 
   addTo(combination: Combination, x: Point, weight: number, exactly = false): void {
-    if (exactly || x.length > 1) addSample(combination, this.sample(x), weight);
-    else this.interpolant.addTo(combination, x[0], Math.floor((x[0] - this.origin) / this.cellWidth), weight);
+    if (exactly || x.length > 1) return addSample(combination, this.sample(x), weight);
+    const period = this.structure.kind === "kernel" ? this.structure.period : undefined;
+    const at = period ? phaseOf(x[0], this.origin, period) : x[0];
+    this.interpolant.addTo(combination, at, Math.floor((at - this.origin) / this.cellWidth), weight);
   }
 }

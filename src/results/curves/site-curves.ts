@@ -85,6 +85,10 @@ export class MarkovCurve implements Curve {
     this.interpolant = new Interpolant((x) => this.sample(x), edge);
   }
 
+  get isRough(): boolean {
+    return !this.structure.covarianceBeyond && this.draws.mean.length === this.draws.sites.length;
+  }
+
   private get meanGap(): number {
     return (this.draws.sites[this.last] - this.draws.sites[0]) / this.last;
   }

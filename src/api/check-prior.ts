@@ -1,0 +1,173 @@
+import { CholeskyDecomposition, EigenvalueDecomposition, Matrix } from "ml-matrix";
+import { fail, HalflineError } from "../ir/diagnostics.ts";
+import { DISTRIBUTIONS } from "../ir/distributions.ts";
+import { printNumber } from "../ir/print.ts";
+import {
+  amplitudeNameOf,
+  type Arguments,
+  type ArgumentSpec,
+  type ArgumentValue,
+  type Hyperparameters,
+  keyOf,
+  type MarkovStructure,
+  type Prior,
+  shapeNamer,
+  type Structure,
+} from "../ir/prior.ts";
+import { Random } from "../math/random.ts";
+import { LOG_TWO_PI } from "../math/special.ts";
+import { sum } from "../math/statistics.ts";
+import { indices } from "../math/vectors.ts";
+import { compare } from "./compare.ts";
+import { fit, load } from "./compile.ts";
+import { priorsFrom } from "./options.ts";
+
+export interface PriorReport {
+  ok: true;
+  /** What was checked. */
+  passed: string[];
+}
+
+const ROWS = 40;
+const NOISE = 0.09;
+const AMPLITUDE = 0.7;
+
+function sampleArgument(spec: ArgumentSpec): ArgumentValue | undefined {
+  if ("default" in spec || !spec.required) return "default" in spec ? spec.default : undefined;
+  if (spec.type === "choice") return spec.of[0];
+  return spec.type === "interval" ? [-1, 11] : Math.min(spec.max ?? Infinity, Math.max(spec.min ?? 0, 3));
+}
+
+const plain = (matrix: readonly (readonly number[])[]) => new Matrix(matrix.map((row) => [...row]));
+
+/** The covariance of a Markov prior's values at sorted points, by multiplying its steps out. */
+function markovCovariance(structure: MarkovStructure, hyper: Hyperparameters, points: number[]): Matrix {
+  const covariance = Matrix.zeros(points.length, points.length);
+  let withEarlier = [plain(structure.start(hyper, points[1] - points[0])).mul(structure.absoluteStart ? 1 : AMPLITUDE)];
+  points.forEach((point, i) => {
+    if (i > 0) {
+      const { transition, noise } = structure.step(point - points[i - 1], hyper);
+      withEarlier = withEarlier.map((matrix) => plain(transition).mmul(matrix));
+      withEarlier.push(withEarlier[i - 1].mmul(plain(transition).transpose()).add(plain(noise).mul(AMPLITUDE)));
+    }
+    withEarlier.forEach((matrix, j) => covariance.set(i, j, matrix.get(0, 0)).set(j, i, matrix.get(0, 0)));
+  });
+  return covariance;
+}
+
+function covarianceAt(structure: Structure, hyper: Hyperparameters, points: number[]): Matrix {
+  if (structure.kind === "markov") return markovCovariance(structure, hyper, points);
+  const between = (a: number, b: number) => {
+    if (structure.kind !== "basis")
+      return structure.kind === "kernel" ? structure.covariance([a], [b], hyper) : Number(a === b);
+    return sum(
+      indices(Math.min(structure.size, 300)).map(
+        (i) => structure.variance(i, hyper) * (structure.evaluate([a], i) * structure.evaluate([b], i)),
+      ),
+    );
+  };
+  return new Matrix(points.map((a) => points.map((b) => AMPLITUDE * between(a, b))));
+}
+
+/** What makes a structure no covariance at all, if anything does. */
+function faultIn(structure: Structure, hyper: Hyperparameters, covariance: Matrix): string | undefined {
+  const size = Math.max(...covariance.diag());
+  if (!Number.isFinite(covariance.sum())) return "its covariance is not finite";
+  if (Matrix.sub(covariance, covariance.transpose()).abs().max() > 1e-10 * size)
+    return "its covariance is not symmetric";
+  const [least] = new EigenvalueDecomposition(covariance, { assumeSymmetric: true }).realEigenvalues;
+  if (!(size > 0) || least < -1e-9 * size)
+    return `its covariance is not positive semi-definite: it has the eigenvalue ${printNumber(least)}`;
+  if (structure.kind !== "markov" || structure.covarianceBeyond) return undefined;
+  const [whole, split] = [
+    [0, 1, 2],
+    [0, 1, 1.3, 2],
+  ].map((points) => markovCovariance(structure, hyper, points));
+  const mismatch = Matrix.sub(whole, split.selection([0, 1, 3], [0, 1, 3]))
+    .abs()
+    .max();
+  return mismatch > 1e-8 * whole.max() ? "two short steps do not add up to one long step" : undefined;
+}
+
+/**
+ * Tests a prior: that it is a covariance, that the engine's fits with it agree with dense algebra, and that it can be
+ * sampled, set by empirical Bayes and saved. It throws a `HalflineError` that says what failed.
+ */
+export async function checkPrior(prior: Prior, options: { args?: Arguments } = {}): Promise<PriorReport> {
+  const priors = [prior];
+  priorsFrom({ priors });
+  const refuse = (fault: string): never => fail("plugin-check", `The prior ${keyOf(prior)} fails its check: ${fault}.`);
+  const args = {
+    ...Object.fromEntries(Object.entries(prior.arguments ?? {}).map(([name, spec]) => [name, sampleArgument(spec)])),
+    ...options.args,
+  };
+  const modelWith = (values: Record<string, unknown>) => {
+    const written = Object.entries({ ...args, ...values }).flatMap(([name, value]) =>
+      value === undefined ? [] : [`${name}=${value === "eb" ? value : JSON.stringify(value)}`],
+    );
+    return `y ~ f(x) : prior=${prior.name}(${[...(prior.variant ? [prior.variant] : []), ...written].join(", ")})`;
+  };
+
+  const { uniform, normal } = new Random(1, "check");
+  const x = [0, 10, ...indices(ROWS - 2).map(() => 1 + Math.round(80 * uniform()) / 10)];
+  const data = { x, y: x.map((value) => Math.sin(value) + Math.sqrt(NOISE) * normal()) };
+  const structure = prior.structure({ args, inputs: [{ min: 0, max: 10 }] });
+  const unseen =
+    structure.kind === "markov" && structure.covarianceBeyond ? [] : structure.kind === "basis" ? [4.321] : [4.321, 11];
+  const points = [...new Set([...x, ...unseen])].sort((a, b) => a - b);
+  const rows = x.map((value) => points.indexOf(value));
+  const hypers = Object.entries(prior.hyperparameters ?? {});
+  const scale = { args, sd: 2, inputs: [{ min: 0, max: 10, spread: 10, distinct: points.length }] };
+
+  try {
+    for (const factor of hypers.length > 0 ? [1, 0.3, 3] : [1]) {
+      const shape = hypers
+        .map(([, spec]) => spec.default(scale, 0))
+        .map(({ name, args: [a, b] }) => factor * DISTRIBUTIONS[name].typical(a, b));
+      const values = Object.fromEntries(hypers.map(([name], i) => [name, shape[i]]));
+      const model = `${modelWith({ ...values, [amplitudeNameOf(prior)]: AMPLITUDE })}; intercept ~ normal(0, 1); sigma2 = ${NOISE}`;
+      const hyper = shapeNamer(prior, 1)(shape);
+      const covariance = covarianceAt(structure, hyper, points);
+      const fault = faultIn(structure, hyper, covariance);
+      if (fault) refuse(`${fault}, in ${model}`);
+
+      covariance.add(covariance.transpose()).div(2).add(1);
+      const cholesky = new CholeskyDecomposition(covariance.selection(rows, rows).add(Matrix.eye(ROWS).mul(NOISE)));
+      const solved = cholesky.solve(Matrix.columnVector(data.y));
+      const dense =
+        -(ROWS * LOG_TWO_PI + solved.dot(Matrix.columnVector(data.y))) / 2 -
+        sum(cholesky.lowerTriangularMatrix.diag().map(Math.log));
+      const [{ logMarginal }] = await compare([model], data, { priors });
+      if (!(Math.abs(Number(logMarginal) - dense) < 0.05))
+        refuse(`the log marginal likelihood is ${logMarginal}, and not ${dense}, in ${model}`);
+      const prediction = (await fit(model, data, { priors, draws: 2500 })).predict({ x: points });
+      points.forEach((point, i) => {
+        const links = covariance.selection(rows, [i]);
+        const sd = Math.sqrt(covariance.get(i, i) - links.dot(cholesky.solve(links)));
+        if (Math.abs(prediction.mean[i] - links.dot(solved)) < 0.08 * sd && Math.abs(prediction.sd[i] - sd) < 0.05 * sd)
+          return;
+        refuse(
+          `at x = ${point} the posterior is ${prediction.mean[i]} ± ${prediction.sd[i]}, and not ${links.dot(solved)} ± ${sd}, in ${model}`,
+        );
+      });
+    }
+    const empirical = Object.fromEntries(
+      [amplitudeNameOf(prior), ...hypers.map(([name]) => name)].map((name) => [name, "eb"]),
+    );
+    for (const model of [modelWith({}), modelWith(empirical)]) {
+      const result = await fit(model, data, { priors, draws: 200 });
+      const [before, after] = [result, load(JSON.stringify(result), { priors })].map(
+        (fitted) => fitted.predict({ x: points }).mean,
+      );
+      if (!before.every((value, i) => Number.isFinite(value) && value === after[i]))
+        refuse(`a saved fit of ${model} does not predict the same`);
+    }
+  } catch (error) {
+    if (error instanceof HalflineError) throw error;
+    refuse(`its own code threw ${String(error)}`);
+  }
+  return {
+    ok: true,
+    passed: ["covariance", "marginal likelihood", "posterior", "sampling", "empirical Bayes", "saving"],
+  };
+}

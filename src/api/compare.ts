@@ -1,0 +1,192 @@
+import type { Bound } from "../compile/bind.ts";
+import type { Data } from "../data/table.ts";
+import { heldOutDensities, passesOf } from "../engines/evidence/leave-one-out.ts";
+import { type Evidence, logMarginalOf } from "../engines/evidence/marginal.ts";
+import { Block } from "../engines/gaussian/block.ts";
+import { hyperDraws } from "../engines/sampler/collect.ts";
+import { workOf } from "../engines/sampler/schedule.ts";
+import type { Work } from "../engines/work.ts";
+import { count, fail, quote, type Warning } from "../ir/diagnostics.ts";
+import { labelOf, printNumber } from "../ir/print.ts";
+import { sum, variance } from "../math/statistics.ts";
+import { indices } from "../math/vectors.ts";
+import { Fitted } from "../results/fitted.ts";
+import { heldOutFromDraws } from "../results/held-out.ts";
+import { type HeldOut, heldOut } from "../results/pareto.ts";
+import { CompiledModel } from "./compile.ts";
+import { type FitOptions, priorsFrom } from "./options.ts";
+import { asPart, pace } from "./pace.ts";
+import { type Run, sample } from "./sample.ts";
+
+export interface Comparison {
+  model: string;
+  rows: number;
+  /** The leave-one-out log predictive density, summed over the rows. Higher is better. */
+  elpd: number;
+  se: number;
+  /** Less the best model's, with the standard error of that difference. */
+  elpdDifference: number;
+  differenceSe: number;
+  /** The worst row's Pareto shape, or null where the scores are exact. */
+  paretoK: number | null;
+  /** Null for a family other than the Gaussian. */
+  logMarginal: number | null;
+  logMarginalError: number | null;
+  /** Against the model with the highest marginal likelihood. Null for a model with `eb`. */
+  bayesFactor: number | null;
+  logBayesFactor: number | null;
+  warnings: Warning[];
+}
+
+interface Score {
+  rows: HeldOut[];
+  exact: boolean;
+  evidence?: Evidence;
+  empirical: boolean;
+  warnings: Warning[];
+}
+
+/** Multiplications allowed for each of the two scores, and numbers held for the first. */
+const MOST_WORK = 3e9;
+const MOST_HELD = 3e7;
+const [FEWEST_SETTINGS, MOST_SETTINGS] = [200, 1000];
+const UNRELIABLE = 0.7;
+
+/** Integrates the coefficients and curves exactly, so that only the hyperparameters need importance sampling. */
+function* heldOutInClosedForm({ sampler, chains }: Required<Run>, joint: Block, settings: number): Work<HeldOut[]> {
+  const { system } = sampler;
+  const densities: Float64Array[] = [];
+  for (const state of hyperDraws(sampler, chains, settings))
+    yield void densities.push(heldOutDensities(system, joint, state));
+  return indices(system.rows).map((row) => heldOut(Float64Array.from(densities, (values) => values[row])));
+}
+
+function* score(run: Required<Run>, { frame, problem }: Bound, options: FitOptions): Work<Score> {
+  const { sampler, record, fit } = run;
+  const { system, centre, updates } = sampler;
+  const joint = new Block(system, indices(updates.length));
+  const work = problem.likelihood ? Infinity : workOf(system, joint, centre);
+  const varies = updates.some(({ reference }) => reference.varies);
+  const passWork =
+    system.rows * (10 + system.linear.count + 10 * updates.length) +
+    sum(centre.nodes.map(({ basis }, i) => (basis.columns ? basis.size * system.sums[i].sites.count : 0)));
+  const affordable =
+    work < Infinity
+      ? Math.min(MOST_WORK / (work + passesOf(joint, centre.clone()) * passWork), MOST_HELD / system.rows)
+      : 0;
+  const exact = !varies && work < Infinity;
+  // With a value at each site, one row can matter too much for plain importance sampling, so more work is worth it.
+  const closedForm = exact || affordable >= FEWEST_SETTINGS / (centre.nodes.some(({ variances }) => variances) ? 4 : 1);
+  const rows = closedForm
+    ? yield* heldOutInClosedForm(run, joint, exact ? 1 : Math.min(MOST_SETTINGS, Math.floor(affordable)))
+    : yield* heldOutFromDraws(
+        new Fitted(record, priorsFrom(options)),
+        frame,
+        problem.response,
+        problem.likelihood?.sizes ?? problem.weights,
+      );
+
+  const warnings = [...fit.warnings];
+  const doubtful = rows.filter(({ k }) => k > UNRELIABLE).length;
+  if (doubtful > 0) {
+    const message = `The leave-one-out score is unreliable for ${count(doubtful, "row")}, whose Pareto k is above ${UNRELIABLE}.`;
+    warnings.push({ code: "pareto-k", message, suggestion: "Those rows pull the fit hard: look for outliers." });
+  }
+  const evidence = work < Infinity ? yield* logMarginalOf(sampler, joint, MOST_WORK / work) : undefined;
+  if (!evidence && !problem.likelihood) {
+    warnings.push({
+      code: "no-marginal",
+      message: "The marginal likelihood cannot be computed with more than one term that is this large or this rough.",
+    });
+  }
+  if (evidence && evidence.error > 0.1) {
+    warnings.push({
+      code: "rough-marginal",
+      message: `The log marginal likelihood has a Monte Carlo error of ${printNumber(evidence.error, 2)}.`,
+    });
+  }
+  return { rows, exact, evidence, empirical: record.posterior.parameters.some(({ kind }) => kind === "eb"), warnings };
+}
+
+function checkComparable(bounds: readonly Bound[]): void {
+  if (bounds.some(({ smoothing }) => smoothing)) {
+    fail(
+      "smoother",
+      "Kernel smoothers have no predictive density to compare.",
+      undefined,
+      "Compare their GCV scores, which fit prints.",
+    );
+  }
+  const [first, other] = new Set(bounds.map(({ design }) => labelOf(design.response)));
+  if (other !== undefined) {
+    fail(
+      "compare",
+      `The models have different left-hand sides, ${quote(first)} and ${quote(other)}, so their scores are not on one scale.`,
+    );
+  }
+  if (new Set(bounds.map(({ problem }) => problem.likelihood?.family.discrete === true)).size > 1) {
+    fail(
+      "compare",
+      "A family for counts gives probabilities and a continuous one gives densities, so their scores cannot be compared.",
+    );
+  }
+}
+
+function tabulate(models: readonly CompiledModel[], scores: readonly Score[]): Comparison[] {
+  const pointwise = scores.map(({ rows }) => rows.map(({ logDensity }) => logDensity));
+  const totals = pointwise.map(sum);
+  const best = pointwise[totals.indexOf(Math.max(...totals))];
+  const standardError = (values: number[]) => values.length * Math.sqrt(variance(values) / (values.length - 1));
+  const marginals = scores.map(({ evidence, empirical }) =>
+    evidence && !empirical ? evidence.logMarginal : -Infinity,
+  );
+  return scores.map(({ rows, exact, evidence, warnings }, i) => {
+    const logBayesFactor = marginals[i] > -Infinity ? marginals[i] - Math.max(...marginals) : null;
+    return {
+      model: models[i].text,
+      rows: rows.length,
+      elpd: totals[i],
+      se: standardError(pointwise[i]),
+      elpdDifference: totals[i] - sum(best),
+      differenceSe: standardError(pointwise[i].map((value, row) => value - best[row])),
+      paretoK: exact ? null : rows.reduce((worst, { k }) => Math.max(worst, k), -Infinity),
+      logMarginal: evidence?.logMarginal ?? null,
+      logMarginalError: evidence?.error ?? null,
+      bayesFactor: logBayesFactor === null ? null : Math.exp(logBayesFactor),
+      logBayesFactor,
+      warnings,
+    };
+  });
+}
+
+/** Fits each model to the rows that all of them can use, and scores it. Results are in the order given. */
+export async function compare(
+  models: readonly (string | CompiledModel)[],
+  data: Data,
+  options: FitOptions = {},
+): Promise<Comparison[]> {
+  if (!Array.isArray(models) || models.length === 0) fail("compare", "compare needs an array of one or more models.");
+  const compiled = models.map((model: string | CompiledModel) =>
+    model instanceof CompiledModel ? model : new CompiledModel(model),
+  );
+  let bindings = compiled.map((model) => model.bind(data, options));
+  checkComparable(bindings.map(({ bound }) => bound));
+  const masks = bindings.flatMap(({ bound }) => (bound.dropped ? [bound.dropped] : []));
+  if (masks.length > 0) {
+    const excluded = masks[0].map((_, row) => Number(masks.some((mask) => mask[row])));
+    bindings = compiled.map((model) => model.bind(data, options, excluded));
+  }
+  function* scoreAll(): Work<Comparison[]> {
+    const scores: Score[] = [];
+    for (const [i, { spec, bound, options: merged }] of bindings.entries()) {
+      const run = yield* asPart(
+        sample(compiled[i].text, bound, spec.settings, priorsFrom(merged)),
+        i / models.length,
+        (i + 1) / models.length,
+      );
+      scores.push(yield* score(run as Required<Run>, bound, merged));
+    }
+    return tabulate(compiled, scores);
+  }
+  return pace(scoreAll(), options);
+}

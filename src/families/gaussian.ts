@@ -1,0 +1,18 @@
+import { distribution } from "../ir/distributions.ts";
+import type { Family } from "../ir/family.ts";
+import { LOG_TWO_PI, normalCdf } from "../math/special.ts";
+
+/** Fitting needs none of these functions, since the Gaussian engine works from cross-products. Scoring does. */
+export const gaussian: Family = {
+  name: "gaussian",
+  link: "identity",
+  discrete: false,
+  size: "weights",
+  parameters: [{ name: "sigma2", root: "sigma", default: (sd) => distribution("half_t", 3, 2.5 * sd) }],
+  start: (y) => y,
+  logKernel: (y, mean, weight, values) => (-weight * (y - mean) ** 2) / (2 * values[0]),
+  logConstant: (_y, weight, values) => -(LOG_TWO_PI + Math.log(values[0] / weight)) / 2,
+  slope: (y, mean, weight, values) => (weight * (y - mean)) / values[0],
+  curvature: (_y, _mean, weight, values) => weight / values[0],
+  cdf: (y, mean, weight, values) => normalCdf((y - mean) * Math.sqrt(weight / values[0])),
+};

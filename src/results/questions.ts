@@ -1,0 +1,316 @@
+import type { Frame } from "../compile/frame.ts";
+import type { ReadingOptions } from "../data/column.ts";
+import { type Data, Table } from "../data/table.ts";
+import type { ColumnUse } from "../ir/design.ts";
+import { fail, quote } from "../ir/diagnostics.ts";
+import { namesIn } from "../ir/model.ts";
+import { evenlySpaced, mean } from "../math/statistics.ts";
+import { addScaled, indices } from "../math/vectors.ts";
+import { type Bands, bandsFrom, gridOf } from "./bands.ts";
+import { Combination } from "./combination.ts";
+import { Contrast } from "./contrast.ts";
+import { type Estimate, estimateFrom } from "./estimate.ts";
+import type { Fitted } from "./fitted.ts";
+import { jointDraws } from "./joint.ts";
+import { checkLevel } from "./predict.ts";
+import type { FittedRows } from "./record.ts";
+import {
+  type Cell,
+  type Changes,
+  columnNamed,
+  interacts,
+  isOnlyLinear,
+  numberOf,
+  scenario,
+  type Setting,
+  shown,
+} from "./scenario.ts";
+
+export interface QuestionOptions {
+  level?: number;
+  /** The response's scale unless the link's is asked for. */
+  scale?: "response" | "link";
+  /** Values for other columns, which are otherwise typical ones. */
+  given?: Setting;
+}
+
+export interface EffectOptions extends QuestionOptions, ReadingOptions {
+  /** Left out, each row's own value. */
+  from?: Cell;
+  to?: Cell;
+  /** A change to add, in place of `to`. With neither, it is 1, and a column that runs from 0 to 1 starts from 0. */
+  by?: number;
+  /** The rows to average over: the fitted ones unless given. A loaded fit has none. */
+  data?: Data;
+}
+
+export interface DifferenceOptions extends QuestionOptions {
+  from: Setting;
+  to: Setting;
+}
+
+/** An estimate at each of several values of a column. */
+export interface Profile extends Bands {
+  x: (number | string)[];
+}
+
+/** Where the expected response is highest. For a column of dates, all but `sd` are dates. */
+export interface Peak extends Record<"mean" | "lower" | "upper", number | string> {
+  sd: number;
+  height: Estimate;
+  /** The probability that it is at an end of the fitted range. */
+  atEdge: number;
+}
+
+/** Rows × draws for an average effect. Past it, fewer draws are used. */
+const EFFECT_WORK = 2e8;
+const PEAK_POINTS = 201;
+
+function refuse(fault: "missing" | "unsupported"): never {
+  const reason = fault === "missing" ? "a term is not finite" : "a curve's input is outside the range of its prior";
+  fail("value", `The model has no prediction at these values: ${reason}.`);
+}
+
+/** Answers questions about a fit from its draws. */
+export class Questions {
+  constructor(
+    private readonly fitted: Fitted,
+    private readonly fittedRows?: FittedRows,
+  ) {}
+
+  private get design() {
+    return this.fitted.record.design;
+  }
+
+  private transform({ scale }: QuestionOptions) {
+    return this.fitted.toResponse(scale);
+  }
+
+  private level({ level = this.fitted.record.level }: QuestionOptions): number {
+    return checkLevel(level);
+  }
+
+  private continuous(name: string): ColumnUse & { range: [number, number] } {
+    const column = columnNamed(this.design, name);
+    if (column.range && column.kind !== "boolean") return { ...column, range: column.range };
+    fail(
+      "value",
+      `${quote(column.name)} holds groups, and this question needs a number or a date.`,
+      undefined,
+      "Ask for an effect or a difference.",
+    );
+  }
+
+  /** Values of a column that show the finest of its curves well. */
+  private grid({ name, range }: ColumnUse & { range: [number, number] }): number[] {
+    const { design, posterior } = this.fitted.record;
+    const grids = design.curves.flatMap((curve, i) =>
+      curve.inputs.length === 1 && curve.inputs[0].kind === "name" && curve.inputs[0].name === name
+        ? [gridOf({ ...curve, range: curve.domain }, posterior.edf[i])]
+        : [],
+    );
+    const reach = (grid: number[]) => grid[grid.length - 1];
+    return grids.sort((a, b) => reach(b) - reach(a) || b.length - a.length)[0] ?? evenlySpaced(...range, 101);
+  }
+
+  private contrast(
+    rows: number,
+    first: Changes,
+    second: Changes,
+    options: QuestionOptions,
+  ): (row: number) => Float64Array {
+    const [before, after] = [first, second].map((changes) =>
+      scenario(this.design, rows, { ...options.given, ...changes }),
+    );
+    const contrast = new Contrast(this.fitted, [before, after], this.transform(options), true);
+    return (row) => {
+      const draws = contrast.at(row);
+      return typeof draws === "string" ? refuse(draws) : draws;
+    };
+  }
+
+  private profile(
+    column: ColumnUse,
+    x: Float64Array,
+    drawsAt: (row: number) => Float64Array,
+    options: QuestionOptions,
+  ): Profile {
+    return {
+      x: Array.from(x, (value) => shown(column, value)),
+      ...bandsFrom(x.length, drawsAt, this.fitted, this.level(options)),
+    };
+  }
+
+  private estimate(draws: Float64Array, options: QuestionOptions): Estimate {
+    return this.fitted.summariser(this.level(options))(draws);
+  }
+
+  private pointsAlong(name: string, at: Cell | readonly Cell[] | undefined) {
+    const column = this.continuous(name);
+    return {
+      column,
+      x: Float64Array.from(at === undefined ? this.grid(column) : [at].flat().map((cell) => numberOf(column, cell))),
+    };
+  }
+
+  slope(name: string, options: QuestionOptions & { at?: Cell | readonly Cell[] }): Estimate | Profile {
+    const { column, x } = this.pointsAlong(name, options.at);
+    const rough = this.design.curves.find(
+      ({ inputs }, i) => this.fitted.curves[i].isRough && namesIn(inputs[0]).some((used) => used.name === column.name),
+    );
+    if (rough)
+      fail(
+        "value",
+        `${rough.label} is too rough to have a slope.`,
+        undefined,
+        "Ask for a difference, or use a smoother prior.",
+      );
+    const [min, max] = column.range;
+    const step = 1e-5 * (max - min || 1);
+    // Within the fitted range, stay within it: some priors say nothing outside.
+    const [below, above] = [
+      x.map((at) => (at >= min ? Math.max(min, at - step) : at - step)),
+      x.map((at) => (at <= max ? Math.min(max, at + step) : at + step)),
+    ];
+    const rise = this.contrast(x.length, { [column.name]: below }, { [column.name]: above }, options);
+    const drawsAt = (row: number) => rise(row).map((value) => value / (above[row] - below[row]));
+    return options.at === undefined || Array.isArray(options.at)
+      ? this.profile(column, x, drawsAt, options)
+      : this.estimate(drawsAt(0), options);
+  }
+
+  difference(options: DifferenceOptions & { along?: string; at?: Cell | readonly Cell[] }): Estimate | Profile {
+    const { from, to, along, at } = options;
+    if (typeof from !== "object" || typeof to !== "object") {
+      fail("value", "A difference needs two settings.", undefined, "Give, say, { from: { x: 1 }, to: { x: 2 } }.");
+    }
+    // A column that only one side names is held there on both.
+    if (along === undefined)
+      return this.estimate(this.contrast(1, { ...to, ...from }, { ...from, ...to }, options)(0), options);
+    const { column, x } = this.pointsAlong(along, at);
+    const [first, second] = [
+      { ...to, ...from },
+      { ...from, ...to },
+    ].map((setting) => ({ ...setting, [column.name]: x }));
+    return this.profile(column, x, this.contrast(x.length, first, second, options), options);
+  }
+
+  effect(name: string, options: EffectOptions): Estimate {
+    const { design } = this;
+    const column = columnNamed(design, name);
+    const isBinary = options.by === undefined && column.range?.join() === "0,1";
+    const { from = isBinary && options.to === undefined ? 0 : undefined, to, by = 1 } = options;
+    if (to !== undefined && options.by !== undefined) fail("value", "Give to or by, not both.");
+    if (to === undefined && column.kind === "text")
+      fail("value", `${quote(column.name)} holds labels, so its effect needs from and to.`);
+
+    const transform = this.transform(options);
+    const needsRows =
+      transform !== undefined ||
+      interacts(design, column.name) ||
+      (from === undefined && !(to === undefined && isOnlyLinear(design, column.name)));
+    const source = options.data ? { table: new Table(options.data, options), dropped: undefined } : this.fittedRows;
+    if (needsRows && !source) {
+      fail(
+        "needs-data",
+        `The effect of ${quote(column.name)} differs between rows, and a saved fit holds none.`,
+        undefined,
+        "Give the rows to average over, with --data or the data option.",
+      );
+    }
+    const table = needsRows ? source?.table : undefined;
+    const rows = table?.rows ?? 1;
+    const start = () =>
+      from !== undefined
+        ? new Float64Array(rows).fill(numberOf(column, from))
+        : (table?.column(column.name, column.kind).values ?? Float64Array.of(Number(column.typical)));
+    const frames = [from, to ?? start().map((value) => value + by)].map((value) =>
+      scenario(design, rows, { ...options.given, ...(value !== undefined && { [column.name]: value }) }, table),
+    );
+    return this.estimate(this.average([frames[0], frames[1]], transform, table && source?.dropped), options);
+  }
+
+  private average(
+    frames: [Frame, Frame],
+    transform: ((predictor: number) => number) | undefined,
+    dropped?: Uint8Array,
+  ): Float64Array {
+    const { rows } = frames[0];
+    const total = new Float64Array(
+      Math.min(this.fitted.drawCount, 2 * Math.ceil(Math.max(200, EFFECT_WORK / rows / 2))),
+    );
+    const contrast = new Contrast(this.fitted, frames, transform, rows === 1, total.length);
+    let used = 0;
+    for (let row = 0; row < rows; row++) {
+      const draws = dropped?.[row] ? "missing" : contrast.at(row);
+      if (draws === "unsupported") refuse(draws);
+      if (draws === "missing") continue;
+      addScaled(total, 0, draws, 0, 1, total.length);
+      used++;
+    }
+    return used > 0 ? total.map((value) => value / used) : refuse("missing");
+  }
+
+  peak(name: string, options: QuestionOptions & { lowest?: boolean }): Peak {
+    const { fitted } = this;
+    const column = this.continuous(name);
+    const coarse = this.grid(column);
+    const x = Float64Array.from(
+      evenlySpaced(coarse[0], coarse[coarse.length - 1], Math.max(PEAK_POINTS, coarse.length)),
+    );
+    const frame = scenario(this.design, x.length, { ...options.given, [column.name]: x });
+    const linear = {
+      ...frame,
+      curves: frame.curves.map((curve) => ({ ...curve, multiplier: new Float64Array(x.length) })),
+    };
+    const curves = fitted.curves.map((_, i) =>
+      jointDraws(
+        fitted,
+        i,
+        indices(x.length).map((row) => Array.from(fitted.pointOf(frame, i, row))),
+      ),
+    );
+
+    const sign = options.lowest ? -1 : 1;
+    const [best, heights, before, after, previous, draws] = indices(6).map(() => new Float64Array(fitted.drawCount));
+    heights.fill(-Infinity);
+    const combination = new Combination();
+    for (let row = 0; row < x.length; row++) {
+      const fault = fitted.combine(frame, row, combination);
+      if (fault) refuse(fault);
+      fitted.combine(linear, row, combination);
+      combination.writeDraws(draws);
+      curves.forEach(
+        (drawsAt, i) =>
+          fitted.weightOf(frame, i, row) &&
+          addScaled(draws, 0, drawsAt(row), 0, fitted.weightOf(frame, i, row), draws.length),
+      );
+      draws.forEach((value, draw) => {
+        if (best[draw] === row - 1) after[draw] = sign * value;
+        if (sign * value > heights[draw])
+          [best[draw], heights[draw], before[draw]] = [row, sign * value, previous[draw]];
+        previous[draw] = sign * value;
+      });
+    }
+    const atEnd = (row: number) => row === 0 || row === x.length - 1;
+    // A parabola through the best point and its neighbours places the peak between them.
+    const places = best.map(
+      (row, i) =>
+        x[row] +
+        (atEnd(row) ? 0 : ((x[1] - x[0]) * (after[i] - before[i])) / (2 * (2 * heights[i] - before[i] - after[i]))),
+    );
+    const place = estimateFrom(places, this.level(options));
+    const transform = this.transform(options) ?? ((value: number) => value);
+    return {
+      mean: shown(column, place.mean),
+      sd: place.sd,
+      lower: shown(column, place.lower),
+      upper: shown(column, place.upper),
+      height: estimateFrom(
+        heights.map((height) => transform(sign * height)),
+        this.level(options),
+      ),
+      atEdge: mean(best.map((row) => Number(atEnd(row)))),
+    };
+  }
+}
