@@ -1,7 +1,12 @@
 import { defineConfig } from "tsdown";
 
 export default defineConfig({
-  entry: { index: "src/index.ts", node: "src/node/index.ts", cli: "src/cli/main.ts" },
+  entry: {
+    index: "src/index.ts",
+    node: "src/node/index.ts",
+    cli: "src/cli/main.ts",
+    worker: "src/api/threads/worker.ts",
+  },
   platform: "neutral",
   target: "es2023",
   dts: true,

@@ -33,3 +33,11 @@ export function fourCurves(rows, respond = (sum) => sum + 2 * normal(), shared =
     x3,
   };
 }
+
+export function poisson(mean) {
+  let count = 0;
+  for (let time = -Math.log(uniform()); time < mean; time -= Math.log(uniform())) count++;
+  return count;
+}
+
+export const yesOrNo = (sum) => Number(uniform() < 1 / (1 + Math.exp((5 - sum) / 3)));

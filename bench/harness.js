@@ -44,7 +44,7 @@ export function writeCsv(data, name = "data.csv", delimiter = ",") {
 
 export function run(command, args) {
   const env = { ...process.env, OMP_NUM_THREADS: "1", OPENBLAS_NUM_THREADS: "1", R_DATATABLE_NUM_THREADS: "1" };
-  return spawnSync(command, args, { encoding: "utf8", maxBuffer: 2 ** 30, env });
+  return spawnSync(command, args, { cwd: inProject(""), encoding: "utf8", maxBuffer: 2 ** 30, env });
 }
 
 export function halfline(...args) {

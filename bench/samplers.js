@@ -1,6 +1,6 @@
 import { definePrior, lengthscale, squaredDistance } from "halfline";
 import { readTable } from "halfline/node";
-import { fourCurves, oneCurve } from "./data.js";
+import { fourCurves, oneCurve, yesOrNo } from "./data.js";
 import { heading, inProject, peer, row, timeFit } from "./harness.js";
 
 async function race(label, models, formula, data, family) {
@@ -41,6 +41,13 @@ export async function samplers() {
     await race(`${rows} rows, ${spacing} x`, eachPrior("y ~ d + f(x)"), "y ~ d + s(x)", oneCurve(rows, spacing));
   }
   await race("400 rows", [["four curves", fourTerms("f"), 30]], fourTerms("s"), fourCurves(400));
+  await race(
+    "1000 rows, yes/no",
+    [["four curves", `${fourTerms("f")}; family = bernoulli`, 30]],
+    fourTerms("s"),
+    fourCurves(1000, yesOrNo),
+    "binomial",
+  );
 }
 
 export async function plugins() {

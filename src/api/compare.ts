@@ -180,7 +180,7 @@ export async function compare(
     const scores: Score[] = [];
     for (const [i, { spec, bound, options: merged }] of bindings.entries()) {
       const run = yield* asPart(
-        sample(compiled[i].text, bound, spec.settings, priorsFrom(merged)),
+        sample(compiled[i].text, bound, spec.settings, merged),
         i / models.length,
         (i + 1) / models.length,
       );

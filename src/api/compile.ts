@@ -73,7 +73,7 @@ export class CompiledModel {
 
   async fit(data: Data, options: FitOptions = {}): Promise<Fit> {
     const { spec, bound, options: merged } = this.bind(data, options);
-    return (await pace(sample(this.text, bound, spec.settings, priorsFrom(merged)), merged)).fit;
+    return (await pace(sample(this.text, bound, spec.settings, merged), merged)).fit;
   }
 }
 

@@ -40,6 +40,9 @@ export function overridesFrom(options: FitOptions): Assignment[] {
     if (!known.includes(name))
       fail("unknown-option", `There is no option ${quote(name)}.`, undefined, suggest(name, known, "options"));
   }
+  const { workers = 1 } = options;
+  if (!Number.isInteger(workers) || workers < 1)
+    fail("value", `workers must be a whole number from 1, not ${workers}.`);
   const overrides = NUMERIC.flatMap((name): Assignment[] => {
     const value = options[name];
     if (value === undefined) return [];

@@ -19,28 +19,37 @@ export async function pace<Result>(work: Work<Result>, { onProgress, signal }: P
   };
   signal?.throwIfAborted();
   report();
-  for (let due = performance.now() + TURN; ;) {
-    const step = work.next();
-    if (step.done) {
-      progress = { phase: "sampling", fraction: 1 };
+  try {
+    for (let due = performance.now() + TURN; ;) {
+      const { done, value } = work.next();
+      if (done) {
+        progress = { phase: "sampling", fraction: 1 };
+        report();
+        return value;
+      }
+      // Work that starts over must not move a progress bar backwards.
+      if (typeof value === "object" && (value.phase !== progress.phase || value.fraction > progress.fraction))
+        progress = value;
+      const isDue = performance.now() >= due;
+      if (isDue || value === "waiting") await new Promise((resume) => setTimeout(resume));
+      if (!isDue) continue;
       report();
-      return step.value;
+      due = performance.now() + TURN;
     }
-    // Work that starts over must not move a progress bar backwards.
-    if (step.value && (step.value.phase !== progress.phase || step.value.fraction > progress.fraction))
-      progress = step.value;
-    if (performance.now() < due) continue;
-    await new Promise((resume) => setTimeout(resume));
-    report();
-    due = performance.now() + TURN;
+  } finally {
+    work.return(undefined as Result);
   }
 }
 
 /** Reports a piece of work as the part from `from` to `to` of its phase. */
 export function* asPart<Result>(work: Work<Result>, from: number, to: number): Work<Result> {
-  for (;;) {
-    const step = work.next();
-    if (step.done) return step.value;
-    yield step.value && { ...step.value, fraction: from + (to - from) * step.value.fraction };
+  try {
+    for (;;) {
+      const { done, value } = work.next();
+      if (done) return value;
+      yield typeof value === "object" ? { ...value, fraction: from + (to - from) * value.fraction } : value;
+    }
+  } finally {
+    work.return(undefined as Result);
   }
 }

@@ -1,25 +1,16 @@
 import type { Bound } from "../compile/bind.ts";
 import type { Settings } from "../compile/settings.ts";
 import { type ChainRecord, checkRoom } from "../engines/sampler/record.ts";
-import { prepareSampler, runChain, summariseChains } from "../engines/sampler/run.ts";
+import { prepareSampler, summariseChains } from "../engines/sampler/run.ts";
 import type { Sampler } from "../engines/sampler/sampler.ts";
 import { smooth } from "../engines/smoothing/run.ts";
 import type { Work } from "../engines/work.ts";
 import type { Warning } from "../ir/diagnostics.ts";
-import type { Posterior } from "../ir/posterior.ts";
-import type { Prior } from "../ir/prior.ts";
-import type { Sampling } from "../ir/problem.ts";
+import type { Estimated } from "../ir/posterior.ts";
 import { Fit } from "../results/fit.ts";
 import type { FitRecord } from "../results/record.ts";
-import { asPart } from "./pace.ts";
-
-/** A run is repeated with more sweeps to a draw if any parameter's effective share of the draws is below the first. */
-const [LEAST_SHARE, WANTED_SHARE] = [0.15, 0.3];
-const MOST_THIN = 16;
-/** Multiplications that the repeat may take: about half a minute's. */
-const MOST_WORK = 2e10;
-/** With fewer draws than this, mixing cannot be judged. */
-const FEWEST_JUDGED = 1000;
+import { type FitOptions, priorsFrom } from "./options.ts";
+import { Pool } from "./threads/pool.ts";
 
 /** A fit with the working that led to it. A kernel smoother has no sampler. */
 export interface Run {
@@ -29,36 +20,62 @@ export interface Run {
   chains?: ChainRecord[];
 }
 
-export function* sample(model: string, bound: Bound, settings: Settings, priors: readonly Prior[]): Work<Run> {
+/** A run is repeated with more sweeps to a draw if any parameter's effective share of the draws is below the first. */
+const [LEAST_SHARE, WANTED_SHARE] = [0.15, 0.35];
+const MOST_THIN = 32;
+/** Multiplications that a repeat may take: about half a minute's. */
+const MOST_WORK = 2e10;
+/** With fewer draws than this in all, mixing cannot be judged. */
+const FEWEST_JUDGED = 1000;
+
+/** The sweeps for each draw that a run should have had. It depends on the draws alone, so a seed still repeats it. */
+function betterThin({ fit, record: { posterior, warnings } }: Run, sweepWork: number): number {
+  const { chains, draws, thin } = posterior;
+  // More sweeps are wasted on a model that needs changing.
+  if (chains * draws < FEWEST_JUDGED || warnings.some(({ code }) => code === "overdispersion" || code === "rank-limit"))
+    return thin;
+  const share = Math.min(...Object.values(fit.parameters).map(({ ess }) => ess ?? Infinity)) / (chains * draws);
+  const doubtful = draws >= FEWEST_JUDGED && fit.warnings.length > warnings.length;
+  if (share >= LEAST_SHARE && !doubtful) return thin;
+  const wanted = Math.min(
+    MOST_THIN,
+    Math.floor(MOST_WORK / (sweepWork * chains * draws)),
+    Math.ceil(thin * Math.max(2, WANTED_SHARE / share)),
+  );
+  return wanted >= 2 * thin ? wanted : thin;
+}
+
+export function* sample(model: string, bound: Bound, settings: Settings, options: FitOptions): Work<Run> {
   const { design, problem, plan, rows, table, dropped } = bound;
   const { chains, draws, seed, level } = settings;
-  const finish = (posterior: Posterior, warnings: Warning[]): Run => {
-    const record = { model, design, plan, rows, seed, level, posterior, warnings: [...bound.warnings, ...warnings] };
-    return { record, fit: new Fit(record, priors, { table, dropped }) };
-  };
-  if (bound.smoothing) {
-    const { posterior, warnings } = yield* smooth(bound.smoothing);
-    return finish(posterior, warnings);
-  }
-  const sampler = yield* prepareSampler(problem);
-  checkRoom(sampler, chains * draws);
-
-  function* run(sampling: Sampling): Work<Run> {
-    const records: ChainRecord[] = [];
-    for (let chain = 0; chain < chains; chain++) {
-      records.push(yield* asPart(runChain(sampler, sampling, chain), chain / chains, (chain + 1) / chains));
-    }
-    return {
-      ...finish(yield* summariseChains(problem, sampler, records, sampling), sampler.warnings),
-      sampler,
-      chains: records,
+  const isNew = ({ code }: Warning) => !bound.warnings.some((earlier) => earlier.code === code);
+  const finish = ({ posterior, warnings }: Estimated): Run => {
+    const record = {
+      model,
+      design,
+      plan,
+      rows,
+      seed,
+      level,
+      posterior,
+      warnings: [...bound.warnings, ...warnings.filter(isNew)],
     };
-  }
+    return { record, fit: new Fit(record, priorsFrom(options), { table, dropped }) };
+  };
+  if (bound.smoothing) return finish(yield* smooth(bound.smoothing));
 
-  const first = yield* run(settings);
-  if (settings.thin !== undefined || chains * draws < FEWEST_JUDGED) return first;
-  const share = Math.min(...Object.values(first.fit.parameters).map(({ ess }) => ess ?? Infinity)) / (chains * draws);
-  const affordable = Math.floor(MOST_WORK / (sampler.work * chains * draws));
-  const thin = Math.min(MOST_THIN, affordable, Math.ceil(WANTED_SHARE / share));
-  return share >= LEAST_SHARE || thin < 2 ? first : yield* run({ ...settings, thin });
+  const pool = new Pool(problem, design, chains, options.workers);
+  try {
+    const sampler = yield* prepareSampler(problem);
+    checkRoom(sampler, chains * draws);
+    for (let { thin } = settings; ;) {
+      const sampling = { ...settings, thin };
+      const records = yield* pool.run(sampler, sampling);
+      const run = { ...finish(yield* summariseChains(problem, sampler, records, sampling)), sampler, chains: records };
+      thin = settings.thin ?? betterThin(run, sampler.work);
+      if (thin === run.record.posterior.thin) return run;
+    }
+  } finally {
+    pool.close();
+  }
 }

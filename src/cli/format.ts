@@ -52,6 +52,21 @@ function parameterTable({ parameters, level }: Summary): string {
   ]);
 }
 
+function describeFamily({ family: { name, link, event }, response }: Summary): string {
+  if (link === "identity") return "";
+  return `${printable(`${name} with a ${link} link${event === undefined ? "" : `; the event is ${response} = ${event}`}`)}\n`;
+}
+
+function ratioTable({ ratios = {}, family, level }: Summary): string[] {
+  const rows = Object.entries(ratios).map(([name, ratio]) => [
+    name,
+    ...[ratio.median, ratio.lower, ratio.upper].map((value) => printNumber(value)),
+  ]);
+  return rows.length > 0
+    ? [table([[`${family.link === "logit" ? "odds" : "rate"} ratio`, "median", ...intervalHeadings(level)], ...rows])]
+    : [];
+}
+
 const modelText = (model: string) =>
   model
     .trim()
@@ -74,8 +89,9 @@ export function formatSummary(summary: Summary): string {
   });
   return [
     modelText(model),
-    `${describeData(rows, columns)}\n${how}`,
+    `${describeData(rows, columns)}\n${describeFamily(summary)}${how}`,
     parameterTable(summary),
+    ...ratioTable(summary),
     `rmse ${printNumber(rmse)}${scores}`,
     ...sketches,
   ].join("\n\n");

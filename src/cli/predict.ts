@@ -8,7 +8,12 @@ import { print, warn } from "./terminal.ts";
 async function runPredict(fitPath: string, dataArgument: string, flags: Flags & PredictOptions): Promise<void> {
   const result = await readFit(fitPath, flags);
   const data = await readData(dataArgument, result.columns, flags);
-  const prediction = result.predict(data, { level: flags.level, intervals: flags.intervals, ...readingOf(flags) });
+  const prediction = result.predict(data, {
+    level: flags.level,
+    intervals: flags.intervals,
+    scale: flags.scale,
+    ...readingOf(flags),
+  });
   const inputs = Object.entries(data).map(
     ([name, cells]) => [Object.hasOwn(prediction, name) ? `input_${name}` : name, cells] as const,
   );
@@ -22,6 +27,7 @@ export function addPredictCommand(program: Command): void {
     .description("predict new rows from a saved fit, as CSV")
     .argument("<fit>", "a file made by fit --save")
     .argument("<data>", DATA)
+    .addOption(new Option("--scale <scale>", "the response's scale, or the link's").choices(["response", "link"]))
     .option("--level <p>", "the probability inside intervals (the fit's own)", numberFlag)
     .addOption(
       new Option("--intervals <from>", "take intervals from the draws' moments or their quantiles").choices([

@@ -1,18 +1,19 @@
 import type { Table } from "../data/table.ts";
+import { gaussian } from "../families/index.ts";
 import type { Design, Plan, RowCount } from "../ir/design.ts";
 import { count, fail, type Faults, listOf, quote, suggest, type Warning } from "../ir/diagnostics.ts";
 import { LIMITS } from "../ir/limits.ts";
-import { labelOf } from "../ir/print.ts";
 import type { LinearProblem, Problem } from "../ir/problem.ts";
 import type { SmoothingProblem } from "../ir/smoothing.ts";
-import { extent, mean, variance } from "../math/statistics.ts";
+import { mean } from "../math/statistics.ts";
 import { addScaled } from "../math/vectors.ts";
 import { confoundedTerms, confoundingWarning } from "./confounding.ts";
 import { DesignBuilder, isOnLabels } from "./design.ts";
 import { type Need, needsOf } from "./evaluate.ts";
+import { outcomeOf, readResponse, responseScale, separationWarnings } from "./family.ts";
 import { buildFrame, type Frame } from "./frame.ts";
 import { planOf } from "./plan.ts";
-import { PriorBook, type ResponseScale } from "./priors.ts";
+import { PriorBook } from "./priors.ts";
 import { type Selection, selectRows } from "./rows.ts";
 import { smoothingPlan } from "./smoothers.ts";
 import type { Spec } from "./spec.ts";
@@ -32,7 +33,13 @@ export interface Bound {
 }
 
 function needsOfSpec({ response, linear, curves, offsets, settings }: Spec): Need[] {
-  const numeric = [response, ...offsets, settings.weights, ...curves.map(({ multiplier }) => multiplier)];
+  const numeric = [
+    outcomeOf(response, settings.family),
+    settings.family.trials,
+    ...offsets,
+    settings.weights,
+    ...curves.map(({ multiplier }) => multiplier),
+  ];
   return [
     ...numeric.flatMap((expression) => (expression ? needsOf(expression) : [])),
     ...linear.flatMap(({ expression, factor }) => needsOf(expression, factor === "always")),
@@ -47,20 +54,6 @@ function readWeights({ settings: { weights } }: Spec, { scope, rowNumber }: Sele
   if (row < 0) return values;
   const message = `Weights must be positive, and row ${rowNumber(row)} has ${values![row]}.`;
   fail("weights", message, weights!.span, "Empty the cell to leave the row out.");
-}
-
-function responseScale(spec: Spec, response: Float64Array, offset: Float64Array | undefined): ResponseScale {
-  const [least, most] = extent(response);
-  if (least === most) {
-    const message = `The response ${quote(labelOf(spec.response))} is ${least} in every row, so there is nothing to explain.`;
-    fail("constant", message, spec.response.span);
-  }
-  const net = offset ? response.map((value, row) => value - offset[row]) : response;
-  const centre = spec.intercept ? mean(net) : 0;
-  const sd = Math.sqrt(variance(net, centre)) || most - least;
-  if (!(sd > 1e-60 && sd < 1e60))
-    fail("limit", "The response's spread must lie between 1e-60 and 1e60.", spec.response.span, "Change its units.");
-  return { centre, sd };
 }
 
 /** Gives each coefficient its prior. A fixed one is marked in the design, and joins the offset. */
@@ -109,6 +102,7 @@ function droppedWarnings({ dropped, used, reasons }: RowCount): Warning[] {
 function smoothingProblem(
   spec: Spec,
   { response, offset, linear, curves }: Problem,
+  names: string[],
   [confounded]: string[][],
 ): SmoothingProblem {
   if (confounded) {
@@ -123,6 +117,7 @@ function smoothingProblem(
     response: offset ? response.map((value, row) => value - offset[row]) : response,
     columns: linear.columns.filter((column) => column !== undefined),
     curves: curves.map(({ label, inputs }, i) => ({ ...spec.curves[i].smoother!, label, input: inputs[0] })),
+    names,
     method: spec.settings.method,
   };
 }
@@ -132,9 +127,10 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
   const selection = selectRows(needsOfSpec(spec), table, faults, excluded);
   const { scope, rows } = selection;
   if (rows.used < 3) fail("no-rows", `A fit needs at least 3 complete rows, and the data have ${rows.used}.`);
-  const response = scope.numbers(spec.response).values;
+  const { family } = spec.settings.family;
+  const { response, trials, event } = readResponse(spec.response, spec.settings.family, selection);
   const builder = new DesignBuilder(spec, scope, selection.columns, faults);
-  const { design } = builder;
+  const design = Object.assign(builder.design, { event });
   if (
     design.coefficients.length > LIMITS.coefficients ||
     rows.used * (design.coefficients.length + design.curves.length) > LIMITS.numbers
@@ -144,14 +140,20 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
   }
   const frame = buildFrame(design, scope);
   const weights = readWeights(spec, selection);
-  const scale = responseScale(spec, response, frame.offset);
+  const scale = responseScale(family, response, trials, frame.offset, spec.intercept);
   const book = new PriorBook(scale, spec.intercept);
+  const linear = bindLinear(spec, builder, frame, book);
+  const noiseSd = scale.sd * Math.sqrt(weights ? mean(weights) : 1);
+  const parameters = family.parameters.map((own) =>
+    book.hyper(own.name, spec.familyPriors.get(own.name), () => own.default(noiseSd), own.root),
+  );
   const problem: Problem = {
     response,
-    weights,
-    linear: bindLinear(spec, builder, frame, book),
+    linear,
     offset: frame.offset,
-    noise: book.noise(spec.noise, scale.sd * Math.sqrt(weights ? mean(weights) : 1)),
+    ...(family === gaussian
+      ? { weights, noise: parameters[0] }
+      : { likelihood: { family, sizes: trials ?? weights, parameters }, noise: { name: "", step: "fixed", value: 1 } }),
     curves: design.curves.map((curve, i) => book.curve(curve, frame.curves[i], builder.callOfCurve[i])),
   };
   const confounded = confoundedTerms(design, frame);
@@ -161,17 +163,19 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
     ...droppedWarnings(rows),
     ...builder.warnings,
     ...confounded.map(confoundingWarning),
+    ...separationWarnings(design, frame, family, response, trials),
   ];
   const coefficients = design.coefficients.filter(({ fixed }) => fixed === undefined).map(({ name }) => name);
   const common = { table, design, frame, problem, rows, dropped: selection.dropped, warnings };
   if (spec.curves[0]?.smoother) {
     const plan = smoothingPlan(coefficients, spec.curves, spec.settings.method);
-    return { ...common, plan, smoothing: smoothingProblem(spec, problem, confounded) };
+    return { ...common, plan, smoothing: smoothingProblem(spec, problem, coefficients.slice(1), confounded) };
   }
   const plan = planOf({
+    family,
     coefficients,
     curves: design.curves.map(({ label, prior }, i) => ({ label, prior, kind: problem.curves[i].structure.kind })),
-    hypers: [problem.noise, ...problem.curves.flatMap(({ amplitude, shape }) => [amplitude, ...shape])],
+    hypers: [...parameters, ...problem.curves.flatMap(({ amplitude, shape }) => [amplitude, ...shape])],
     priors: book.entries,
   });
   return { ...common, plan };

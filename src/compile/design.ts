@@ -42,9 +42,11 @@ export class DesignBuilder {
     faults: Faults,
   ) {
     const { response, offsets, settings } = spec;
+    const { family, trials } = settings.family;
     this.design = {
       response,
-      family: "gaussian",
+      family: family.name,
+      trials,
       columns,
       factors: [],
       coefficients: [],
@@ -92,29 +94,39 @@ export class DesignBuilder {
     return factor;
   }
 
+  /** Numbers with units, or an identifier, should not quietly become a factor of many levels. */
+  private refuseFalseFactor({ expression, name, span }: LinearTerm): void {
+    const levels = levelsIn(this.scope.labels(expression));
+    if (
+      levels.length <= 12 ||
+      (levels.length < this.scope.rows && !levels.every((level) => /^\P{L}{0,3}\d/u.test(level)))
+    )
+      return;
+    const message = `Column ${quote(name)} holds text, such as ${quote(levels[0])}, and would be a factor of ${levels.length} levels.`;
+    fail(
+      "text",
+      message,
+      span,
+      `If it holds numbers, remove any units from its cells. If they are labels, write factor(${printExpression(expression)}).`,
+    );
+  }
+
   private addLinear(term: LinearTerm): void {
     const { expression, reference } = term;
     if (term.factor === "never" || (term.factor === "if-text" && !this.scope.evaluate(expression).levels)) {
       this.scope.numbers(expression);
       // These would be mistaken for the model's own parameters.
       const clashes =
-        term.factor === "if-text" && (term.name === "sigma2" || (term.name === "intercept" && this.spec.intercept));
+        term.factor === "if-text" &&
+        (this.spec.settings.family.family.parameters.some(({ name }) => name === term.name) ||
+          (term.name === "intercept" && this.spec.intercept));
       return this.addCoefficient({ name: clashes ? `\`${term.name}\`` : term.name, expression }, term);
     }
     const text = printExpression(expression);
+    if (term.factor === "if-text") this.refuseFalseFactor(term);
     const room =
       Math.min(LIMITS.coefficients, Math.floor(LIMITS.numbers / 2 / this.scope.rows)) - this.design.coefficients.length;
     const { levels, label } = this.addFactor(expression, room, `For many groups, write u(${text}) : prior=iid.`);
-    const spoiltNumbers = levels.length > 12 && levels.every((level) => /^\P{L}{0,3}\d/u.test(level));
-    if (term.factor === "if-text" && (spoiltNumbers || (levels.length > 12 && levels.length === this.scope.rows))) {
-      const message = `Column ${quote(label)} holds text, such as ${quote(levels[0])}, and would be a factor of ${levels.length} levels.`;
-      fail(
-        "text",
-        message,
-        term.span,
-        `If it holds numbers, remove any units from its cells. If they are labels, write factor(${text}).`,
-      );
-    }
     if (reference) {
       const first = tidyLabel(reference.kind === "string" ? reference.value : labelOf(reference));
       if (!levels.includes(first)) {

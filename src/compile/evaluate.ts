@@ -2,6 +2,7 @@ import type { Values } from "../data/column.ts";
 import { parseDate, printDate } from "../data/dates.ts";
 import { sortLevels, tidyLabel } from "../data/labels.ts";
 import { fail, listOf, quote, suggest } from "../ir/diagnostics.ts";
+import { LIMITS } from "../ir/limits.ts";
 import { type Call, childrenOf, type Expression, type Name, namesIn, type Operator } from "../ir/model.ts";
 import { labelOf, printExpression } from "../ir/print.ts";
 import { FUNCTIONS, OPERATIONS } from "./functions.ts";
@@ -54,7 +55,17 @@ export class Scope {
   evaluate(expression: Expression, asLabels = false): Values {
     if (expression.kind === "name") return this.column(expression.name, asLabels);
     const key = printExpression(expression);
-    if (!this.known.has(key)) this.known.set(key, this.checked(expression, this.compute(expression)));
+    if (!this.known.has(key)) {
+      if (this.known.size * this.rows > LIMITS.numbers) {
+        fail(
+          "limit",
+          "The model's expressions need more memory than a fit may use.",
+          expression.span,
+          "Compute some of them as columns of the data.",
+        );
+      }
+      this.known.set(key, this.checked(expression, this.compute(expression)));
+    }
     return this.known.get(key)!;
   }
 
@@ -122,7 +133,11 @@ export class Scope {
     const dates = Number(a.kind === "date") + Number(b.kind === "date");
     const shiftsDate = dates === 1 && (operator === "+" || (operator === "-" && a.kind === "date"));
     const kind = isArithmetic(operator) ? (shiftsDate ? "date" : "number") : "boolean";
-    return { kind, values: combine(a.values, b.values, OPERATIONS[operator]) };
+    return {
+      kind,
+      values: combine(a.values, b.values, OPERATIONS[operator]),
+      spelling: kind === "boolean" ? "true" : undefined,
+    };
   }
 
   private compareLabels({ operator, left, right }: Binary, a: Labels, b: Labels): Values {

@@ -1,3 +1,4 @@
+import { folded } from "../data/labels.ts";
 import type { Table } from "../data/table.ts";
 import type { ColumnKind, Design, Factor } from "../ir/design.ts";
 import { fail, Faults, listOf, quote } from "../ir/diagnostics.ts";
@@ -19,9 +20,9 @@ export interface Frame {
 
 function codesOf(factor: Factor, scope: Scope, allowsNew: boolean): Float64Array {
   const labels = scope.labels(factor.expression);
-  const [known, folded] = [new Set(factor.levels), new Map(factor.levels.map((level) => [level.toLowerCase(), level]))];
+  const [known, byFolded] = [new Set(factor.levels), new Map(factor.levels.map((level) => [folded(level), level]))];
   const spelt = labels.levels.map((level) =>
-    known.has(level) || allowsNew ? level : (folded.get(level.toLowerCase()) ?? level),
+    known.has(level) || allowsNew ? level : (byFolded.get(folded(level)) ?? level),
   );
   const codes = recode({ codes: labels.codes, levels: spelt }, factor.levels);
   if (allowsNew) return codes.map((code, row) => (code < 0 ? -1 - labels.codes[row] : code));

@@ -1,3 +1,5 @@
+import { gaussian } from "../families/index.ts";
+import type { Family } from "../ir/family.ts";
 import type { Plan, PlannedBlock, PlannedPrior } from "../ir/design.ts";
 import { distribution, printDistribution } from "../ir/distributions.ts";
 import { printNumber } from "../ir/print.ts";
@@ -16,6 +18,7 @@ const BACKENDS = {
 };
 
 export interface PlannedParts {
+  family: Family;
   /** Those that are not fixed. */
   coefficients: string[];
   curves: { label: string; prior: string; kind: Structure["kind"] }[];
@@ -23,7 +26,7 @@ export interface PlannedParts {
   priors: PlannedPrior[];
 }
 
-export function planOf({ coefficients, curves, hypers, priors }: PlannedParts): Plan {
+export function planOf({ family, coefficients, curves, hypers, priors }: PlannedParts): Plan {
   const named = (step: string) => [...new Set(hypers.filter((hyper) => hyper.step === step).map(({ name }) => name))];
   const backends = curves.map(({ label, prior, kind }) => `; ${label} is ${prior}: ${BACKENDS[kind]}`);
   const blocks: PlannedBlock[] = [
@@ -34,9 +37,9 @@ export function planOf({ coefficients, curves, hypers, priors }: PlannedParts): 
       method: "with the coefficients and the curve that they govern integrated out",
     },
     {
-      step: "conjugate",
+      step: family === gaussian ? "conjugate" : "metropolis",
       parameters: [...coefficients, ...curves.map(({ label }) => label)],
-      method: `Gaussian${backends.join("")}`,
+      method: `${family === gaussian ? "Gaussian" : `proposed by conjugate blocks under a Gaussian stand-in, and corrected to ${family.name}`}${backends.join("")}`,
     },
   ];
   return {
@@ -62,8 +65,9 @@ export function outlinePlan(spec: Spec): Plan {
   const coefficients = terms.map((term) => ({ name: term.name, written: spec.priorOf(term.name, term) }));
   const free = coefficients.filter(({ written }) => typeof written !== "number").map(({ name }) => name);
   if (spec.curves[0]?.smoother) return smoothingPlan(free, spec.curves, spec.settings.method);
+  const { family } = spec.settings.family;
   const hypers: { name: string; root?: string; written?: WrittenHyper }[] = [
-    { name: "sigma2", root: "sigma", written: spec.noise },
+    ...family.parameters.map(({ name, root }) => ({ name, root, written: spec.familyPriors.get(name) })),
     ...spec.curves.flatMap(({ name, call: { prior, amplitude, shape } }) => [
       { name: `${name}.${amplitudeNameOf(prior)}`, root: `${name}.sd`, written: amplitude },
       ...Object.keys(prior.hyperparameters ?? {}).map((key) => ({
@@ -73,6 +77,7 @@ export function outlinePlan(spec: Spec): Plan {
     ]),
   ];
   return planOf({
+    family,
     coefficients: free,
     curves: spec.curves.map(({ name, call, inputs }) => ({
       label: name,

@@ -34,7 +34,7 @@ function findPrior(call: Call, priors: readonly Prior[]): Prior {
   const named = priors.filter(({ name }) => name === call.name);
   if (named.length === 0) {
     const variant = priors.find((prior) => prior.variant === call.name);
-    const names = [...new Set(priors.map(({ name }) => name))];
+    const names = [...new Set(priors.map(({ name }) => name))].filter((name) => name !== "line");
     const advice = variant
       ? `Write ${keyOf(variant)}.`
       : `${suggest(call.name, names, "priors")} A prior of your own needs --plugin.`;

@@ -68,10 +68,6 @@ export class PriorBook {
     return hyper;
   }
 
-  noise(written: WrittenHyper | undefined, sd: number): Hyper {
-    return this.hyper("sigma2", written, () => distribution("half_t", 3, AMPLITUDE_WIDTH * sd), "sigma");
-  }
-
   curve(design: CurveDesign, given: CurveRows, { prior, args, amplitude, shape }: PriorCall): CurveProblem {
     const { label, domain, period } = design;
     const { min, max } = domain[0];

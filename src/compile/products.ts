@@ -73,7 +73,8 @@ export function coefficientOf(
       "Keep one.",
     );
   }
-  const coefficient = named[0] ?? guess;
+  // A prior on a column is a slip if a name beside it can only be a coefficient.
+  const coefficient = named[0] && isColumn?.(named[0].name) ? (guess ?? named[0]) : (named[0] ?? guess);
   if (coefficient && namesIn(product).length > 1) return coefficient;
 
   const varying = factors.filter((factor) => namesIn(factor).length > 0);

@@ -1,8 +1,10 @@
+import { gaussian } from "../families/index.ts";
 import { count, fail, type Faults } from "../ir/diagnostics.ts";
 import { LIMITS } from "../ir/limits.ts";
 import type { Assignment, Expression } from "../ir/model.ts";
 import type { Sampling } from "../ir/problem.ts";
 import { type Method, METHODS } from "../ir/smoothing.ts";
+import { type FamilyChoice, resolveFamily } from "./family.ts";
 import { checkExpression } from "./functions.ts";
 import { choiceFrom, numberFrom } from "./values.ts";
 
@@ -11,13 +13,14 @@ export interface Settings extends Sampling {
   level: number;
   weights?: Expression;
   method: Method;
+  family: FamilyChoice;
 }
 
 const whole = (name: string, min: number, max: number) => (value: Expression) =>
   numberFrom(value, name, { integer: true, min, max });
 
 const READERS: Record<string, (value: Expression) => unknown> = {
-  family: (value) => choiceFrom(value, "family", ["gaussian"]),
+  family: resolveFamily,
   weights(value) {
     checkExpression(value);
     return value.kind === "string" ? { kind: "name", name: value.value, span: value.span } : value;
@@ -48,6 +51,7 @@ export function resolveSettings(assignments: readonly Assignment[], faults: Faul
     seed: 1,
     level: 0.95,
     method: "backfit",
+    family: { family: gaussian },
     ...Object.fromEntries(written),
   };
   faults.attempt(() => {
@@ -58,6 +62,15 @@ export function resolveSettings(assignments: readonly Assignment[], faults: Faul
       undefined,
       "Ask for fewer draws or chains.",
     );
+  });
+  faults.attempt(() => {
+    const { family } = settings.family;
+    if (!settings.weights || family.size === "weights") return;
+    const advice =
+      family.link === "log"
+        ? "For exposures, write offset(log(exposure))."
+        : "For grouped rows, write family = binomial(trials=n).";
+    fail("weights", `Weights divide a noise variance, and ${family.name} has none.`, settings.weights.span, advice);
   });
   return settings;
 }

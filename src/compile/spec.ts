@@ -1,4 +1,6 @@
+import { gaussian } from "../families/index.ts";
 import { count, fail, type Faults, listOf, nearest, quote, type Span, type Warning } from "../ir/diagnostics.ts";
+import type { Family } from "../ir/family.ts";
 import { LIMITS } from "../ir/limits.ts";
 import { type Assignment, type Expression, type Model, namesIn } from "../ir/model.ts";
 import { printExpression } from "../ir/print.ts";
@@ -27,13 +29,15 @@ export interface Spec {
   statements: Map<string, Statement>;
   /** The most particular prior or value that the model gives a coefficient. */
   priorOf(name: string, term?: Pick<LinearTerm, "group" | "prior">): Normal | number | undefined;
-  noise?: WrittenHyper;
+  /** What the model says of the family's own parameters, such as `sigma2`. */
+  familyPriors: Map<string, WrittenHyper>;
   settings: Settings;
   warnings: Warning[];
 }
 
-const NOISE_NAMES = ["sigma", "sigma2"];
-const RESERVED = [...SETTING_NAMES, ...NOISE_NAMES, "coefs", "intercept"];
+const RESERVED = [...SETTING_NAMES, "sigma", "sigma2", "coefs", "intercept"];
+
+const namesOf = ({ parameters }: Family) => parameters.flatMap(({ name, root }) => (root ? [name, root] : [name]));
 
 function checkDistinct(term: ResolvedTerm, earlier: readonly ResolvedTerm[]): void {
   const twin = earlier.find(({ name }) => name === term.name);
@@ -98,15 +102,21 @@ function refuseUnknown({ name, span }: Assignment, spec: Spec, known: string[], 
 
 function addStatement(spec: Spec, statement: Assignment, isPrior: boolean): void {
   const { name, value, span } = statement;
-  if (NOISE_NAMES.includes(name)) {
-    if (spec.noise) fail("repeated", "sigma and sigma2 say the same thing.", span, "Keep one of them.");
-    spec.noise = isPrior ? hyperFrom(value, name, name === "sigma") : fixedHyper(statement);
+  const { family } = spec.settings.family;
+  const parameter = family.parameters.find((own) => own.name === name || own.root === name);
+  if (parameter) {
+    if (spec.familyPriors.has(parameter.name))
+      fail("repeated", `${parameter.root} and ${parameter.name} say the same thing.`, span, "Keep one of them.");
+    spec.familyPriors.set(
+      parameter.name,
+      isPrior ? hyperFrom(value, name, name === parameter.root) : fixedHyper(statement),
+    );
     return;
   }
   const groups = spec.linear.flatMap((term) => [term.name, term.group]);
   const known = [...new Set([...groups, ...(spec.intercept ? ["intercept"] : []), "coefs"])];
   const isLevel = spec.linear.some((term) => term.factor !== "never" && name.startsWith(`${term.name}[`));
-  if (!known.includes(name) && !isLevel) refuseUnknown(statement, spec, [...known, ...NOISE_NAMES], isPrior);
+  if (!known.includes(name) && !isLevel) refuseUnknown(statement, spec, [...known, ...namesOf(family)], isPrior);
   if (spec.linear.some((term) => term.prior && term.group === name)) {
     fail("repeated", `${quote(name)} already has a prior in the regression.`, span, "Keep one of them.");
   }
@@ -118,6 +128,20 @@ function fixedHyper({ name, value }: Assignment): WrittenHyper {
   const advice = value.kind === "call" ? `A prior takes "~": ${name} ~ ${printExpression(value)}.` : undefined;
   const number = numberFrom(value, name, { positive: true }, advice);
   return { step: "fixed", value: name === "sigma" ? number ** 2 : number, onRoot: false };
+}
+
+function refuseEmpiricalBayes({ call, span }: CurveTerm, family: Family): void {
+  if (
+    family === gaussian ||
+    ![call.amplitude, ...[...call.shape.values()].flat()].some((hyper) => hyper?.step === "eb")
+  )
+    return;
+  fail(
+    "eb",
+    `eb needs the marginal likelihood, which ${family.name} does not have in closed form.`,
+    span,
+    "Leave it out, and the value is sampled.",
+  );
 }
 
 function lastCurveWarnings(curves: readonly CurveTerm[], priors: readonly Prior[]): Warning[] {
@@ -138,13 +162,15 @@ export interface SpecContext {
 }
 
 export function resolveSpec(model: Model, { priors, overrides, isColumn }: SpecContext, faults: Faults): Spec {
+  const settings = resolveSettings([...model.settings, ...overrides], faults);
+  const reserved = [...RESERVED, ...namesOf(settings.family.family)];
   const values = model.settings.filter(({ name }) => !SETTING_NAMES.includes(name));
   const alone = model.terms.flatMap(({ expression }) => (expression.kind === "name" ? [expression.name] : []));
   const declared = [...model.priors, ...values].map(({ name }) => name);
   const used = model.terms.flatMap(({ expression }) => namesIn(expression).map(({ name }) => name)).sort();
   const vocabulary = {
-    declared: new Set(declared.filter((name) => !RESERVED.includes(name) && !alone.includes(name))),
-    reserved: RESERVED,
+    declared: new Set(declared.filter((name) => !reserved.includes(name) && !alone.includes(name))),
+    reserved,
     repeated: new Set(used.filter((name, i) => name === used[i + 1])),
     isColumn,
   };
@@ -178,12 +204,14 @@ export function resolveSpec(model: Model, { priors, overrides, isColumn }: SpecC
       const group = spec.intercept && term?.group === "intercept" ? undefined : term?.group;
       return stated(name) ?? term?.prior ?? stated(group) ?? stated("coefs");
     },
-    settings: resolveSettings([...model.settings, ...overrides], faults),
+    familyPriors: new Map(),
+    settings,
     warnings: lastCurveWarnings(curves, priors),
   };
   // A statement about a term that failed would only give a second, misleading error.
   if (resolved.length === model.terms.length) {
     spec.warnings.push(...checkSmoothers(model, curves, [...model.settings, ...overrides], faults));
+    faults.each(curves, (curve) => refuseEmpiricalBayes(curve, settings.family.family));
     faults.each(model.priors, (statement) => addStatement(spec, statement, true));
     faults.each(values, (statement) => addStatement(spec, statement, false));
   }

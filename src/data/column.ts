@@ -24,6 +24,8 @@ export interface Values {
   kind: ColumnKind;
   values: Float64Array;
   levels?: string[];
+  /** For true and false, how the data spell true. */
+  spelling?: string;
 }
 
 export interface Column extends Values {
@@ -34,6 +36,7 @@ const MISSING = /^(?:|NA|N\/A|n\/a|#N\/A|<NA>|NaN|nan|NULL|null|\\N|\.)$/;
 /** Among labels, these could be meant. */
 const MISSING_VALUE = /^(?:na|n\/a|n\.a\.?|#na|nan|nat|null|none|nil|missing|unknown|[-–—?]|--|\.\.)$/i;
 const [TRUE, FALSE] = [/^(?:true|t|yes|y)$/i, /^(?:false|f|no|n)$/i];
+const COMMA_NUMBERS = "numbers with a decimal comma";
 const NOUNS = { number: "a number", boolean: "true or false", date: "a date" };
 
 /** A column's cells: those that came typed as values, and the rest as indices into the distinct texts. */
@@ -114,7 +117,12 @@ function numberParser(cells: Cells, texts: string[], { decimal, doubtPoints }: R
     const message = `${cells.where(doubtful)}, which could be ${parseNumber(doubtful, ".")} or ${parseNumber(doubtful, ",")}.`;
     fail("ambiguous", message, undefined, 'Name the decimal mark with --decimal "." or --decimal ",".');
   }
-  const reading = mark === "," && marked.length > 0 ? "numbers with a decimal comma" : "numbers";
+  const reading =
+    mark === ","
+      ? COMMA_NUMBERS
+      : marked.some((text) => text.includes(","))
+        ? "numbers with commas between thousands"
+        : "numbers";
   return { parse: (text) => parseNumber(text, mark ?? "."), reading };
 }
 
@@ -168,7 +176,7 @@ export function readColumn(
   options: Reading,
 ): Column {
   if (raw instanceof Float64Array && (wanted ?? "number") === "number")
-    return { kind: "number", values: raw, reading: "numbers" };
+    return { kind: "number", values: raw, reading: options.decimal === "," ? COMMA_NUMBERS : "numbers" };
   const cells = new Cells(name, raw, wanted === "text");
   const texts = cells.texts.filter((text) => !MISSING_VALUE.test(text));
   const kind = wanted ?? guessKind(cells, texts);
@@ -198,5 +206,10 @@ export function readColumn(
       wanted ? undefined : advice,
     );
   });
-  return { kind, values: cells.with(parsed), reading: parser.reading };
+  return {
+    kind,
+    values: cells.with(parsed),
+    reading: parser.reading,
+    spelling: kind === "boolean" ? cells.texts[parsed.indexOf(1)] : undefined,
+  };
 }

@@ -35,5 +35,7 @@ export async function readChunks(
     else if ((json += chunk).length > LONGEST_JSON)
       fail("limit", "A JSON file may be 200 MB long.", undefined, "Save it as CSV.");
   }
-  return json?.trim() ? parseJson(json, options, isLines) : (delimited ?? new DelimitedReader(options)).finish();
+  return json?.trim()
+    ? parseJson(json, options, json.trimStart().startsWith("[") ? false : isLines)
+    : (delimited ?? new DelimitedReader(options)).finish();
 }

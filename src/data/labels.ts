@@ -27,17 +27,25 @@ export function sortLevels(levels: readonly string[]): string[] {
   return keys.map(({ level }) => level);
 }
 
-/** Merges labels that differ only in case if asked to, and otherwise refuses to guess. */
+/** What is left of a label without its case, the width of its letters or a closing full stop. */
+export function folded(label: string): string {
+  return label
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/(?<=\p{L})\.$/u, "");
+}
+
+/** Merges labels that differ only in such ways if asked to, and otherwise refuses to guess. */
 export function settleCase(column: string, labels: readonly string[], choice: "fold" | "keep" | undefined): string[] {
   if (choice === "keep") return [...labels];
   const spellings = new Map<string, string>();
   for (const label of labels.toSorted(byCodePoint)) {
-    const other = spellings.get(label.toLowerCase()) ?? label;
+    const other = spellings.get(folded(label)) ?? label;
     if (other !== label && !choice) {
-      const message = `Column ${quote(column)} has both ${quote(other)} and ${quote(label)}, which differ only in case.`;
+      const message = `Column ${quote(column)} has both ${quote(other)} and ${quote(label)}, which differ only in ${other.toLowerCase() === label.toLowerCase() ? "case" : "how they are typed"}.`;
       fail("ambiguous", message, undefined, "Say --case fold if they are one group, or --case keep if they are two.");
     }
-    spellings.set(label.toLowerCase(), label);
+    spellings.set(folded(label), label);
   }
-  return labels.map((label) => spellings.get(label.toLowerCase())!);
+  return labels.map((label) => spellings.get(folded(label))!);
 }

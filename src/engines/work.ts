@@ -4,5 +4,8 @@ export interface Progress {
   fraction: number;
 }
 
-/** A long computation. It yields often, so that its caller can report progress, stay responsive and cancel. */
-export type Work<Result> = Generator<Progress | undefined, Result, void>;
+/**
+ * A long computation. It yields often, so that its caller can report progress, stay responsive and cancel.
+ * "waiting" says that it can do nothing until another thread answers.
+ */
+export type Work<Result> = Generator<Progress | "waiting" | undefined, Result, void>;

@@ -14,5 +14,6 @@ export const gaussian: Family = {
   logConstant: (_y, weight, values) => -(LOG_TWO_PI + Math.log(values[0] / weight)) / 2,
   slope: (y, mean, weight, values) => (weight * (y - mean)) / values[0],
   curvature: (_y, _mean, weight, values) => weight / values[0],
+  variance: (_mean, weight, values) => values[0] / weight,
   cdf: (y, mean, weight, values) => normalCdf((y - mean) * Math.sqrt(weight / values[0])),
 };

@@ -54,6 +54,9 @@ export interface CurveDesign {
 export interface Design {
   response: Expression;
   family: string;
+  trials?: Expression;
+  /** For a yes/no response, the outcome that counts as 1. */
+  event?: string;
   columns: ColumnUse[];
   factors: Factor[];
   coefficients: Coefficient[];

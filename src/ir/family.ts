@@ -1,5 +1,5 @@
+import { logistic } from "../math/special.ts";
 import type { Distribution } from "./distributions.ts";
-import type { Hyper } from "./problem.ts";
 
 export type Link = "identity" | "logit" | "log";
 
@@ -33,11 +33,14 @@ export interface Family {
   curvature: OfRow;
   /** A positive stand-in for a curvature that can be negative. */
   safeCurvature?: OfRow;
+  /** A response's variance, or something of that size where it has none. */
+  variance(predictor: number, size: number, values: FamilyValues): number;
   cdf: OfRow;
 }
 
-export interface Likelihood {
-  family: Family;
-  sizes?: Float64Array;
-  parameters: Hyper[];
-}
+/** From the linear predictor to the mean of one trial. The identity needs nothing. */
+export const INVERSE_LINKS: Record<Link, ((predictor: number) => number) | undefined> = {
+  identity: undefined,
+  logit: logistic,
+  log: Math.exp,
+};

@@ -9,6 +9,9 @@ export const LIMITS = {
   curves: 100,
   inputsOfCurve: 4,
   labels: 1_000_000,
+  /** Distinct inputs of a Markov prior, and distinct points of a curve in three or more inputs. */
+  markovSites: 2_000_000,
+  scatteredSites: 20_000,
   chains: 64,
   /** Over all chains. */
   draws: 1_000_000,

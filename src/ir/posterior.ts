@@ -1,3 +1,4 @@
+import type { Warning } from "./diagnostics.ts";
 import type { Method, SmootherChoice } from "./smoothing.ts";
 
 // Every array of draws holds the first chain's, then the second's, and so on.
@@ -83,4 +84,9 @@ export interface Posterior {
   rmse: number;
   /** For kernel smoothers: the whole fit's degrees of freedom, and its score. */
   smoothing?: { method: Method; edf: number; gcv: number };
+}
+
+export interface Estimated {
+  posterior: Posterior;
+  warnings: Warning[];
 }

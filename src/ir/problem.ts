@@ -1,5 +1,5 @@
 import type { Distribution } from "./distributions.ts";
-import type { Likelihood } from "./family.ts";
+import type { Family } from "./family.ts";
 import type { Hyperparameters, InputScale, Structure } from "./prior.ts";
 
 /** A positive parameter. Its `step` is what it adds to the plan. */
@@ -43,6 +43,13 @@ export interface LinearProblem {
   priors: Normal[];
   /** Whether the intercept's prior is on its value at the columns' means. */
   interceptAtMeans: boolean;
+}
+
+export interface Likelihood {
+  family: Family;
+  /** Each row's trials or weight. */
+  sizes?: Float64Array;
+  parameters: Hyper[];
 }
 
 /** A model bound to its data: all that an engine sees. */

@@ -17,6 +17,7 @@ export interface SmoothingProblem {
   response: Float64Array;
   /** Without the intercept. */
   columns: Float64Array[];
+  names: string[];
   curves: (SmootherChoice & { label: string; input: Float64Array })[];
   method: Method;
 }

@@ -43,7 +43,13 @@ export class Fit {
   get columns(): string[] {
     const { design } = this.#fitted.record;
     const needed = predictorNeeds(design).map(({ column }) => column);
-    return [...new Set([...needed, ...(design.weights ? namesIn(design.weights) : [])].map(({ name }) => name))];
+    return [
+      ...new Set(
+        [...needed, ...[design.weights, design.trials].flatMap((size) => (size ? namesIn(size) : []))].map(
+          ({ name }) => name,
+        ),
+      ),
+    ];
   }
 
   /** The probability inside intervals. */

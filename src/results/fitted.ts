@@ -1,9 +1,8 @@
 import type { Frame } from "../compile/frame.ts";
 import { familyNamed } from "../families/index.ts";
-import { INVERSE_LINKS } from "../families/links.ts";
 import type { CurveDesign } from "../ir/design.ts";
 import { fail } from "../ir/diagnostics.ts";
-import type { Family } from "../ir/family.ts";
+import { type Family, INVERSE_LINKS } from "../ir/family.ts";
 import type { CurveDraws, Parameter } from "../ir/posterior.ts";
 import { keyOf, type Point, type Prior, shapeNamer } from "../ir/prior.ts";
 import { Random } from "../math/random.ts";

@@ -2,21 +2,21 @@ import { Scope } from "../compile/evaluate.ts";
 import { buildFrame, readerOfNewRows } from "../compile/frame.ts";
 import type { ReadingOptions } from "../data/column.ts";
 import { type Data, Table } from "../data/table.ts";
+import { gaussian } from "../families/index.ts";
 import { count, fail, listOf, type Warning } from "../ir/diagnostics.ts";
 import { namesIn } from "../ir/model.ts";
-import { printNumber } from "../ir/print.ts";
-import { studentQuantile } from "../math/special.ts";
-import { mean, variance } from "../math/statistics.ts";
-import { Combination, Covariances } from "./combination.ts";
+import { labelOf, printNumber } from "../ir/print.ts";
+import { Combination } from "./combination.ts";
 import type { Fitted } from "./fitted.ts";
+import { familyWriter, gaussianWriter, PREDICTED } from "./outcomes.ts";
 
 export interface PredictOptions extends ReadingOptions {
   level?: number;
+  /** The scale of the first four columns. A new observation is always on the response's. */
+  scale?: "response" | "link";
   /** "draws" takes each interval from the draws' quantiles, and "moments" from their mean and sd, which is far faster. */
   intervals?: "moments" | "draws";
 }
-
-export const PREDICTED = ["mean", "sd", "lower", "upper", "new_lower", "new_upper"] as const;
 
 /** One entry for each input row. A row that cannot be predicted has NaN. */
 export type Prediction = Record<(typeof PREDICTED)[number], Float64Array> & {
@@ -29,12 +29,6 @@ export function checkLevel(level: number): number {
   return level > 0 && level < 1
     ? level
     : fail("value", `level must be between 0 and 1, not ${level}.`, undefined, "For 95% intervals, give 0.95.");
-}
-
-/** Half an interval, in sds, for a Student t whose degrees of freedom follow from how well σ² is known. */
-function halfWidth(noise: Float64Array, level: number): number {
-  const df = Math.min(1e6, 4 + (2 * mean(noise) ** 2) / variance(noise));
-  return studentQuantile((1 + level) / 2, df) * Math.sqrt((df - 2) / df);
 }
 
 function skippedWarnings({ record: { design }, curves }: Fitted, skipped: Record<string, number[]>): Warning[] {
@@ -72,40 +66,41 @@ export function predict(fitted: Fitted, data: Data, options: PredictOptions): Pr
   const table = new Table(data, options);
   const scope = new Scope(table.rows, readerOfNewRows(design, table));
   const frame = buildFrame(design, scope);
-  const weights =
-    design.weights && namesIn(design.weights).every(({ name }) => table.has(name))
-      ? scope.numbers(design.weights).values
-      : undefined;
+  const size = design.trials ?? design.weights;
+  const hasSizes = size !== undefined && namesIn(size).every(({ name }) => table.has(name));
+  const sizes = hasSizes ? scope.numbers(size).values : undefined;
   const columns = PREDICTED.map(() => new Float64Array(table.rows).fill(NaN));
-  const [means, sds, lowers, uppers, newLowers, newUppers] = columns;
   const outside = new Array<boolean>(table.rows).fill(false);
   const skipped = { missing: [] as number[], unsupported: [] as number[], thin: [] as number[] };
 
-  const noise = posterior.parameters.find(({ name }) => name === "sigma2")!.values;
-  const half = fitted.residualDf ? studentQuantile((1 + level) / 2, fitted.residualDf) : halfWidth(noise, level);
-  const [meanNoise, summarise] = [mean(noise), fitted.summariser(level)];
-  const [combination, covariances] = [new Combination(), new Covariances()];
-  const draws = new Float64Array(fitted.drawCount);
+  const isGaussian = fitted.family === gaussian;
+  const fromDraws = (options.intervals ?? (isGaussian ? "moments" : "draws")) === "draws";
+  const write = (isGaussian ? gaussianWriter : familyWriter)(fitted, {
+    columns,
+    level,
+    fromDraws,
+    transform: fitted.toResponse(options.scale),
+  });
+  const combination = new Combination();
   for (let row = 0; row < table.rows; row++) {
     outside[row] = fitted.isOutside(frame, row);
-    const fault = fitted.combine(frame, row, combination);
+    const rowSize = sizes ? sizes[row] : 1;
+    const fault = design.trials && !(rowSize >= 0) ? "missing" : fitted.combine(frame, row, combination);
     if (fault) {
       skipped[fault].push(row + 1);
       continue;
     }
     if (posterior.smoothing && fitted.curves.some((curve, i) => curve.isThinAt?.(fitted.pointOf(frame, i, row))))
       skipped.thin.push(row + 1);
-    const spread = combination.variance(covariances);
-    const centre = (means[row] = combination.mean);
-    sds[row] = Math.sqrt(spread);
-    lowers[row] = centre - half * sds[row];
-    uppers[row] = centre + half * sds[row];
-    if (options.intervals === "draws")
-      ({ lower: lowers[row], upper: uppers[row] } = summarise(combination.writeDraws(draws, fitted.noise())));
-    const newHalf = half * Math.sqrt(spread + meanNoise / (weights ? weights[row] : 1));
-    newLowers[row] = centre - newHalf;
-    newUppers[row] = centre + newHalf;
+    write(combination, rowSize >= 0 ? rowSize : NaN, row);
+  }
+  const warnings = skippedWarnings(fitted, skipped);
+  if (design.trials && !hasSizes) {
+    warnings.push({
+      code: "one-trial",
+      message: `The rows have no ${labelOf(design.trials)}, so each is predicted for one trial.`,
+    });
   }
   const prediction = { ...Object.fromEntries(PREDICTED.map((name, i) => [name, columns[i]])), outside };
-  return Object.defineProperty(prediction, "warnings", { value: skippedWarnings(fitted, skipped) }) as Prediction;
+  return Object.defineProperty(prediction, "warnings", { value: warnings }) as Prediction;
 }

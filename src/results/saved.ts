@@ -45,6 +45,8 @@ const level = optional(object({ factor: index, level: index }));
 const design = object({
   response: expression,
   family: v.picklist(FAMILIES.map(({ name }) => name)),
+  trials: optional(expression),
+  event: optional(string()),
   columns: array(
     object({
       name: string(),

@@ -1,7 +1,9 @@
 import type { ColumnUse, Plan, RowCount } from "../ir/design.ts";
 import { listOf, type Warning } from "../ir/diagnostics.ts";
+import type { Link } from "../ir/family.ts";
 import type { Parameter, Posterior } from "../ir/posterior.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
+import { quantileInPlace } from "../math/statistics.ts";
 import { type CurveSummary, summariseCurve } from "./bands.ts";
 import { convergenceOf } from "./convergence.ts";
 import type { Estimate } from "./estimate.ts";
@@ -18,6 +20,7 @@ export interface ParameterSummary extends Estimate {
 export interface Summary {
   model: string;
   response: string;
+  family: { name: string; link: Link; event?: string };
   rows: RowCount;
   /** How each column that the model uses was read. */
   columns: Pick<ColumnUse, "name" | "kind" | "reading">[];
@@ -26,6 +29,8 @@ export interface Summary {
   smoothing?: Posterior["smoothing"];
   level: number;
   parameters: Record<string, ParameterSummary>;
+  /** Under a logit or log link, each coefficient as an odds or rate ratio. */
+  ratios?: Record<string, { median: number; lower: number; upper: number }>;
   curves: Record<string, CurveSummary>;
   rmse: number;
   plan: Plan;
@@ -70,17 +75,35 @@ export function convergenceWarnings(parameters: Record<string, ParameterSummary>
   return [{ code: "low-ess", message, suggestion }];
 }
 
+function ratiosOf(
+  { record, parameters: draws }: Fitted,
+  parameters: Record<string, ParameterSummary>,
+): Summary["ratios"] {
+  const ratios = record.design.coefficients.flatMap(({ name, mean }, i) => {
+    const [median, lower, upper] = [
+      quantileInPlace(draws[i].values.slice(), 0.5),
+      parameters[name].lower,
+      parameters[name].upper,
+    ].map(Math.exp);
+    return mean === undefined ? [] : [[name, { median, lower, upper }] as const];
+  });
+  return Object.fromEntries(ratios);
+}
+
 export function summarise(fitted: Fitted, parameters: Record<string, ParameterSummary>, warnings: Warning[]): Summary {
   const { model, design, rows, posterior, seed, level, plan } = fitted.record;
+  const { link } = fitted.family;
   const { smoothing, chains, draws, thin } = posterior;
   return {
     model,
     response: labelOf(design.response),
+    family: { name: design.family, link, ...(design.event !== undefined && { event: design.event }) },
     rows,
     columns: design.columns.map(({ name, kind, reading }) => ({ name, kind, reading })),
     ...(smoothing ? { smoothing } : { sampling: { chains, draws, thin, seed } }),
     level,
     parameters,
+    ...(link !== "identity" && { ratios: ratiosOf(fitted, parameters) }),
     curves: Object.fromEntries(design.curves.map(({ label }, i) => [label, summariseCurve(fitted, i)])),
     rmse: posterior.rmse,
     plan,

@@ -2,17 +2,22 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { fit, load } from "../../src/index.ts";
 import { codesOf, column, curveData, errorOf, expectWithin, pick } from "../support/data.ts";
-import { PRIORS, SMOOTHERS } from "../support/models.ts";
+import { familyData, OTHER_FAMILIES, PRIORS, SMOOTHERS } from "../support/models.ts";
 
 const holds = (...args) => fc.assert((fc.asyncProperty as (...all) => never)(...args), { seed: 7, numRuns: 3 });
 const seeds = fc.integer({ min: 1, max: 1e6 });
-const VARIANTS = [...PRIORS, ...SMOOTHERS].map((option) => ({
-  option,
-  model: `y ~ d*beta + f(x) : ${option}`,
-  dataFor: (seed) => curveData(50, seed),
-}));
+const VARIANTS = [
+  ...[...PRIORS, ...SMOOTHERS].map((option) => ({
+    model: `y ~ d*beta + f(x) : ${option}`,
+    dataFor: (seed) => curveData(50, seed),
+  })),
+  ...OTHER_FAMILIES.map((family) => ({
+    model: `y ~ d*beta + f(x); family = ${family}`,
+    dataFor: (seed) => familyData(family, 50, seed),
+  })),
+];
 
-describe.each(VARIANTS)("$option", ({ model, dataFor }) => {
+describe.each(VARIANTS)("$model", ({ model, dataFor }) => {
   const short = { draws: 200 };
 
   test("a row's prediction does not depend on the other rows", async () => {

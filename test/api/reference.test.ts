@@ -9,7 +9,7 @@ function expectAgreement(got, wanted, label) {
   expectWithin(got.sd, wanted.sd, 0.06 * wanted.sd, `${label} sd`);
 }
 
-test.each(cases.filter(({ topic }) => topic !== "families"))("$name agrees with $source", async (wanted) => {
+test.each(cases)("$name agrees with $source", async (wanted) => {
   const data = await example(wanted.data);
   const result = await fit(wanted.model, data, wanted.topic === "classical" ? {} : { draws: 5000 });
   for (const [name, value] of Object.entries(wanted.parameters)) expectAgreement(result.parameters[name], value, name);

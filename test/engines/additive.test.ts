@@ -142,6 +142,7 @@ test.each([
   ["topo", "topo"],
   ["wage-by-sex", "wage"],
   ["insulation", "whiteside"],
+  ["birthweight", "birthwt"],
 ])("the %s example fits with no warning", async (model, file) => {
   expect(codesOf(await fit(readFileSync(`${root}examples/${model}.plm`, "utf8"), await example(file)))).toEqual([]);
 });

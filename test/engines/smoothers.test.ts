@@ -165,3 +165,13 @@ test("a term that the curve could stand in for is refused", async () => {
     "cannot tell x and f(x) apart",
   );
 });
+
+test("bias that leaks from the curve into β is reported", async () => {
+  const { normal } = generator(1);
+  const x = column(100, (i) => i / 100);
+  const d = x.map((value) => 2 * value + 0.1 * normal());
+  const confounded = { x, d, y: x.map((value, i) => 2 * d[i] + Math.sin(12 * value) + 0.3 * normal()) };
+  const codesUnder = async (method) =>
+    codesOf(await fit("y ~ d + f(x) : smoother=local_linear(h=0.1)", confounded, { method }));
+  expect([await codesUnder("gjs"), await codesUnder("speckman")]).toEqual([["smoothing-bias"], []]);
+});

@@ -267,8 +267,17 @@ export class Block {
       const curve = this.others[k];
       this.views[k].expand(solution, at, state.roomFor(curve), Math.sqrt(state.amplitudes[curve]), normal);
     }
-    if (this.focus < 0) return;
+    if (this.focus >= 0) this.drawFocus(state, solution, normal);
+  }
 
+  /** The same for the one curve of a block, with the linear coefficients left as they are. */
+  drawGivenLinear(state: State, normal?: () => number): void {
+    this.logMarginal(state);
+    this.drawFocus(state, state.linear, normal);
+  }
+
+  private drawFocus(state: State, solution: Float64Array, normal?: () => number): void {
+    const { size } = this;
     const node = state.nodes[this.focus];
     const length = node.innovationCount;
     const innovations = (this.spare = atLeast(this.spare, length));

@@ -1,3 +1,5 @@
+import { count, fail } from "../../ir/diagnostics.ts";
+import { LIMITS } from "../../ir/limits.ts";
 import type { Point } from "../../ir/prior.ts";
 import { type CurveProblem, type CurveRows, ownInputs } from "../../ir/problem.ts";
 import { distinctUpTo, lastAtMost, sortedDistinct } from "../../math/statistics.ts";
@@ -82,8 +84,8 @@ function exactSites(curve: CurveRows, limit: number): Sites | undefined {
   const siteOfRow = new Int32Array(input.length);
   if (curve.inputs.length === 1) {
     const [own] = ownInputs(curve);
-    const values = limit < own.length ? distinctUpTo(own, limit) : sortedDistinct(own);
-    if (!values) return undefined;
+    const values = limit <= MOST_SITES ? distinctUpTo(own, limit) : sortedDistinct(own);
+    if (!values || values.length > limit) return undefined;
     for (let row = 0; row < input.length; row++)
       if (applies(curve, row)) siteOfRow[row] = lastAtMost(values, input[row]);
     return sitesAt([values], siteOfRow);
@@ -134,12 +136,12 @@ function gridSites(curve: CurveProblem, cellsInSpread: number): Sites {
   const position = (cell: number, i: number, t: number) =>
     axes[i].min + (corners[cell][i] + (t + 1) / 2) / axes[i].density;
   const offsets = axes.map((_, i) => Float64Array.from(corners, (corner) => 2 * corner[i] + 1));
-  const count = corners.length * width;
+  const siteCount = corners.length * width;
   return {
-    count,
+    count: siteCount,
     width,
     coordinates: axes.map((_, i) =>
-      Float64Array.from({ length: count }, (_site, site) =>
+      Float64Array.from({ length: siteCount }, (_site, site) =>
         position(Math.floor(site / width), i, NODES[(site >> (2 * (axes.length - 1 - i))) & 3]),
       ),
     ),
@@ -162,7 +164,12 @@ function gridSites(curve: CurveProblem, cellsInSpread: number): Sites {
 export function chooseSites(curve: CurveProblem, cells: number): Sites {
   const { inputs, structure } = curve;
   if (structure.kind === "markov" || structure.kind === "labels" || inputs.length > 2) {
-    return exactSites(curve, Infinity)!;
+    const limit = inputs.length > 2 ? LIMITS.scatteredSites : LIMITS.markovSites;
+    const message = `${curve.label} may have ${count(limit, "distinct input")} under this prior.`;
+    return (
+      exactSites(curve, limit) ??
+      fail("limit", message, undefined, "Round its inputs, or use gp(se) in one or two of them.")
+    );
   }
   const exact = exactSites(curve, Math.min(MOST_SITES, (inputs.length === 1 ? 6 : 20) * cells));
   if (exact) return exact;
@@ -195,6 +202,6 @@ export function locateRows(curve: CurveRows, sites: Sites, from: number, to: num
   return stencil;
 }
 
-export function pointsOf({ coordinates, count }: Sites): Point[] {
-  return Array.from({ length: count }, (_, site) => coordinates.map((values) => values[site]));
+export function pointsOf({ coordinates }: Sites): Point[] {
+  return Array.from({ length: coordinates[0].length }, (_, site) => coordinates.map((values) => values[site]));
 }

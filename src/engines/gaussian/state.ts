@@ -6,6 +6,8 @@ export class State {
   readonly linear: Float64Array;
   /** Each curve's coefficients, for its node. An array may be longer than they are. */
   readonly curves: Float64Array[];
+  /** The parameters of a family other than the Gaussian. */
+  readonly family = new Float64Array(2);
   private readonly counts: number[];
 
   constructor(
@@ -40,6 +42,7 @@ export class State {
   clone(): State {
     const clone = new State(this.linear.length, [...this.nodes], this.amplitudes.slice(), this.noise);
     clone.linear.set(this.linear);
+    clone.family.set(this.family);
     clone.curves.forEach((curve, i) => curve.set(this.curves[i].subarray(0, Math.min(curve.length, this.counts[i]))));
     return clone;
   }

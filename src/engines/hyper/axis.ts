@@ -60,3 +60,5 @@ export class Axis {
 export function fixedAt({ name }: Hyper, value: number): Hyper {
   return { name, step: "fixed", value };
 }
+
+export const NO_AXIS = new Axis({ name: "", step: "fixed", value: 1 });

@@ -1,3 +1,5 @@
+import { fail } from "../../ir/diagnostics.ts";
+import { LIMITS } from "../../ir/limits.ts";
 import type { Hyper } from "../../ir/problem.ts";
 import type { State } from "../gaussian/state.ts";
 import type { System } from "../gaussian/system.ts";
@@ -5,11 +7,25 @@ import { nodeMakerFor } from "../structures/index.ts";
 import type { Node, NodeMaker } from "../structures/node.ts";
 import { Axis } from "./axis.ts";
 
-function remembering(make: NodeMaker): NodeMaker {
+function remembering(make: NodeMaker, label: string): NodeMaker {
   const nodes = new Map<string, Node>();
+  let latest: Node | undefined;
+  let held = 0;
   return (shape, tolerance) => {
     const key = shape.join();
-    if (!nodes.has(key)) nodes.set(key, make(shape, tolerance));
+    if (!nodes.has(key)) {
+      // A node grows while it is visited, so it is counted when the next is made.
+      const { columns = [] } = latest?.basis ?? {};
+      if ((held += columns.length * ((columns[0]?.length ?? 0) + 2 * columns.length)) > LIMITS.numbers) {
+        fail(
+          "limit",
+          `${label} needs more memory than a fit may use.`,
+          undefined,
+          "Fix some of its hyperparameters, or give it fewer inputs.",
+        );
+      }
+      nodes.set(key, (latest = make(shape, tolerance)));
+    }
     return nodes.get(key)!;
   };
 }
@@ -25,10 +41,10 @@ export class Space {
   ) {}
 
   static of(system: System, curve: number): Space {
-    const { amplitude, shape } = system.problem.curves[curve];
+    const { amplitude, shape, label } = system.problem.curves[curve];
     const axes = shape.map((hyper) => new Axis(hyper));
     const noise = new Axis(system.problem.noise);
-    return new Space(curve, noise, new Axis(amplitude), axes, remembering(nodeMakerFor(system, curve)));
+    return new Space(curve, noise, new Axis(amplitude), axes, remembering(nodeMakerFor(system, curve), label));
   }
 
   get hypers(): Hyper[] {

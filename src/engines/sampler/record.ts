@@ -1,12 +1,14 @@
 import { count, fail } from "../../ir/diagnostics.ts";
+import { INVERSE_LINKS } from "../../ir/family.ts";
 import { LIMITS } from "../../ir/limits.ts";
 import { sum } from "../../math/statistics.ts";
 import { copy, dot, indices } from "../../math/vectors.ts";
-import type { State } from "../gaussian/state.ts";
-import type { Sampler } from "./sampler.ts";
+import type { Chain, Sampler } from "./sampler.ts";
 
 /** The most numbers kept for one draw of a curve that has a value at each site. */
 const MOST_KEPT = 1000;
+
+export const EXPECTED_EVERY = 5;
 
 export interface CurveRecord {
   /** Each draw's point of the lattice. */
@@ -24,6 +26,9 @@ export interface CurveRecord {
 export interface ChainRecord {
   linear: Float64Array;
   noise: Float64Array;
+  /** The two parameters of another family, and the sum of some draws' expected responses. */
+  family: Float64Array[];
+  expected: Float64Array;
   curves: CurveRecord[];
 }
 
@@ -84,6 +89,10 @@ export class Recorder {
   ) {
     this.knots = sampler.updates.map((_, curve) => knotsOf(sampler, curve));
     this.lengths = this.knots.map(() => 0);
+    const {
+      rows,
+      problem: { likelihood },
+    } = sampler.system;
     const perDraw = () => new Float64Array(draws);
     const curves = this.knots.map((knots, curve) => {
       const { size } = sampler.centre.nodes[curve].basis;
@@ -96,14 +105,23 @@ export class Recorder {
         squares: new Float64Array(knots ? size : 0),
       };
     });
-    this.record = { linear: new Float64Array(draws * sampler.system.linear.count), noise: perDraw(), curves };
+    this.record = {
+      linear: new Float64Array(draws * sampler.system.linear.count),
+      noise: perDraw(),
+      family: [perDraw(), perDraw()],
+      expected: new Float64Array(likelihood ? rows : 0),
+      curves,
+    };
   }
 
-  add(state: State): void {
+  add({ state, predictors }: Chain): void {
     const draw = this.next++;
-    const { linear, noise, curves } = this.record;
+    const { linear, noise, family, curves } = this.record;
     copy(linear, draw * state.linear.length, state.linear, 0, state.linear.length);
     noise[draw] = state.noise;
+    family[0][draw] = state.family[0];
+    family[1][draw] = state.family[1];
+    if (predictors && draw % EXPECTED_EVERY === 0) this.addExpected(predictors());
     for (let curve = 0; curve < curves.length; curve++) {
       const record = curves[curve];
       const { means, size } = state.nodes[curve].basis;
@@ -114,6 +132,15 @@ export class Recorder {
       if (knots) this.addSites(curve, state.curves[curve], size, knots);
       else this.addWeights(curve, state.curves[curve], size);
     }
+  }
+
+  private addExpected(predictors: Float64Array): void {
+    const { expected } = this.record;
+    const { family, sizes } = this.sampler.system.problem.likelihood!;
+    const toMean = INVERSE_LINKS[family.link];
+    const trials = family.size === "trials" ? sizes : undefined;
+    for (let row = 0; row < expected.length; row++)
+      expected[row] += toMean ? toMean(predictors[row]) * (trials ? trials[row] : 1) : predictors[row];
   }
 
   private addWeights(curve: number, weights: Float64Array, rank: number): void {

@@ -1,13 +1,15 @@
 import { fail } from "../../ir/diagnostics.ts";
-import type { Posterior } from "../../ir/posterior.ts";
+import type { Estimated } from "../../ir/posterior.ts";
 import type { Problem, Sampling } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
 import { mean } from "../../math/statistics.ts";
-import { concatenate, dot } from "../../math/vectors.ts";
+import { addScaled, concatenate, dot } from "../../math/vectors.ts";
+import { misfitWarnings } from "../corrected/misfit.ts";
+import { prepareCorrectedSampler } from "../corrected/prepare.ts";
 import { Block } from "../gaussian/block.ts";
 import type { Work } from "../work.ts";
 import { collectCurve, collectHypers, collectLinear, hyperDraws, parameterOf } from "./collect.ts";
-import { type ChainRecord, Recorder } from "./record.ts";
+import { type ChainRecord, EXPECTED_EVERY, Recorder } from "./record.ts";
 import { freeze, Layout, type Sampler } from "./sampler.ts";
 
 const EDF_DRAWS = 40;
@@ -15,30 +17,31 @@ const EDF_DRAWS = 40;
 const BATCH_TIME = 5;
 
 export function* prepareSampler(problem: Problem): Work<Sampler> {
+  if (problem.likelihood) return yield* prepareCorrectedSampler(problem, problem.likelihood);
   return yield* freeze(yield* new Layout(problem).search(problem));
 }
 
-/** A chain depends only on the sampler, the seed and its number, so it is the same on any thread. */
+/** A chain depends only on the sampler, the seed and its number, so it is the same on any thread. It yields the share done. */
 export function* runChain(
   sampler: Sampler,
   { seed, draws, warmup, thin = 1 }: Sampling,
   chain: number,
-): Work<ChainRecord> {
+): Generator<number, ChainRecord> {
   const random = new Random(seed, `chain ${chain}`);
-  const state = sampler.start(random);
+  const running = sampler.start(random);
   const recorder = new Recorder(sampler, draws);
   const sweeps = (warmup + draws) * thin;
   const advance = (from: number, to: number) => {
     for (let sweep = from + 1; sweep <= to; sweep++) {
-      sampler.sweep(state, random);
-      if (sweep > warmup * thin && sweep % thin === 0) recorder.add(state);
+      running.sweep();
+      if (sweep > warmup * thin && sweep % thin === 0) recorder.add(running);
     }
   };
   for (let done = 0, batch = 1; done < sweeps;) {
     const started = performance.now();
     advance(done, (done = Math.min(sweeps, done + batch)));
     if (performance.now() - started < BATCH_TIME / 2) batch *= 2;
-    yield { phase: "sampling", fraction: done / sweeps };
+    yield done / sweeps;
   }
   return recorder.finish();
 }
@@ -65,23 +68,37 @@ function* degreesOfFreedom(sampler: Sampler, chains: ChainRecord[], curve: numbe
   return Math.max(0, mean(slopes) || 0) + freeAtStart;
 }
 
+/** The rows' mean expected responses under a family other than the Gaussian. */
+function expectedResponses(chains: ChainRecord[]): Float64Array {
+  const count = chains.length * Math.ceil(chains[0].noise.length / EXPECTED_EVERY);
+  const means = new Float64Array(chains[0].expected.length);
+  for (const { expected } of chains) addScaled(means, 0, expected, 0, 1 / count, means.length);
+  return means;
+}
+
 export function* summariseChains(
   problem: Problem,
   sampler: Sampler,
   chains: ChainRecord[],
   sampling: Sampling,
-): Work<Posterior> {
+): Work<Estimated> {
   const { system } = sampler;
+  const { likelihood, response } = problem;
   const linear = collectLinear(sampler, chains);
   const curves = sampler.updates.map((_, curve) => collectCurve(sampler, chains, curve));
-  const noise = parameterOf(problem.noise, problem.noise, () => concatenate(chains.map((chain) => chain.noise)));
-  let squares = 0;
-  const atSites = curves.map((curve) => curve.atSites);
-  system.forEachResidual(
-    linear.means,
-    atSites,
-    (residuals) => (squares += dot(residuals, 0, residuals, 0, residuals.length)),
+  const ofFamily = (likelihood?.parameters ?? [problem.noise]).map((hyper, i) =>
+    parameterOf(hyper, hyper, () => concatenate(chains.map((chain) => (likelihood ? chain.family[i] : chain.noise)))),
   );
+  const means = expectedResponses(chains);
+  let squares = 0;
+  const addSquares = (residuals: Float64Array) => (squares += dot(residuals, 0, residuals, 0, residuals.length));
+  if (likelihood) addSquares(means.map((value, row) => response[row] - value));
+  else
+    system.forEachResidual(
+      linear.means,
+      curves.map(({ atSites }) => atSites),
+      addSquares,
+    );
   if (!Number.isFinite(squares)) {
     fail(
       "numerical",
@@ -92,14 +109,18 @@ export function* summariseChains(
   }
   const edf: number[] = [];
   for (const curve of problem.curves.keys()) edf.push(yield* degreesOfFreedom(sampler, chains, curve));
-  return {
+  const posterior = {
     chains: sampling.chains,
     draws: sampling.draws,
     thin: sampling.thin ?? 1,
     coefficients: linear.draws,
-    parameters: [noise, ...problem.curves.flatMap((_, curve) => collectHypers(sampler, chains, curve, sampling.seed))],
+    parameters: [
+      ...ofFamily,
+      ...problem.curves.flatMap((_, curve) => collectHypers(sampler, chains, curve, sampling.seed)),
+    ],
     curves: problem.curves.map((_, curve) => curves[curve].draws),
     edf,
     rmse: Math.sqrt(squares / system.rows),
   };
+  return { posterior, warnings: [...sampler.warnings, ...(likelihood ? misfitWarnings(problem, means, edf) : [])] };
 }

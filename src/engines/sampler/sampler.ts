@@ -15,6 +15,13 @@ import { Tuner } from "./tuner.ts";
 const PILOT_SURVEYS = 5;
 const PILOT_SWEEPS = 8;
 
+export interface Chain {
+  state: State;
+  sweep(): void;
+  /** The rows' linear predictors, where the sampler has them. */
+  predictors?(): Float64Array;
+}
+
 /** A Markov chain's moves, tuned and then frozen. Tuning does not depend on the seed. */
 export class Sampler {
   constructor(
@@ -36,14 +43,14 @@ export class Sampler {
     ]);
   }
 
-  start(random: Random): State {
+  start(random: Random): Chain {
     const state = this.centre.clone();
     for (const { block, curves } of this.moves) {
       block.condition(state);
       for (const curve of curves) this.updates[curve].scatter(state, block, random);
       block.draw(state, random.normal);
     }
-    return state;
+    return { state, sweep: () => this.sweep(state, random) };
   }
 
   apply({ block, curves }: Move, state: State, random: Random): void {
@@ -117,11 +124,14 @@ export class Layout {
     return new Tuner(yield* System.build({ ...problem, curves: this.curves }, sites), this.resolutions);
   }
 
-  /** Searches a Gaussian problem, again at a finer resolution for as long as the data ask for one. */
-  *search(problem: Problem): Work<Tuner> {
-    for (;;) {
+  /**
+   * Searches a Gaussian problem, again at a finer resolution for as long as the data ask for one. It can start `from`
+   * where a search of a like problem ended, and can stop `roughly`, without filling in the lattice.
+   */
+  *search(problem: Problem, { from, roughly = false }: { from?: Tuner; roughly?: boolean } = {}): Work<Tuner> {
+    for (let earlier = from; ; earlier = undefined) {
       const tuner = yield* this.tunerFor(problem);
-      yield* tuner.search();
+      yield* earlier ? tuner.resume(earlier) : tuner.search(roughly);
       if (!raiseResolutions(tuner.system, tuner.state, tuner.surveys, this.resolutions)) return tuner;
     }
   }

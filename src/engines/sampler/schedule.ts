@@ -86,10 +86,13 @@ function group(system: System, state: State, pairs: number[][], sharing: Sharing
 
 /** Chooses the blocks of a sweep. `alone` has a block for each curve. */
 export function scheduleMoves(system: System, state: State, alone: readonly Block[]): Move[] {
-  const { curves } = system.problem;
+  const { curves, likelihood } = system.problem;
+  // Under other families, a proposal for many labels at once is never accepted.
+  const movesByLabel = (curve: number) =>
+    likelihood && curves[curve].structure.kind === "labels" && state.nodes[curve].basis.size > 200;
   const pairs = indices(curves.length)
     .flatMap((a) => indices(a).map((b) => [a, b]))
-    .filter(([a, b]) => !onDifferentRows(curves[a], curves[b]))
+    .filter(([a, b]) => !onDifferentRows(curves[a], curves[b]) && !movesByLabel(a) && !movesByLabel(b))
     .map(([a, b]) => [a, b, coupling(system, state, alone[a], alone[b])])
     .sort((x, y) => y[2] - x[2]);
   const collapsed = group(system, state, pairs, COLLAPSE_TOGETHER);

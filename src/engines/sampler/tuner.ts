@@ -90,7 +90,7 @@ export class Tuner {
   }
 
   /** Searches the whole range of every hyperparameter, and sets those under empirical Bayes. */
-  *search(): Work<void> {
+  *search(roughly: boolean): Work<void> {
     const { system, state, scan } = this;
     const all = indices(this.spaces.length);
     const empirical = this.spaces.some(usesEmpiricalBayes);
@@ -108,8 +108,28 @@ export class Tuner {
       const joint = jointBlock(system, state, "Empirical Bayes");
       this.spaces = yield* maximiseEvidence(this.spaces, joint, state, system.rows, scan, this.warnings);
     }
-    yield* this.surveyEach(all, (survey) => this.map(survey));
+    yield* this.surveyEach(all, (survey) => (roughly ? scan(survey) : this.map(survey)));
     if (all.length > 1) this.moves = scheduleMoves(system, state, this.alone);
+  }
+
+  /** Takes the hyperparameters and the blocks that another tuner found for the same model. */
+  adopt(earlier: Tuner): void {
+    const { state, system } = this;
+    earlier.surveys.forEach(({ best }, curve) => {
+      state.nodes[curve] = this.spaces[curve].nodeAt(best.position, FOR_SAMPLING.omission / best.ratio);
+      state.amplitudes[curve] = earlier.state.amplitudes[curve];
+      state.roomFor(curve).fill(0);
+    });
+    this.moves = earlier.moves.map(({ block, curves }) => ({ block: new Block(system, block.members), curves }));
+  }
+
+  *resume(earlier: Tuner): Work<void> {
+    this.adopt(earlier);
+    this.backfit(this.spaces.length > 1 ? 6 : 1);
+    yield* this.surveyEach(indices(this.spaces.length), function* (survey) {
+      yield* survey.resume(earlier.surveys[survey.space.curve]);
+      yield* survey.refine();
+    });
   }
 
   private *map(survey: Survey): Work<void> {

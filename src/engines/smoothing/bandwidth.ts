@@ -1,6 +1,7 @@
 import type { SmootherChoice } from "../../ir/smoothing.ts";
 import { evenlySpaced, quantileInPlace } from "../../math/statistics.ts";
 import type { Work } from "../work.ts";
+import type { Ties } from "./smoother.ts";
 import { kernelSd } from "./window.ts";
 
 export interface Bandwidth {
@@ -23,17 +24,18 @@ export function searchPrecision(sites: Float64Array): number {
  * a bandwidth `near` which to look saves most of the grid.
  */
 export function* searchBandwidth(
-  sites: Float64Array,
+  ties: Ties,
   choice: SmootherChoice,
   score: (h: number) => Work<number>,
   near?: number,
 ): Work<Bandwidth> {
+  const { sites, siteOfRow } = ties;
   const gaps = sites.subarray(1).map((site, i) => site - sites[i]);
+  // Tied rows can stand alone, so they allow a bandwidth below the usual gap.
+  const shortest = Math.max(quantileInPlace(gaps, 0), (quantileInPlace(gaps, 0.5) * sites.length) / siteOfRow.length);
   // Bandwidths are scaled to smooth as much as the Epanechnikov kernel's.
   const unit = Math.sqrt(1 / 5) / kernelSd(choice);
-  const [least, most] = [quantileInPlace(gaps, 0.5), 2 * (sites[sites.length - 1] - sites[0])].map((h) =>
-    Math.log(unit * h),
-  );
+  const [least, most] = [shortest, 2 * (sites[sites.length - 1] - sites[0])].map((h) => Math.log(unit * h));
   const many = sites.length > MANY_SITES;
   const whole = evenlySpaced(least, most, 3 + Math.ceil((most - least) / (many ? 0.8 : 0.08)));
   const grid = many && near ? whole.filter((logH) => Math.abs(logH - Math.log(near)) < 1.7) : whole;
@@ -44,7 +46,7 @@ export function* searchBandwidth(
   const best = scores.findLastIndex(
     (value) => value <= lowest * (1 + 1e-9) + 1e-24 * Math.max(...scores.filter(Number.isFinite)),
   );
-  if (grid !== whole && !(best > 0 && best < grid.length - 1)) return yield* searchBandwidth(sites, choice, score);
+  if (grid !== whole && !(best > 0 && best < grid.length - 1)) return yield* searchBandwidth(ties, choice, score);
   if (best < 0 || best === grid.length - 1) return { h: Math.exp(most), edge: "largest" };
   if (best === 0 || scores[best - 1] === Infinity) return { h: Math.exp(grid[best]), edge: "smallest" };
 

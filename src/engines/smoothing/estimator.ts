@@ -57,6 +57,10 @@ export class Estimator {
     return new Estimator(smoothers, columns, yield* backfit(smoothers, [...columns, response]), method);
   }
 
+  bySpeckman(columns: readonly Float64Array[]): Estimator {
+    return new Estimator(this.smoothers, columns, this.all, "speckman");
+  }
+
   private estimatesFrom(fit: Backfit, index: number): Estimates {
     const { all } = this;
     const scores = products(this.tests, [fit.residuals[index]]);

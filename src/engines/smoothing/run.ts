@@ -1,8 +1,8 @@
-import { count, fail, type Warning } from "../../ir/diagnostics.ts";
-import type { Parameter, Posterior, SmoothDraws } from "../../ir/posterior.ts";
+import { count, fail, listOf, type Warning } from "../../ir/diagnostics.ts";
+import type { Estimated, Parameter, Posterior, SmoothDraws } from "../../ir/posterior.ts";
 import { printNumber } from "../../ir/print.ts";
 import type { SmoothingProblem } from "../../ir/smoothing.ts";
-import { mean } from "../../math/statistics.ts";
+import { mean, variance } from "../../math/statistics.ts";
 import { addScaled } from "../../math/vectors.ts";
 import type { Work } from "../work.ts";
 import { centred, minus, squaredNorm } from "./backfit.ts";
@@ -73,7 +73,7 @@ class SmoothingFit {
     const free = [...problem.curves.keys()].filter((curve) => problem.curves[curve].h === undefined);
     if (free.length === 0) return;
     if (problem.method !== "backfit") {
-      bandwidths[0] = yield* searchBandwidth(ties[0].sites, problem.curves[0], (h) => this.wholeScore(h));
+      bandwidths[0] = yield* searchBandwidth(ties[0], problem.curves[0], (h) => this.wholeScore(h));
       return;
     }
     let partials = problem.curves.map(() => this.response);
@@ -84,7 +84,7 @@ class SmoothingFit {
         const score = (h: number) => this.partialScore(curve, partials[curve], h);
         // The first round smooths the raw response, so only later ones say where the bandwidth lies.
         const found = yield* searchBandwidth(
-          sites,
+          ties[curve],
           problem.curves[curve],
           score,
           round > 1 ? bandwidths[curve].h : undefined,
@@ -129,6 +129,21 @@ class SmoothingFit {
     });
   }
 
+  /** Where a column follows the curve's input, smoothing bias leaks into β, except under Speckman's method (Rice, 1986). */
+  private warnOfBias(estimator: Estimator, slopes: Float64Array[]): void {
+    const { coefficients } = estimator.bySpeckman(this.columns).fitted;
+    const biased = this.problem.names.filter(
+      (_, i) => Math.abs(coefficients[i] / this.lengths[i] - mean(slopes[i])) > 0.7 * Math.sqrt(variance(slopes[i])),
+    );
+    if (biased.length === 0) return;
+    const message = `Smoothing bias moves the estimate of ${listOf(biased)} by much of its standard error, so its interval is not reliable.`;
+    this.warnings.push({
+      code: "smoothing-bias",
+      message,
+      suggestion: "Use method = speckman, or a prior in place of the smoother.",
+    });
+  }
+
   *run(): Work<Posterior> {
     const { problem, ties, bandwidths } = this;
     yield* this.chooseBandwidths();
@@ -157,6 +172,7 @@ class SmoothingFit {
       return draws;
     };
     const slopes = this.lengths.map((length, i) => drawsOf(({ coefficients }) => coefficients[i] / length));
+    this.warnOfBias(estimator, slopes);
     const centres = ties.map((_, curve) => drawsOf(({ levels }) => levels[curve]));
     // Results move each curve's mean into the intercept, which should gain only the average of them.
     const intercept = drawsOf(({ levels }) => mean(levels) * (1 - levels.length), mean(problem.response));
@@ -200,7 +216,7 @@ class SmoothingFit {
   }
 }
 
-export function* smooth(problem: SmoothingProblem): Work<{ posterior: Posterior; warnings: Warning[] }> {
+export function* smooth(problem: SmoothingProblem): Work<Estimated> {
   const fit = new SmoothingFit(inInputOrder(problem));
   return { posterior: yield* fit.run(), warnings: fit.warnings };
 }

@@ -1,0 +1,98 @@
+import type { ChainRecord } from "../../engines/sampler/record.ts";
+import { runChain } from "../../engines/sampler/run.ts";
+import type { Sampler } from "../../engines/sampler/sampler.ts";
+import type { Work } from "../../engines/work.ts";
+import type { Design } from "../../ir/design.ts";
+import type { Problem, Sampling } from "../../ir/problem.ts";
+import { indices } from "../../math/vectors.ts";
+import type { Reply, Request } from "./messages.ts";
+import { coreCount, startThread, type Thread } from "./platform.ts";
+import { isPortable, pack } from "./portable.ts";
+
+/** A fit that ends within this many milliseconds would gain nothing from a thread. */
+const PATIENCE = 150;
+/** With more rows than this, a Gaussian fit of low-rank curves spends its time on them and not on chains. */
+const MANY_ROWS = 50_000;
+/** Each thread holds its own copy of the rows. */
+const MOST_COPIED_ROWS = 4_000_000;
+
+interface Helper {
+  thread: Thread<Reply, Request>;
+  /** The chain that it is running, if it is not preparing or idle. */
+  task: number | "preparing" | "idle";
+}
+
+/**
+ * Shares a fit's chains between the calling thread and helpers, each taking the next when it is free. A helper that
+ * is slow to start, or fails, leaves the work to the others.
+ */
+export class Pool {
+  private helpers: Helper[] = [];
+  private readonly timer?: ReturnType<typeof setTimeout>;
+  private sampling?: Sampling;
+  private waiting: number[] = [];
+  private records: ChainRecord[] = [];
+
+  constructor(problem: Problem, design: Design, chains: number, threads = coreCount()) {
+    const rows = problem.response.length;
+    const chainsCost =
+      rows <= MANY_ROWS ||
+      problem.likelihood ||
+      problem.curves.some(({ structure }) => ["markov", "labels"].includes(structure.kind));
+    const count = Math.min(threads - 1, chains - 1, Math.floor(MOST_COPIED_ROWS / rows));
+    if (count < 1 || !chainsCost || !isPortable(design)) return;
+    this.timer = setTimeout(
+      () => indices(count).forEach(() => this.hire({ problem: pack(problem, design) })),
+      PATIENCE,
+    );
+  }
+
+  private hire(request: Request): void {
+    try {
+      const helper: Helper = { thread: startThread(() => this.dismiss(helper)), task: "preparing" };
+      this.helpers.push(helper);
+      helper.thread.listen(({ record }) => {
+        if (record) this.records[helper.task as number] = record;
+        this.assign(helper);
+      });
+      helper.thread.send(request);
+    } catch {
+      // The calling thread does it all.
+    }
+  }
+
+  private dismiss(helper: Helper): void {
+    if (typeof helper.task === "number") this.waiting.push(helper.task);
+    this.helpers = this.helpers.filter((other) => other !== helper);
+  }
+
+  private assign(helper: Helper): void {
+    const chain = this.waiting.shift();
+    helper.task = chain ?? "idle";
+    if (chain !== undefined) helper.thread.send({ sampling: this.sampling!, chain });
+  }
+
+  *run(sampler: Sampler, { chains, draws, warmup, seed, thin }: Sampling): Work<ChainRecord[]> {
+    const sampling = (this.sampling = { chains, draws, warmup, seed, thin });
+    const records: ChainRecord[] = (this.records = []);
+    const done = () => records.filter(Boolean).length;
+    this.waiting = indices(chains);
+    for (const helper of this.helpers) if (helper.task === "idle") this.assign(helper);
+    while (done() < chains) {
+      const chain = this.waiting.shift();
+      if (chain === undefined) yield "waiting";
+      else {
+        const work = runChain(sampler, sampling, chain);
+        let step = work.next();
+        for (; !step.done; step = work.next()) yield { phase: "sampling", fraction: (done() + step.value) / chains };
+        records[chain] = step.value;
+      }
+    }
+    return records;
+  }
+
+  close(): void {
+    clearTimeout(this.timer);
+    for (const { thread } of this.helpers) thread.stop();
+  }
+}

@@ -1,0 +1,21 @@
+import { prepareSampler, runChain } from "../../engines/sampler/run.ts";
+import type { Sampler } from "../../engines/sampler/sampler.ts";
+import type { Reply, Request } from "./messages.ts";
+import { parentPort } from "./platform.ts";
+import { unpack } from "./portable.ts";
+
+function finish<Result>(work: Generator<unknown, Result, void>): Result {
+  for (;;) {
+    const step = work.next();
+    if (step.done) return step.value;
+  }
+}
+
+const port = parentPort<Request, Reply>();
+let sampler: Sampler;
+
+// Tuning is deterministic, so this thread's sampler is the same as the caller's.
+port.listen((request) => {
+  if ("problem" in request) sampler = finish(prepareSampler(unpack(request.problem)));
+  port.send("problem" in request ? {} : { record: finish(runChain(sampler, request.sampling, request.chain)) });
+});

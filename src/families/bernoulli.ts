@@ -1,0 +1,24 @@
+import type { Family } from "../ir/family.ts";
+import { logistic } from "../math/special.ts";
+import { binomial } from "./binomial.ts";
+
+export const bernoulli: Family = {
+  ...binomial,
+  name: "bernoulli",
+  size: undefined,
+  refuses: (y) => (y === 0 || y === 1 ? undefined : "0 or 1"),
+  cdf: (y, logit) => (y >= 1 ? 1 : logistic(-logit)),
+  // Multiplying the rows' terms takes one logarithm for hundreds of rows.
+  sumKernel(y, logits) {
+    let total = 0;
+    let product = 1;
+    for (let row = 0; row < y.length; row++) {
+      const size = Math.abs(logits[row]);
+      total += y[row] * logits[row] - (logits[row] + size) / 2;
+      if ((product *= 1 + Math.exp(-size)) < 1e200) continue;
+      total -= Math.log(product);
+      product = 1;
+    }
+    return total - Math.log(product);
+  },
+};

@@ -1,0 +1,21 @@
+import type { Family } from "../ir/family.ts";
+import { betaCdf, logGamma, logistic, softplus } from "../math/special.ts";
+
+export const binomial: Family = {
+  name: "binomial",
+  link: "logit",
+  discrete: true,
+  size: "trials",
+  parameters: [],
+  refuses(y, trials) {
+    if (!Number.isInteger(y) || y < 0) return "a whole number of successes, 0 or more";
+    return y > trials ? `at most the number of trials, ${trials}` : undefined;
+  },
+  start: (y, trials) => Math.log((y + 0.5) / (trials - y + 0.5)),
+  logKernel: (y, logit, trials) => y * logit - trials * softplus(logit),
+  logConstant: (y, trials) => logGamma(trials + 1) - logGamma(y + 1) - logGamma(trials - y + 1),
+  slope: (y, logit, trials) => y - trials * logistic(logit),
+  curvature: (_y, logit, trials) => trials * logistic(logit) * logistic(-logit),
+  variance: (logit, trials) => trials * logistic(logit) * logistic(-logit),
+  cdf: (y, logit, trials) => (y >= trials ? 1 : betaCdf(logistic(-logit), trials - y, y + 1)),
+};

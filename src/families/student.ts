@@ -1,0 +1,22 @@
+import { distribution } from "../ir/distributions.ts";
+import type { Family, FamilyValues } from "../ir/family.ts";
+import { logGamma, studentCdf } from "../math/special.ts";
+import { gaussian } from "./gaussian.ts";
+
+/** The row's squared scale, times the degrees of freedom. */
+const spread = (weight: number, values: FamilyValues) => (values[0] * values[1]) / weight;
+
+export const student: Family = {
+  ...gaussian,
+  name: "student_t",
+  parameters: [...gaussian.parameters, { name: "df", default: () => distribution("gamma", 2, 0.1) }],
+  logKernel: (y, mean, weight, values) =>
+    (-(values[1] + 1) / 2) * Math.log(1 + (y - mean) ** 2 / spread(weight, values)),
+  logConstant: (_y, weight, values) =>
+    logGamma((values[1] + 1) / 2) - logGamma(values[1] / 2) - Math.log(Math.PI * spread(weight, values)) / 2,
+  slope: (y, mean, weight, values) => ((values[1] + 1) * (y - mean)) / (spread(weight, values) + (y - mean) ** 2),
+  curvature: (y, mean, weight, values) =>
+    ((values[1] + 1) * (spread(weight, values) - (y - mean) ** 2)) / (spread(weight, values) + (y - mean) ** 2) ** 2,
+  safeCurvature: (y, mean, weight, values) => (values[1] + 1) / (spread(weight, values) + (y - mean) ** 2),
+  cdf: (y, mean, weight, values) => studentCdf((y - mean) * Math.sqrt(weight / values[0]), values[1]),
+};
