@@ -51,7 +51,14 @@ export async function features() {
   heading("Fits, and ten times the rows", "model", "rows", "s", "s at ten times", "growth", "worst ESS");
   for (const [model, rows, make = withExtras] of MODELS) {
     const [small, big] = [await timeFit(model, make(rows)), await timeFit(model, make(10 * rows))];
-    row(`\`${model}\``, rows, small.seconds, big.seconds, big.seconds / small.seconds, Math.min(small.ess, big.ess));
+    row(
+      `\`${String(model)}\``,
+      rows,
+      small.seconds,
+      big.seconds,
+      big.seconds / small.seconds,
+      Math.min(small.ess, big.ess),
+    );
   }
 
   heading(

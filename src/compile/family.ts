@@ -9,7 +9,6 @@ import { labelOf } from "../ir/print.ts";
 import { extent, mean, sum, variance } from "../math/statistics.ts";
 import type { Frame } from "./frame.ts";
 import { checkExpression } from "./functions.ts";
-import type { ResponseScale } from "./priors.ts";
 import type { Selection } from "./rows.ts";
 import { byName, callFrom } from "./values.ts";
 
@@ -138,6 +137,12 @@ export function readResponse(written: Expression, choice: FamilyChoice, selectio
   }
   const isLabel = family.name === "bernoulli";
   return { response, trials, event: isLabel ? (event ? tidyLabel(event.value) : (spelling ?? "1")) : undefined };
+}
+
+/** Where the response lies, and how far it usually is from there, on the scale of the linear predictor. */
+export interface ResponseScale {
+  centre: number;
+  sd: number;
 }
 
 /** Effects on a log or logit scale are seldom expected to be smaller than this. */

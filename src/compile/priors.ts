@@ -6,16 +6,11 @@ import { labelOf, printNumber } from "../ir/print.ts";
 import { amplitudeNameOf, type DataScale, phaseOf, shapeNamer } from "../ir/prior.ts";
 import { type CurveProblem, type CurveRows, type Hyper, type Normal, ownInputs } from "../ir/problem.ts";
 import { variance } from "../math/statistics.ts";
+import type { ResponseScale } from "./family.ts";
 import { plannedHyper, printCoefficientPrior } from "./plan.ts";
 import type { PriorCall } from "./prior-call.ts";
 import { inputScale } from "./scales.ts";
 import type { WrittenHyper } from "./values.ts";
-
-/** Where the response lies, and how far it usually is from there, on the scale of the linear predictor. */
-export interface ResponseScale {
-  centre: number;
-  sd: number;
-}
 
 /** Default priors' widths, in the response's sds. */
 const COEFFICIENT_WIDTH = 5;

@@ -43,7 +43,7 @@ test("model text reaches no prototype", () => {
 test("control characters in the data never reach a terminal", () => {
   const path = file(
     "escapes.csv",
-    `y,g\n${column(9, (i) => `${i},${["z", "\x1b[2Jb", "\x1b]0;c\x07"][i % 3]}`).join("\n")}\n`,
+    `y,g\n${column(9, (i) => `${i},${["\x1b[2Jb", "\x1b]0;c\x07", "z"][i % 3]}`).join("\n")}\n`,
   );
   const outputs = [
     ["fit", "y ~ g", path, "--save", file("fit.json")],

@@ -62,7 +62,7 @@ describe.each([...PRIORS, ...SMOOTHERS])("under %s", (option) => {
     const { mean, sd, outside } = prediction;
     expect(outside).toEqual([false, true, true, true]);
     if (option.includes("fourier"))
-      return void expect([[...mean.slice(1)], prediction.warnings[0].suggestion]).toEqual([
+      return void expect([Array.from(mean.subarray(1)), prediction.warnings[0].suggestion]).toEqual([
         [NaN, NaN, NaN],
         expect.stringContaining("range"),
       ]);

@@ -141,7 +141,7 @@ test("a file of many chunks keeps every row, with quoted line breaks across them
 });
 
 test("random bytes give a table or a diagnostic, and never a crash", async () => {
-  const soup = fc.string({ unit: fc.constantFrom(...'xy1209.,;"\n\r\t {}[]:-/é'), maxLength: 40 });
+  const soup = fc.string({ unit: fc.constantFrom(...'xy1209.,;"\n\r\t {}[]:-/é'.split("")), maxLength: 40 });
   const survives = async (content) => {
     const outcome = await readTable(file("fuzz.csv", content))
       .then((data) => valuesOf(data, Object.keys(data)))

@@ -32,7 +32,10 @@ export function* searchBandwidth(
   const { sites, siteOfRow } = ties;
   const gaps = sites.subarray(1).map((site, i) => site - sites[i]);
   // Tied rows can stand alone, so they allow a bandwidth below the usual gap.
-  const shortest = Math.max(quantileInPlace(gaps, 0), (quantileInPlace(gaps, 0.5) * sites.length) / siteOfRow.length);
+  const shortest = Math.max(
+    quantileInPlace(gaps, 0) / 2,
+    (quantileInPlace(gaps, 0.5) * sites.length) / siteOfRow.length,
+  );
   // Bandwidths are scaled to smooth as much as the Epanechnikov kernel's.
   const unit = Math.sqrt(1 / 5) / kernelSd(choice);
   const [least, most] = [shortest, 2 * (sites[sites.length - 1] - sites[0])].map((h) => Math.log(unit * h));
