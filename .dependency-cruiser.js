@@ -11,7 +11,9 @@ const LAYERS = {
   results: ["math", "ir", "data", "priors", "families", "compile", "engines"],
   api: ["math", "ir", "dsl", "data", "priors", "families", "compile", "engines", "results"],
   node: ["ir", "data"],
-  cli: ["index.ts", "node"],
+  plot: ["index.ts"],
+  playground: ["index.ts", "data", "plot"],
+  cli: ["index.ts", "node", "plot"],
 };
 
 export default {

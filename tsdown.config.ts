@@ -1,17 +1,60 @@
-import { defineConfig } from "tsdown";
+import { readdirSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { defineConfig, type Rolldown, type UserConfig } from "tsdown";
 
-export default defineConfig({
-  entry: {
-    index: "src/index.ts",
-    node: "src/node/index.ts",
-    cli: "src/cli/main.ts",
-    worker: "src/api/threads/worker.ts",
+/** Writes out the licence of every package whose code is bundled. */
+const notices: Rolldown.Plugin = {
+  name: "notices",
+  generateBundle(_, bundle) {
+    const modules = Object.values(bundle).flatMap((chunk) => (chunk.type === "chunk" ? chunk.moduleIds : []));
+    const folders = new Set(modules.flatMap((id) => /^[^\0].*node_modules.(?:@[^/\\]+.)?[^/\\]+/.exec(id)?.[0] ?? []));
+    const packagesByText = new Map<string, string[]>();
+    for (const folder of [...folders].sort()) {
+      const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+      const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+      const text = files.map((file) => readFileSync(`${folder}/${file}`, "utf8")).join("\n") || `Licence: ${license}\n`;
+      packagesByText.set(text, [...(packagesByText.get(text) ?? []), name]);
+    }
+    const source = [...packagesByText].map(([text, names]) => `==== ${names.join(", ")} ====\n\n${text}`).join("\n");
+    this.emitFile({ type: "asset", fileName: "THIRD-PARTY-NOTICES.txt", source });
   },
-  platform: "neutral",
+};
+
+const common = {
   target: "es2023",
-  dts: true,
   logLevel: "warn",
-  inputOptions: { checks: { pluginTimings: false }, resolve: { mainFields: ["module", "main"] } },
-  // Bundled, the libraries load in a tenth of the time that their hundreds of modules would take.
+  plugins: [notices],
+  checks: { pluginTimings: false },
+  // Bundled, these load in a fraction of the time that their hundreds of modules would take.
   deps: { neverBundle: [/^node:/, "stream"], alwaysBundle: [/^(chevrotain|ml-matrix|seedrandom)/], onlyBundle: false },
-});
+} satisfies UserConfig;
+
+export default defineConfig([
+  {
+    ...common,
+    entry: {
+      index: "src/index.ts",
+      node: "src/node/index.ts",
+      plot: "src/plot/index.ts",
+      cli: "src/cli/main.ts",
+      worker: "src/api/threads/worker.ts",
+      "dom-node": "src/plot/dom-node.ts",
+      "dom-browser": "src/plot/dom-browser.ts",
+    },
+    platform: "neutral",
+    dts: true,
+    deps: { ...common.deps, neverBundle: [...common.deps.neverBundle, "#dom"] },
+    inputOptions: { resolve: { mainFields: ["module", "main"] } },
+  },
+  {
+    ...common,
+    entry: { page: "src/playground/page.ts", fitter: "src/playground/fitter.ts", worker: "src/api/threads/worker.ts" },
+    outDir: "dist/playground",
+    platform: "browser",
+    dts: false,
+    minify: true,
+    alias: { "#dom": resolve("src/plot/dom-browser.ts") },
+    loader: { ".csv": "text", ".plm": "text" },
+    copy: ["src/playground/index.html", "src/playground/page.css"],
+  },
+]);

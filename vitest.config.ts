@@ -1,5 +1,11 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
-  test: { include: ["test/**/*.test.ts"], exclude: ["test/browser"], testTimeout: 60_000, isolate: false },
-});
+export default defineConfig(({ mode }) => ({
+  test: {
+    include: [mode === "chromium" ? "test/browser/*.test.ts" : "test/**/*.test.ts"],
+    exclude: mode === "chromium" ? [] : ["test/browser"],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    isolate: false,
+  },
+}));

@@ -17,6 +17,7 @@ import { print, printJson, warn } from "./terminal.ts";
 
 interface FitFlags extends Flags {
   save?: string;
+  report?: string;
   drawsCsv?: string;
 }
 
@@ -33,6 +34,8 @@ function drawsCsv(result: Fit): Iterable<string> {
 async function runFit(modelArgument: string, dataArgument: string, flags: FitFlags): Promise<void> {
   const outputs = [
     { path: flags.save, make: (result: Fit) => JSON.stringify(result) },
+    // Plots take a while to load, so only a report pays for them.
+    { path: flags.report, make: async (result: Fit) => (await import("../plot/index.ts")).report(result) },
     { path: flags.drawsCsv, make: drawsCsv },
   ].flatMap(({ path, make }) => (path === undefined ? [] : [{ path, make }]));
   checkOutputs(
@@ -43,7 +46,7 @@ async function runFit(modelArgument: string, dataArgument: string, flags: FitFla
   const data = await readData(dataArgument, columnsFor([model], flags), flags);
   const result = await fit(model, data, await fitOptionsOf(flags));
   const summary = result.summary();
-  await writeFiles(outputs.map(({ path, make }) => ({ path, content: make(result) })));
+  await writeFiles(await Promise.all(outputs.map(async ({ path, make }) => ({ path, content: await make(result) }))));
   await (flags.json ? printJson(summary) : print(formatSummary(summary)));
   warn(summary.warnings);
 }
@@ -67,6 +70,7 @@ export function addFitCommands(program: Command): void {
     .argument("<data>", DATA)
     .option("--json", "print the summary as JSON")
     .option("--save <file>", "save the fit as JSON, for predict and the questions")
+    .option("--report <file>", "write a report with plots, as one HTML file")
     .option("--draws-csv <file>", "write every parameter's draws as CSV");
   withSettingFlags(withReadingFlags(fitCommand)).action(runFit);
 

@@ -1,22 +1,14 @@
-import { type Check, type Estimate, type Plan, printable, printNumber, type Summary } from "../index.ts";
+import {
+  type Check,
+  intervalHeadings,
+  type Plan,
+  printable,
+  printEstimate,
+  printNumber,
+  type Summary,
+} from "../index.ts";
 import { sketch } from "./sketch.ts";
 import { table } from "./terminal.ts";
-
-export function intervalHeadings(level: number): string[] {
-  return [1 - level, 1 + level].map((twice) => `${printNumber(50 * twice)}%`);
-}
-
-/** Enough digits to show the sd's first two, and no more than is useful. */
-export function estimateCells({ mean, sd, lower, upper }: Estimate): string[] {
-  const digits = (value: number) =>
-    Math.max(3, Math.min(12, Math.floor(Math.log10(Math.abs(value))) - Math.floor(Math.log10(sd)) + 2)) || 3;
-  return [
-    printNumber(mean, digits(mean)),
-    printNumber(sd, 2),
-    printNumber(lower, digits(lower)),
-    printNumber(upper, digits(upper)),
-  ];
-}
 
 function describeData(rows: Summary["rows"], columns: Summary["columns"]): string {
   const readings = [...new Set(columns.map(({ reading }) => reading))];
@@ -37,7 +29,7 @@ function parameterTable({ parameters, level }: Summary): string {
     if (kind !== "sampled" && sd === 0) return [name, printNumber(mean), `(${kind})`];
     return [
       name,
-      ...estimateCells(parameter),
+      ...printEstimate(parameter),
       ...(sampled ? [ess?.toFixed(0), essTail?.toFixed(0), rhat?.toFixed(3)].map((text) => text ?? "") : []),
     ];
   });

@@ -22,7 +22,7 @@ export function numberFlag(text: string): number {
   return Number(text);
 }
 
-function wholeFlag(least: number): (text: string) => number {
+export function wholeFlag(least: number): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
     throw new InvalidArgumentError(`It must be a whole number, ${least} or more.`);

@@ -4,6 +4,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { formatDiagnostic, HalflineError, printable } from "../index.ts";
 import { addCompareCommand } from "./compare.ts";
 import { addFitCommands } from "./fit.ts";
+import { addPlaygroundCommand } from "./playground.ts";
 import { addPredictCommand } from "./predict.ts";
 import { addQuestionCommands } from "./questions.ts";
 import { progress } from "./terminal.ts";
@@ -34,5 +35,6 @@ addFitCommands(program);
 addPredictCommand(program);
 addQuestionCommands(program);
 addCompareCommand(program);
+addPlaygroundCommand(program);
 
 program.parseAsync().catch((error: unknown) => (process.exitCode = exitStatusFor(error)));

@@ -2,13 +2,14 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import {
   type Estimate,
   type Fit,
+  intervalHeadings,
   printable,
+  printEstimate,
   printNumber,
   type Profile,
   type QuestionOptions,
   type Setting,
 } from "../index.ts";
-import { estimateCells, intervalHeadings } from "./format.ts";
 import {
   collect,
   type Flags,
@@ -55,13 +56,13 @@ function answer(
     return print(
       table([
         ["", ...headings(result, flags)],
-        [label, ...estimateCells(found)],
+        [label, ...printEstimate(found)],
       ]),
     );
   const stride = flags.at ? 1 : Math.ceil((found.x.length - 1) / (SHOWN_POINTS - 1));
   const rows = found.x.flatMap((x, i) => {
     const estimate = { mean: found.mean[i], sd: found.sd[i], lower: found.lower[i], upper: found.upper[i] };
-    return i % stride === 0 ? [[shown(x), ...estimateCells(estimate)]] : [];
+    return i % stride === 0 ? [[shown(x), ...printEstimate(estimate)]] : [];
   });
   return print(`${printable(label)}\n${table([[along, ...headings(result, flags)], ...rows])}`);
 }
@@ -110,12 +111,12 @@ async function runPeak(path: string, column: string, flags: QuestionFlags): Prom
   const { mean, sd, lower, upper } = peak;
   const place =
     typeof mean === "number"
-      ? estimateCells(peak as Estimate)
+      ? printEstimate(peak as Estimate)
       : [mean, `${printNumber(sd, 2)} days`, lower, upper].map(shown);
   const rows = [
     ["", ...headings(result, flags)],
     [`${column} at the ${flags.lowest ? "lowest" : "highest"} point`, ...place],
-    ["response there", ...estimateCells(peak.height)],
+    ["response there", ...printEstimate(peak.height)],
   ];
   await print(`${table(rows)}\n\nIt is at an end of the fitted range with probability ${peak.atEdge.toFixed(2)}.`);
 }

@@ -9,6 +9,7 @@ import { ownInputs } from "../ir/problem.ts";
 import { distinctUpTo, extent } from "../math/statistics.ts";
 import { line } from "../priors/line.ts";
 import { levelsIn, recode, type Scope } from "./evaluate.ts";
+import { outcomeOf } from "./family.ts";
 import { type PriorCall, structureKindOf } from "./prior-call.ts";
 import { impliedTerm, type Spec } from "./spec.ts";
 import type { CurveTerm, LinearTerm } from "./terms.ts";
@@ -45,6 +46,7 @@ export class DesignBuilder {
     const { family, trials } = settings.family;
     this.design = {
       response,
+      outcome: outcomeOf(response, settings.family),
       family: family.name,
       trials,
       columns,

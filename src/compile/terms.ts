@@ -41,7 +41,7 @@ export interface CurveTerm {
 export type ResolvedTerm =
   LinearTerm | CurveTerm | { kind: "offset"; name: string; expression: Expression; span?: Span };
 
-const OPTIONS = ["prior", "smoother", "by"];
+export const OPTIONS = ["prior", "smoother", "by"];
 const SPECIAL = ["factor", "offset"];
 
 function usingColumns(expression: Expression, what: string): Expression {

@@ -53,6 +53,8 @@ export interface CurveDesign {
 /** A model with everything that it learned from the data's columns frozen, so that it replays on new rows. */
 export interface Design {
   response: Expression;
+  /** The response as a number: for a named event, whether it happened. */
+  outcome: Expression;
   family: string;
   trials?: Expression;
   /** For a yes/no response, the outcome that counts as 1. */

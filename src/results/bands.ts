@@ -1,5 +1,5 @@
 import { printDate } from "../data/dates.ts";
-import type { CurveDesign } from "../ir/design.ts";
+import type { CurveDesign, Factor } from "../ir/design.ts";
 import { labelOf } from "../ir/print.ts";
 import { evenlySpaced, quantileInPlace } from "../math/statistics.ts";
 import type { Fitted } from "./fitted.ts";
@@ -23,6 +23,10 @@ export interface CurveSummary extends Bands {
   x: (number | string)[];
   /** For a surface, every input at each point. */
   points?: (number | string)[][];
+  /** For one of the curves of a term with `by=`. */
+  by?: { term: string; factor: string; level: string };
+  /** For a curve that repeats, of which one period is given. */
+  period?: number;
   /** Effective degrees of freedom. */
   edf: number;
 }
@@ -79,6 +83,10 @@ export function bandsFrom(
   };
 }
 
+function groupOf(label: string, { label: factor, levels }: Factor, index: number): CurveSummary["by"] {
+  return { term: label.slice(0, -levels[index].length - 2), factor, level: levels[index] };
+}
+
 export function summariseCurve(fitted: Fitted, index: number): CurveSummary {
   const { design, posterior } = fitted.record;
   const [curve, edf] = [design.curves[index], posterior.edf[index]];
@@ -93,6 +101,8 @@ export function summariseCurve(fitted: Fitted, index: number): CurveSummary {
     x: shown.map(([first]) => first),
     ...(curve.inputs.length > 1 && { points: shown }),
     ...bandsFrom(points.length, jointDraws(fitted, index, points), fitted),
+    ...(curve.by && { by: groupOf(curve.label, design.factors[curve.by.factor], curve.by.level) }),
+    ...(curve.period && { period: curve.period }),
     edf,
   };
 }

@@ -19,22 +19,28 @@ export class Vector {
   }
 }
 
-const SLOTS = 2 ** 18;
+const SLOTS = 2048;
+/** Stands for a covariance of zero, since zero marks one that is not yet known. */
+const TINY = 1e-300;
 
-/** Remembers covariances in a table of fixed size, where a later pair may push out an earlier one. */
+/** Remembers covariances in a table of fixed size, where a later vector may push out an earlier one. */
 export class Covariances {
-  /** Each slot has the two ids and their covariance. */
-  private readonly slots = new Float64Array(3 * SLOTS);
+  readonly table = new Float64Array(SLOTS * SLOTS);
+  private readonly owners = new Float64Array(SLOTS).fill(-1);
 
-  between(a: Vector, b: Vector): number {
-    const { slots } = this;
-    const at = 3 * ((Math.imul(a.id, 40_503) + b.id) & (SLOTS - 1));
-    if (slots[at] !== a.id + 1 || slots[at + 1] !== b.id) {
-      slots[at] = a.id + 1;
-      slots[at + 1] = b.id;
-      slots[at + 2] = a.covariance(b);
+  slotOf({ id }: Vector): number {
+    const slot = id & (SLOTS - 1);
+    if (this.owners[slot] === id) return slot;
+    if (this.owners[slot] >= 0) {
+      for (let other = 0; other < SLOTS; other++)
+        this.table[slot * SLOTS + other] = this.table[other * SLOTS + slot] = 0;
     }
-    return slots[at + 2];
+    this.owners[slot] = id;
+    return slot;
+  }
+
+  owns(slot: number, { id }: Vector): boolean {
+    return this.owners[slot] === id;
   }
 }
 
@@ -49,6 +55,7 @@ export class Combination {
   private count = 0;
   private readonly vectors: Vector[] = [];
   private readonly weights: number[] = [];
+  private readonly slots: number[] = [];
 
   clear(): this {
     this.mean = this.remainder = this.count = 0;
@@ -63,15 +70,25 @@ export class Combination {
   }
 
   variance(covariances: Covariances): number {
-    const { vectors, weights } = this;
+    const { vectors, weights, slots, count } = this;
+    const { table } = covariances;
+    for (let i = 0; i < count; i++) slots[i] = covariances.slotOf(vectors[i]);
     let total = 0;
-    for (let i = 0; i < this.count; i++) {
-      const vector = vectors[i];
-      let withEarlier = 0;
-      for (let j = 0; j < i; j++) withEarlier += weights[j] * covariances.between(vector, vectors[j]);
-      total += weights[i] * (2 * withEarlier + weights[i] * covariances.between(vector, vector));
+    let sharesSlot = false;
+    for (let i = 0; i < count; i++) sharesSlot ||= !covariances.owns(slots[i], vectors[i]);
+    for (let i = 0; i < count; i++) {
+      const line = slots[i] * SLOTS;
+      let products = 0;
+      let known = 0;
+      for (let j = 0; j <= i; j++) {
+        known = sharesSlot
+          ? vectors[i].covariance(vectors[j]) || TINY
+          : (table[line + slots[j]] ||= vectors[i].covariance(vectors[j]) || TINY);
+        products += weights[j] * known;
+      }
+      total += weights[i] * (2 * products - weights[i] * known);
     }
-    return Math.max(0, total) + this.remainder;
+    return (total > TINY * 1e100 ? total : 0) + this.remainder;
   }
 
   /** The draws, with the remainder added as a multiple of `noise` if that is given. */

@@ -1,3 +1,4 @@
+import { printNumber } from "../ir/print.ts";
 import { mean, quantileInPlace, variance } from "../math/statistics.ts";
 
 /** A posterior mean and sd, with a central interval. */
@@ -25,4 +26,20 @@ export function normalEstimate(draws: Float64Array, half: number): Estimate {
   const centre = mean(draws);
   const sd = Math.sqrt(variance(draws, centre));
   return { mean: centre, sd, lower: centre - half * sd, upper: centre + half * sd };
+}
+
+export function intervalHeadings(level: number): string[] {
+  return [1 - level, 1 + level].map((twice) => `${printNumber(50 * twice)}%`);
+}
+
+/** The mean, sd and interval, with enough digits to show the sd's first two. */
+export function printEstimate({ mean, sd, lower, upper }: Estimate): string[] {
+  const digits = (value: number) =>
+    Math.max(3, Math.min(12, Math.floor(Math.log10(Math.abs(value))) - Math.floor(Math.log10(sd)) + 2)) || 3;
+  return [
+    printNumber(mean, digits(mean)),
+    printNumber(sd, 2),
+    printNumber(lower, digits(lower)),
+    printNumber(upper, digits(upper)),
+  ];
 }

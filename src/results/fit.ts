@@ -1,5 +1,6 @@
 import { predictorNeeds } from "../compile/frame.ts";
-import type { Data } from "../data/table.ts";
+import type { ReadingOptions } from "../data/column.ts";
+import { type Data, Table } from "../data/table.ts";
 import { fail, quote, suggest, type Warning } from "../ir/diagnostics.ts";
 import { namesIn } from "../ir/model.ts";
 import { keyOf, type Prior } from "../ir/prior.ts";
@@ -17,6 +18,7 @@ import {
   Questions,
 } from "./questions.ts";
 import type { FitRecord, FittedRows } from "./record.ts";
+import { type Residuals, residualsOf } from "./residuals.ts";
 import { toSaved } from "./saved.ts";
 import type { Cell } from "./scenario.ts";
 import { convergenceWarnings, type ParameterSummary, summarise, summariseParameters, type Summary } from "./summary.ts";
@@ -25,12 +27,14 @@ import { convergenceWarnings, type ParameterSummary, summarise, summariseParamet
 export class Fit {
   readonly #fitted: Fitted;
   readonly #questions: Questions;
+  readonly #rows?: FittedRows;
   #parameters?: Record<string, ParameterSummary>;
   #summary?: Summary;
 
   /** @internal */
   constructor(record: FitRecord, priors: readonly Prior[], rows?: FittedRows) {
     this.#fitted = new Fitted(record, priors);
+    this.#rows = rows;
     this.#questions = new Questions(this.#fitted, rows);
   }
 
@@ -88,6 +92,15 @@ export class Fit {
 
   predict(rows: Data, options: PredictOptions = {}): Prediction {
     return predict(this.#fitted, rows, options);
+  }
+
+  /** How the fitted rows, or others that have the response, lie about the fit. */
+  residuals(data?: Data, options: ReadingOptions = {}): Residuals {
+    const rows = data ? { table: new Table(data, options) } : this.#rows;
+    return residualsOf(
+      this.#fitted,
+      rows ?? fail("needs-data", "A saved fit holds no rows.", undefined, "Give the data."),
+    );
   }
 
   /** The change in the expected response when a column changes, averaged over the rows. */

@@ -1,4 +1,5 @@
 // From a row's linear predictor to its expected response and the range of a new observation.
+import type { Family } from "../ir/family.ts";
 import { invertCdf, normalQuantile, studentQuantile } from "../math/special.ts";
 import { mean, quantileInPlace, variance } from "../math/statistics.ts";
 import { indices } from "../math/vectors.ts";
@@ -46,19 +47,44 @@ export function gaussianWriter(fitted: Fitted, { columns, level, fromDraws }: Re
 /** A new observation's distribution is the family's, mixed over this many equally likely predictors. */
 const STRATA = 24;
 
-export function familyWriter(fitted: Fitted, { columns, level, fromDraws, transform }: Request): RowWriter {
-  const { family, record } = fitted;
+/** Equally likely scores of a normal predictor, each with values of the family's parameters. */
+interface Strata {
+  scores: number[];
+  values: number[][];
+}
+
+export function strataOf(fitted: Fitted): Strata {
   const middles = indices(STRATA).map((i) => (i + 0.5) / STRATA);
-  const rawScores = middles.map(normalQuantile);
-  const scores = rawScores.map((score) => score / Math.sqrt(variance(rawScores)));
+  const scores = middles.map(normalQuantile);
   // Draws that span the first parameter's range, in an order that does not follow the predictor's.
-  const ranked = family.parameters.length > 0 ? record.posterior.parameters[0].values : Float64Array.of(0);
-  const values = middles.map((_, i) => {
-    const wanted = ranked.toSorted()[Math.floor(middles[(7 * i) % STRATA] * ranked.length)];
-    return fitted.familyParameters(
-      ranked.length > 1 ? ranked.indexOf(wanted) : Math.floor(middles[i] * fitted.drawCount),
-    );
-  });
+  const first = fitted.family.parameters.length > 0 ? fitted.record.posterior.parameters[0].values : Float64Array.of(0);
+  const sorted = first.toSorted();
+  const drawFor = (i: number) =>
+    first.length > 1
+      ? first.indexOf(sorted[Math.floor(middles[(7 * i) % STRATA] * first.length)])
+      : Math.floor(middles[i] * fitted.drawCount);
+  return {
+    scores: scores.map((score) => score / Math.sqrt(variance(scores))),
+    values: middles.map((_, i) => fitted.familyParameters(drawFor(i))),
+  };
+}
+
+/** The distribution function of a new observation whose predictor has this mean and sd. */
+export function predictiveCdf(
+  family: Family,
+  { scores, values }: Strata,
+  centre: number,
+  sd: number,
+  size: number,
+): (y: number) => number {
+  return (y) =>
+    family.discrete && y < 0 ? 0 : mean(scores.map((score, i) => family.cdf(y, centre + sd * score, size, values[i])));
+}
+
+export function familyWriter(fitted: Fitted, { columns, level, fromDraws, transform }: Request): RowWriter {
+  const { family } = fitted;
+  const strata = strataOf(fitted);
+  const { scores, values } = strata;
   const [draws, covariances] = [new Float64Array(fromDraws ? fitted.drawCount : STRATA), new Covariances()];
   const tails = [(1 - level) / 2, (1 + level) / 2];
   const half = normalQuantile(tails[1]);
@@ -66,9 +92,8 @@ export function familyWriter(fitted: Fitted, { columns, level, fromDraws, transf
 
   return (combination, size, row) => {
     const sd = Math.sqrt(combination.variance(covariances));
-    const predictors = scores.map((score) => combination.mean + sd * score);
     if (fromDraws) combination.writeDraws(draws, fitted.noise());
-    else draws.set(predictors);
+    else draws.set(scores.map((score) => combination.mean + sd * score));
     const ends = tails.map((tail, i) =>
       fromDraws ? quantileInPlace(draws, tail) : combination.mean + (2 * i - 1) * half * sd,
     );
@@ -80,8 +105,7 @@ export function familyWriter(fitted: Fitted, { columns, level, fromDraws, transf
     const spread = Math.sqrt(
       family.variance(combination.mean, size, values[0]) + (trials * toMean(combination.mean + sd) - centre) ** 2,
     );
-    const cdf = (y: number) =>
-      family.discrete && y < 0 ? 0 : mean(predictors.map((predictor, i) => family.cdf(y, predictor, size, values[i])));
+    const cdf = predictiveCdf(family, strata, combination.mean, sd, size);
     const news = tails.map((tail, i) => {
       const guess = centre + (2 * i - 1) * half * spread;
       if (!family.discrete) return invertCdf(cdf, tail, guess, spread / 4, 1e-4 * spread);

@@ -44,6 +44,7 @@ const level = optional(object({ factor: index, level: index }));
 
 const design = object({
   response: expression,
+  outcome: expression,
   family: v.picklist(FAMILIES.map(({ name }) => name)),
   trials: optional(expression),
   event: optional(string()),

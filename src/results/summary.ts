@@ -29,6 +29,8 @@ export interface Summary {
   smoothing?: Posterior["smoothing"];
   level: number;
   parameters: Record<string, ParameterSummary>;
+  /** The names of the parameters that are coefficients. */
+  coefficients: string[];
   /** Under a logit or log link, each coefficient as an odds or rate ratio. */
   ratios?: Record<string, { median: number; lower: number; upper: number }>;
   curves: Record<string, CurveSummary>;
@@ -103,6 +105,7 @@ export function summarise(fitted: Fitted, parameters: Record<string, ParameterSu
     ...(smoothing ? { smoothing } : { sampling: { chains, draws, thin, seed } }),
     level,
     parameters,
+    coefficients: design.coefficients.map(({ name }) => name),
     ...(link !== "identity" && { ratios: ratiosOf(fitted, parameters) }),
     curves: Object.fromEntries(design.curves.map(({ label }, i) => [label, summariseCurve(fitted, i)])),
     rmse: posterior.rmse,

@@ -39,8 +39,14 @@ export class ExpansionCurve implements Curve {
 
   /** A width within which nothing can hide from the interpolant's checks. */
   private finestFeature({ min, max }: Range): number {
-    const { structure, hypers, draws } = this;
-    if (structure.kind === "basis") return (max - min) / Math.max(4, ...draws.expansions.map(({ rank }) => rank));
+    const { structure, draws } = this;
+    // Shapes that are seldom drawn may be far rougher than the rest, and the checks catch what they add.
+    const counts = new Float64Array(draws.shapes.length);
+    for (const shape of draws.shape) counts[shape]++;
+    const isCommon = (_: unknown, shape: number) => counts[shape] >= 0.2 * Math.max(...counts);
+    if (structure.kind === "basis")
+      return (max - min) / Math.max(4, ...draws.expansions.filter(isCommon).map(({ rank }) => rank));
+    const hypers = this.hypers.filter(isCommon);
     const correlated = (distance: number) =>
       hypers.every(
         (hyper) =>

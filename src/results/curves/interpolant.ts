@@ -16,8 +16,8 @@ interface Cell {
   halves: (Cell | undefined)[];
 }
 
-/** The error allowed, as a share of the curve's posterior sd. */
-const TOLERANCE = 1e-3;
+/** The errors allowed, as shares of the curve's posterior sd: in its mean, and in a typical draw. */
+const [MEAN_TOLERANCE, DRAW_TOLERANCE] = [1e-3, 1e-2];
 const DEEPEST = 12;
 const KEPT_NUMBERS = 30_000_000;
 
@@ -63,8 +63,11 @@ export class Interpolant {
         meanError -= cubic[i] * known.vector.mean;
         remainderError -= cubic[i] * known.remainder;
       });
-      const squaredError = meanError ** 2 + dot(errors, 0, errors, 0, errors.length) / errors.length;
-      return squaredError <= TOLERANCE ** 2 * scale && Math.abs(remainderError) <= TOLERANCE * scale;
+      return (
+        meanError ** 2 <= MEAN_TOLERANCE ** 2 * scale &&
+        dot(errors, 0, errors, 0, errors.length) <= DRAW_TOLERANCE ** 2 * scale * errors.length &&
+        Math.abs(remainderError) <= MEAN_TOLERANCE * scale
+      );
     });
     if (passes) this.kept += 4 * samples[0].vector.deviations.length;
     return { from, width, depth, samples: passes ? samples : undefined, halves: [undefined, undefined] };

@@ -1,0 +1,35 @@
+import birthweight from "../../examples/birthweight.plm";
+import co2 from "../../examples/co2.plm";
+import birthwtData from "../../examples/data/birthwt.csv";
+import co2Data from "../../examples/data/co2.csv";
+import sleepData from "../../examples/data/sleepstudy.csv";
+import topoData from "../../examples/data/topo.csv";
+import wageData from "../../examples/data/wage.csv";
+import whitesideData from "../../examples/data/whiteside.csv";
+import insulation from "../../examples/insulation.plm";
+import sleep from "../../examples/sleep.plm";
+import topo from "../../examples/topo.plm";
+import wageBySex from "../../examples/wage-by-sex.plm";
+import wage from "../../examples/wage.plm";
+
+const WAGE_CREDIT = "US Current Population Survey, 1976; Wooldridge (2003)";
+
+export const EXAMPLES = [
+  { title: "Wages", model: wage, data: wageData, credit: WAGE_CREDIT },
+  { title: "Wages by sex", model: wageBySex, data: wageData, credit: WAGE_CREDIT },
+  {
+    title: "CO₂: trend and season",
+    model: co2,
+    data: co2Data,
+    credit: "Keeling and Whorf, Scripps Institution of Oceanography",
+  },
+  { title: "Sleep: subjects", model: sleep, data: sleepData, credit: "Belenky and others (2003)" },
+  { title: "Ground height: a surface", model: topo, data: topoData, credit: "Davis (1973)" },
+  { title: "Birth weight: yes or no", model: birthweight, data: birthwtData, credit: "Hosmer and Lemeshow (1989)" },
+  {
+    title: "Insulation: a smoother",
+    model: insulation,
+    data: whitesideData,
+    credit: "Whiteside, through the R package MASS",
+  },
+];

@@ -1,0 +1,33 @@
+import type { FormatOptions } from "../data/formats.ts";
+import type { Comparison, Diagnostic, Progress, Residuals, Summary } from "../index.ts";
+
+export interface Job {
+  id: number;
+  model: string;
+  file: File;
+  /** Changes whenever the file does. */
+  fileId: number;
+  reading: FormatOptions & { encoding: string };
+  comparePriors: boolean;
+}
+
+/** As much of a fit as its plots need. */
+export interface Snapshot {
+  summary: Summary;
+  residuals: Residuals;
+  draws: Map<string, Float64Array[]>;
+}
+
+export interface PriorResult {
+  prior: string;
+  snapshot: Snapshot;
+  score: Comparison;
+}
+
+export type Answer =
+  | { columns: string[] }
+  | { progress: Progress }
+  | { snapshot: Snapshot }
+  | { priors: PriorResult[] }
+  | { diagnostics: Diagnostic[] }
+  | { done: true };

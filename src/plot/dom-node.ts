@@ -1,0 +1,3 @@
+import { parseHTML } from "linkedom";
+
+export const page: Document = parseHTML("<html></html>").document;

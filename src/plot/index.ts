@@ -1,0 +1,5 @@
+export type { PlotOptions } from "./canvas.ts";
+export { plotPredictive, plotResiduals } from "./checks.ts";
+export { plotCurve, plotGroups, plotOverlay } from "./curves.ts";
+export { plotCoefficients, plotTrace } from "./parameters.ts";
+export { report } from "./report.ts";
