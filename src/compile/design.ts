@@ -6,7 +6,8 @@ import type { Expression } from "../ir/model.ts";
 import { labelOf, printExpression } from "../ir/print.ts";
 import { keyOf, type Range } from "../ir/prior.ts";
 import { ownInputs } from "../ir/problem.ts";
-import { distinctUpTo, extent } from "../math/statistics.ts";
+import { distinctUpTo } from "../math/distinct.ts";
+import { extent } from "../math/statistics.ts";
 import { line } from "../priors/line.ts";
 import { levelsIn, recode, type Scope } from "./evaluate.ts";
 import { outcomeOf } from "./family.ts";
@@ -186,7 +187,7 @@ export class DesignBuilder {
         ({ expression }, i) => sameExpression(expression, by) && !curves.some(({ factor }) => factor === i),
       );
     const asNumbers = coefficients.findIndex(({ expression }) => sameExpression(expression, by));
-    const isIndicator = asNumbers >= 0 && distinctUpTo(this.scope.numbers(by).values, 2)?.join() === "0,1";
+    const isIndicator = asNumbers >= 0 && distinctUpTo(this.scope.numbers(by).values, 2)?.values.join() === "0,1";
     if (find() < 0 && isIndicator) this.addFactor(by, 2, "");
     else if (find() < 0) this.addLinear(impliedTerm(term)!);
     const factor = find();
@@ -237,7 +238,7 @@ export class DesignBuilder {
 
   /** The term's own prior, unless its input has too few values for a curve. */
   private callFor({ inputs, call, smoother }: CurveTerm, label: string, values: Float64Array[]): PriorCall {
-    const distinct = values.map((column) => distinctUpTo(column, 2)?.length);
+    const distinct = values.map((column) => distinctUpTo(column, 2)?.values.length);
     const constant = distinct.indexOf(1);
     if (constant >= 0) {
       const message = `${label} needs ${quote(labelOf(inputs[constant]))} to vary, and it has only one value.`;

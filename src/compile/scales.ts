@@ -1,7 +1,8 @@
 import type { InputScale, Range } from "../ir/prior.ts";
+import { distinct } from "../math/distinct.ts";
 import { quantileInPlace, sortedDistinct } from "../math/statistics.ts";
 
-const SAMPLE = 50_000;
+const SAMPLE = 20_000;
 const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
 /** The width of the middle 80% of the values, scaled up to what it would be for evenly spread ones. */
@@ -15,14 +16,14 @@ export function inputScale(values: Float64Array, own: Float64Array, { min, max }
     values.length <= SAMPLE
       ? values.slice()
       : new Float64Array(SAMPLE).map((_, i) => values[Math.floor(((i * GOLDEN) % 1) * values.length)]);
-  let distinct: number | undefined;
+  let known: number | undefined;
   return {
     min,
     max,
     spread: Math.min(max - min, bulkWidth(sample) || bulkWidth(sortedDistinct(sample)) || Infinity),
     // Counting takes a sort, which few priors need.
     get distinct() {
-      return (distinct ??= sortedDistinct(own).length);
+      return (known ??= distinct(own).values.length);
     },
   };
 }

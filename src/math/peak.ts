@@ -68,3 +68,13 @@ export function findPeak(
   peak.height = height;
   return peak;
 }
+
+/** Shifts and widens a peak's second variable to cover a skewed density, judged by how it falls on either side. */
+export function allowForSkew(logDensity: (first: number, second: number) => number, peak: Peak): Peak {
+  const { at, sd, height } = peak;
+  const [above, below] = [2.5, -2.5].map((sds) => {
+    const fall = height - logDensity(at[0], at[1] + sds * sd[1]);
+    return sd[1] * Math.max(0.5, Math.min(2.5, 2.5 / Math.sqrt(2 * Math.max(fall, 0.01)) || 1));
+  });
+  return { ...peak, at: [at[0], at[1] + 0.7 * (above - below)], sd: [sd[0], (above + below) / 2] };
+}

@@ -3,6 +3,17 @@ import { addScaled } from "./vectors.ts";
 /** Below this share of the largest variance, what is left is rounding error. */
 const ROUNDING = 2e-15;
 
+/** column −= Σ earlier × its value at the pivot, four at a time to save passes over the column. */
+function subtractOverlaps(column: Float64Array, earlier: Float64Array[], pivot: number): void {
+  let k = 0;
+  for (; k + 3 < earlier.length; k += 4) {
+    const [a, b, c, d] = [earlier[k], earlier[k + 1], earlier[k + 2], earlier[k + 3]];
+    const [p, q, r, s] = [a[pivot], b[pivot], c[pivot], d[pivot]];
+    for (let i = 0; i < column.length; i++) column[i] -= p * a[i] + q * b[i] + (r * c[i] + s * d[i]);
+  }
+  for (; k < earlier.length; k++) addScaled(column, 0, earlier[k], 0, -earlier[k][pivot], column.length);
+}
+
 /**
  * Grows a factor F with F Fᵀ ≈ K one column at a time, always where most variance is left.
  * It asks for only those columns of K, so a rank-r factor of an m × m matrix costs m r².
@@ -37,7 +48,11 @@ export class PivotedCholesky {
       if (omitted <= tolerance || pivot < 0 || columns.length >= mostColumns) return;
 
       const column = this.columnAt(pivot);
-      for (const earlier of columns) if (earlier[pivot] !== 0) addScaled(column, 0, earlier, 0, -earlier[pivot], size);
+      subtractOverlaps(
+        column,
+        columns.filter((earlier) => earlier[pivot] !== 0),
+        pivot,
+      );
       const root = Math.sqrt(largest);
       for (let i = 0; i < size; i++) {
         // Far tails would decay into denormal numbers, which are very slow to multiply.

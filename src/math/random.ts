@@ -10,7 +10,8 @@ export class Random {
   constructor(seed: number, stream: string) {
     const { double, int32 } = xor4096(`${stream}:${seed}`);
     this.uniform = double;
-    this.normal = ziggurat(double, int32);
+    // A normal takes 39 bits: 7 for its strip of the ziggurat, and 32 within it.
+    this.normal = ziggurat(() => (int32() + 0.5) / 2 ** 32 + 0.5, int32);
   }
 
   fillNormal(target: Float64Array, count = target.length): Float64Array {

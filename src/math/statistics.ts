@@ -1,7 +1,17 @@
-export function sum(values: ArrayLike<number>): number {
-  let total = 0;
-  for (let i = 0; i < values.length; i++) total += values[i];
-  return total;
+/** The loops below see only one kind of array, which keeps them fast on millions of rows. */
+function typed(values: ArrayLike<number>): Float64Array {
+  return values instanceof Float64Array ? values : new Float64Array(values);
+}
+
+export function sum(given: ArrayLike<number>): number {
+  const values = typed(given);
+  let even = 0;
+  let odd = 0;
+  for (let i = 1; i < values.length; i += 2) {
+    even += values[i - 1];
+    odd += values[i];
+  }
+  return even + odd + (values.length % 2 ? values[values.length - 1] : 0);
 }
 
 export function mean(values: ArrayLike<number>): number {
@@ -9,13 +19,15 @@ export function mean(values: ArrayLike<number>): number {
 }
 
 /** The mean squared distance from `centre`. */
-export function variance(values: ArrayLike<number>, centre = mean(values)): number {
+export function variance(given: ArrayLike<number>, centre = mean(given)): number {
+  const values = typed(given);
   let total = 0;
   for (let i = 0; i < values.length; i++) total += (values[i] - centre) ** 2;
   return total / values.length;
 }
 
-export function extent(values: ArrayLike<number>): [number, number] {
+export function extent(given: ArrayLike<number>): [number, number] {
+  const values = typed(given);
   let least = Infinity;
   let most = -Infinity;
   for (let i = 0; i < values.length; i++) {
@@ -89,13 +101,6 @@ export function sortedDistinct(values: Float64Array): Float64Array {
   let count = 0;
   for (let i = 0; i < sorted.length; i++) if (i === 0 || sorted[i] !== sorted[count - 1]) sorted[count++] = sorted[i];
   return sorted.slice(0, count);
-}
-
-/** The sorted distinct values, or nothing as soon as there are more than `limit`. */
-export function distinctUpTo(values: Float64Array, limit: number): Float64Array | undefined {
-  const seen = new Set<number>();
-  for (let i = 0; i < values.length; i++) if (seen.add(values[i]).size > limit) return undefined;
-  return Float64Array.from(seen).sort();
 }
 
 export function evenlySpaced(from: number, to: number, count: number): number[] {

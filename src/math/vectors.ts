@@ -19,6 +19,39 @@ export function dot(a: Float64Array, aStart: number, b: Float64Array, bStart: nu
   return s0 + s1 + (s2 + s3);
 }
 
+/** target[i] += scale × the product of `vector` with each of `count` vectors that lie end to end. */
+export function addProducts(
+  target: Float64Array,
+  targetStart: number,
+  vectors: Float64Array,
+  count: number,
+  vector: Float64Array,
+  vectorStart: number,
+  length: number,
+  scale = 1,
+): void {
+  let i = 0;
+  // Four at a time share each load of `vector`.
+  for (; i + 3 < count; i += 4) {
+    let s0 = 0;
+    let s1 = 0;
+    let s2 = 0;
+    let s3 = 0;
+    for (let at = i * length, j = vectorStart, end = at + length; at < end; at++, j++) {
+      const value = vector[j];
+      s0 += vectors[at] * value;
+      s1 += vectors[at + length] * value;
+      s2 += vectors[at + 2 * length] * value;
+      s3 += vectors[at + 3 * length] * value;
+    }
+    target[targetStart + i] += scale * s0;
+    target[targetStart + i + 1] += scale * s1;
+    target[targetStart + i + 2] += scale * s2;
+    target[targetStart + i + 3] += scale * s3;
+  }
+  for (; i < count; i++) target[targetStart + i] += scale * dot(vectors, i * length, vector, vectorStart, length);
+}
+
 /** target += scale × source */
 export function addScaled(
   target: Float64Array,
@@ -70,4 +103,10 @@ export function concatenate(parts: readonly Float64Array[]): Float64Array {
 
 export function indices(count: number): number[] {
   return Array.from({ length: count }, (_, index) => index);
+}
+
+/** A matrix whose rows are `width` long, by columns. */
+export function transposed(matrix: Float64Array, width: number): Float64Array {
+  const height = matrix.length / width;
+  return matrix.map((_, at) => matrix[(at % height) * width + Math.floor(at / height)]);
 }

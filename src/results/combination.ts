@@ -7,6 +7,8 @@ let vectorsMade = 0;
 export class Vector {
   readonly id = vectorsMade++;
   readonly mean: number;
+  /** Where a table of covariances last put it. */
+  slot = 0;
 
   /** It takes over `deviations`, which it is given as draws. */
   constructor(readonly deviations: Float64Array) {
@@ -20,20 +22,24 @@ export class Vector {
 }
 
 const SLOTS = 2048;
+/** Lines a power of two long would all compete for the same part of the processor's cache. */
+const LINE = SLOTS + 40;
 /** Stands for a covariance of zero, since zero marks one that is not yet known. */
 const TINY = 1e-300;
 
 /** Remembers covariances in a table of fixed size, where a later vector may push out an earlier one. */
 export class Covariances {
-  readonly table = new Float64Array(SLOTS * SLOTS);
+  readonly table = new Float64Array(SLOTS * LINE);
   private readonly owners = new Float64Array(SLOTS).fill(-1);
 
-  slotOf({ id }: Vector): number {
-    const slot = id & (SLOTS - 1);
-    if (this.owners[slot] === id) return slot;
+  private taken = 0;
+
+  slotOf(vector: Vector): number {
+    const { id } = vector;
+    if (this.owners[vector.slot] === id) return vector.slot;
+    const slot = (vector.slot = this.taken++ % SLOTS);
     if (this.owners[slot] >= 0) {
-      for (let other = 0; other < SLOTS; other++)
-        this.table[slot * SLOTS + other] = this.table[other * SLOTS + slot] = 0;
+      for (let other = 0; other < SLOTS; other++) this.table[slot * LINE + other] = this.table[other * LINE + slot] = 0;
     }
     this.owners[slot] = id;
     return slot;
@@ -54,8 +60,8 @@ export class Combination {
   remainder = 0;
   private count = 0;
   private readonly vectors: Vector[] = [];
-  private readonly weights: number[] = [];
-  private readonly slots: number[] = [];
+  private weights = new Float64Array(64);
+  private slots = new Int32Array(64);
 
   clear(): this {
     this.mean = this.remainder = this.count = 0;
@@ -65,6 +71,10 @@ export class Combination {
   add(vector: Vector, weight: number): void {
     if (weight === 0) return;
     this.mean += weight * vector.mean;
+    if (this.count === this.weights.length) {
+      this.weights = Float64Array.of(...this.weights, ...this.weights);
+      this.slots = new Int32Array(this.weights.length);
+    }
     this.vectors[this.count] = vector;
     this.weights[this.count++] = weight;
   }
@@ -77,13 +87,15 @@ export class Combination {
     let sharesSlot = false;
     for (let i = 0; i < count; i++) sharesSlot ||= !covariances.owns(slots[i], vectors[i]);
     for (let i = 0; i < count; i++) {
-      const line = slots[i] * SLOTS;
+      const line = slots[i] * LINE;
       let products = 0;
       let known = 0;
       for (let j = 0; j <= i; j++) {
-        known = sharesSlot
-          ? vectors[i].covariance(vectors[j]) || TINY
-          : (table[line + slots[j]] ||= vectors[i].covariance(vectors[j]) || TINY);
+        known = table[line + slots[j]];
+        if (known === 0 || sharesSlot) {
+          known = vectors[i].covariance(vectors[j]) || TINY;
+          if (!sharesSlot) table[line + slots[j]] = known;
+        }
         products += weights[j] * known;
       }
       total += weights[i] * (2 * products - weights[i] * known);

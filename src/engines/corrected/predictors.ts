@@ -1,4 +1,5 @@
 import { addScaled, indices } from "../../math/vectors.ts";
+import { residualsAt } from "../gaussian/residuals.ts";
 import type { State } from "../gaussian/state.ts";
 import { gather } from "../gaussian/stencils.ts";
 import type { System } from "../gaussian/system.ts";
@@ -12,12 +13,7 @@ export interface Evaluated {
 }
 
 export function predictorsAt(system: System, state: State): Float64Array {
-  const predictors = system.problem.response.slice();
-  const curves = indices(state.nodes.length).map((curve) => state.valuesAtSites(curve));
-  system.forEachResidual(state.linear, curves, (residuals, from) =>
-    addScaled(predictors, from, residuals, 0, -1, residuals.length),
-  );
-  return predictors;
+  return residualsAt(system, state).map((residual, row) => system.problem.response[row] - residual);
 }
 
 /** Follows a chain's predictors, and those of one candidate, changing only the terms that differ. */

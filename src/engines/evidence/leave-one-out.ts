@@ -1,15 +1,9 @@
 import { LOG_TWO_PI } from "../../math/special.ts";
 import { indices } from "../../math/vectors.ts";
 import type { Block } from "../gaussian/block.ts";
+import { residualsAt } from "../gaussian/residuals.ts";
 import type { State } from "../gaussian/state.ts";
 import type { System } from "../gaussian/system.ts";
-
-function residualsOf(system: System, state: State): Float64Array {
-  const all = new Float64Array(system.rows);
-  const curves = indices(state.nodes.length).map((curve) => state.valuesAtSites(curve));
-  system.forEachResidual(state.linear, curves, (residuals, from) => all.set(residuals, from));
-  return all;
-}
 
 /** How many passes over the rows `heldOutDensities` makes. */
 export function passesOf(joint: Block, state: State): number {
@@ -21,14 +15,14 @@ export function passesOf(joint: Block, state: State): number {
 /** Each row's log density given all the others and the state's hyperparameters, in closed form. */
 export function heldOutDensities(system: System, joint: Block, state: State): Float64Array {
   joint.draw(state);
-  const residuals = residualsOf(system, state);
+  const residuals = residualsAt(system, state);
 
   // A draw is linear in its normal numbers, so setting each to 1 in turn gives the fitted values' variance.
   const variances = new Float64Array(system.rows);
   for (const pass of indices(passesOf(joint, state))) {
     let asked = 0;
     joint.draw(state, () => (asked++ === pass ? 1 : 0));
-    residualsOf(system, state).forEach((moved, row) => (variances[row] += (moved - residuals[row]) ** 2));
+    residualsAt(system, state).forEach((moved, row) => (variances[row] += (moved - residuals[row]) ** 2));
   }
   const atSites = joint.focusVariances(state);
   if (atSites) {

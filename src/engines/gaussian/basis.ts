@@ -1,4 +1,4 @@
-import { addScaled, copy, dot, vectorAt } from "../../math/vectors.ts";
+import { addProducts, addScaled, copy, transposed, vectorAt } from "../../math/vectors.ts";
 import { onDifferentRows, type System } from "./system.ts";
 
 /** Past this many entries, a product with a basis of one function per site is computed afresh and not kept. */
@@ -20,6 +20,8 @@ export class Basis {
     private readonly system: System,
     readonly curve: number,
     readonly columns?: readonly Float64Array[],
+    /** Their products with each other, if there is a quicker way to them. */
+    private readonly ownGram?: () => Float64Array,
   ) {
     const sums = system.sums[curve];
     this.siteCount = sums.sites.count;
@@ -32,10 +34,10 @@ export class Basis {
   private projectAll(vectors: Float64Array): Float64Array {
     const { columns, siteCount, size } = this;
     if (!columns) return vectors;
-    const projected = new Float64Array((vectors.length / siteCount) * size);
-    for (let at = 0, start = 0; start < vectors.length; start += siteCount) {
-      for (const column of columns) projected[at++] = dot(column, 0, vectors, start, siteCount);
-    }
+    const count = vectors.length / siteCount;
+    const byColumn = new Float64Array(count * size);
+    columns.forEach((column, i) => addProducts(byColumn, i * count, vectors, count, column, 0, siteCount));
+    const projected = transposed(byColumn, count);
     return projected;
   }
 
@@ -52,7 +54,7 @@ export class Basis {
   productsWith(other: Basis): Float64Array {
     let products = this.products.get(other);
     if (!products) {
-      products = other === this ? this.gram() : other.projectAll(this.carriedTo(other));
+      products = other === this ? (this.ownGram?.() ?? this.gram()) : other.projectAll(this.carriedTo(other));
       this.products.set(other, products);
     }
     return products;
@@ -61,10 +63,11 @@ export class Basis {
   private gram(): Float64Array {
     const { columns = [], size, siteCount } = this;
     const gram = new Float64Array(size * size);
-    const weighted = new Float64Array(siteCount);
+    const weighted = new Float64Array(size * siteCount);
     columns.forEach((column, i) => {
-      this.system.carry(this.curve, column, this.curve, weighted);
-      for (let j = 0; j <= i; j++) gram[i * size + j] = gram[j * size + i] = dot(weighted, 0, columns[j], 0, siteCount);
+      this.system.carry(this.curve, column, this.curve, vectorAt(weighted, i, siteCount));
+      addProducts(gram, i * size, weighted, i + 1, column, 0, siteCount);
+      for (let j = 0; j < i; j++) gram[j * size + i] = gram[i * size + j];
     });
     return gram;
   }
@@ -81,7 +84,10 @@ export class Basis {
 
   private keepsProductsWith(other: Basis): boolean {
     if (!this.columns) return false;
-    return other.columns ? this.curve >= other.curve : this.size * other.size <= LARGEST_KEPT;
+    // The smaller basis is the cheaper one to carry to the other's sites.
+    return other.columns
+      ? (other.size - this.size || this.curve - other.curve) >= 0
+      : this.size * other.size <= LARGEST_KEPT;
   }
 
   /** Subtracts from `target` this basis's products with the curve that has `coefficients` in `source`. */
@@ -90,7 +96,7 @@ export class Basis {
     if (onDifferentRows(system.problem.curves[this.curve], system.problem.curves[source.curve])) return;
     if (this.keepsProductsWith(source)) {
       const products = this.productsWith(source);
-      for (let i = 0; i < size; i++) target[start + i] -= dot(products, i * source.size, coefficients, 0, source.size);
+      addProducts(target, start, products, size, coefficients, 0, source.size, -1);
     } else if (source.keepsProductsWith(this)) {
       const products = source.productsWith(this);
       for (let i = 0; i < source.size; i++) addScaled(target, start, products, i * size, -coefficients[i], size);

@@ -1,6 +1,6 @@
 import { cholesky, solveUpper } from "../../math/cholesky.ts";
 import { LOG_TWO_PI } from "../../math/special.ts";
-import { addScaled, atLeast, copy, dot, indices } from "../../math/vectors.ts";
+import { addProducts, addScaled, atLeast, copy, dot, indices } from "../../math/vectors.ts";
 import type { DenseView, Node } from "../structures/node.ts";
 import type { Basis } from "./basis.ts";
 import type { State } from "./state.ts";
@@ -222,10 +222,8 @@ export class Block {
     }
     const { whitened } = this;
     for (let i = 0; i < size; i++) {
-      if (length === 0) copy(factor, i * size, gram, i * size, i + 1);
-      for (let j = 0; j <= i && length > 0; j++) {
-        factor[i * size + j] = gram[i * size + j] - dot(whitened, i * length, whitened, j * length, length);
-      }
+      copy(factor, i * size, gram, i * size, i + 1);
+      if (length > 0) addProducts(factor, i * size, whitened, i + 1, whitened, i * length, length, -1);
       if (i < size - 1) factor[i * size + i] += JITTER * gram[i * size + i];
     }
     return logDeterminant;

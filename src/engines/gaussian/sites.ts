@@ -2,7 +2,7 @@ import { count, fail } from "../../ir/diagnostics.ts";
 import { LIMITS } from "../../ir/limits.ts";
 import type { Point } from "../../ir/prior.ts";
 import { type CurveProblem, type CurveRows, ownInputs } from "../../ir/problem.ts";
-import { distinctUpTo, lastAtMost, sortedDistinct } from "../../math/statistics.ts";
+import { distinctUpTo } from "../../math/distinct.ts";
 
 /** For each row: the first of the `width` consecutive sites that give its value, and their weights. */
 export interface Stencil {
@@ -81,15 +81,20 @@ function sitesAt(coordinates: Float64Array[], siteOfRow: Int32Array): Sites {
 /** A site at every distinct input, unless there are more than `limit`. */
 function exactSites(curve: CurveRows, limit: number): Sites | undefined {
   const [input] = curve.inputs;
-  const siteOfRow = new Int32Array(input.length);
   if (curve.inputs.length === 1) {
-    const [own] = ownInputs(curve);
-    const values = limit <= MOST_SITES ? distinctUpTo(own, limit) : sortedDistinct(own);
-    if (!values || values.length > limit) return undefined;
-    for (let row = 0; row < input.length; row++)
-      if (applies(curve, row)) siteOfRow[row] = lastAtMost(values, input[row]);
-    return sitesAt([values], siteOfRow);
+    const found = distinctUpTo(ownInputs(curve)[0], limit);
+    let own = 0;
+    return (
+      found &&
+      sitesAt(
+        [found.values],
+        curve.only
+          ? new Int32Array(input.length).map((_, row) => (applies(curve, row) ? found.ranks[own++] : 0))
+          : found.ranks,
+      )
+    );
   }
+  const siteOfRow = new Int32Array(input.length);
   const known = new Map<string, number>();
   const firstRows: number[] = [];
   for (let row = 0; row < input.length; row++) {

@@ -79,13 +79,40 @@ export function addOuterProducts(
       const b = weight * across[from + 1];
       const c = weight * across[from + 2];
       const d = weight * across[from + 3];
-      for (let i = 0, at = corner + j; i < downWidth; i++, at += stride) {
-        const own = weights[start + i];
+      for (let i = start, at = corner + j, end = start + downWidth; i < end; i++, at += stride) {
+        const own = weights[i];
         table[at] += own * a;
         table[at + 1] += own * b;
         table[at + 2] += own * c;
         table[at + 3] += own * d;
       }
     }
+  }
+}
+
+/** The same for a cubic with itself. Its products are symmetric, so each cell's upper triangle is enough. */
+export function addCubicSquares(
+  { first, weights }: Stencil,
+  rowWeights: Float64Array,
+  count: number,
+  gram: Float64Array,
+): void {
+  for (let row = 0; row < count; row++) {
+    const at = 4 * first[row];
+    const weight = rowWeights[row];
+    const a = weights[4 * row];
+    const b = weights[4 * row + 1];
+    const c = weights[4 * row + 2];
+    const d = weights[4 * row + 3];
+    gram[at] += weight * a * a;
+    gram[at + 1] += weight * a * b;
+    gram[at + 2] += weight * a * c;
+    gram[at + 3] += weight * a * d;
+    gram[at + 5] += weight * b * b;
+    gram[at + 6] += weight * b * c;
+    gram[at + 7] += weight * b * d;
+    gram[at + 10] += weight * c * c;
+    gram[at + 11] += weight * c * d;
+    gram[at + 15] += weight * d * d;
   }
 }

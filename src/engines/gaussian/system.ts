@@ -1,11 +1,11 @@
 import type { CurveProblem, Problem } from "../../ir/problem.ts";
 import { cholesky, solveUpper } from "../../math/cholesky.ts";
 import { mean, sum } from "../../math/statistics.ts";
-import { addScaled, copy, dot, vectorAt } from "../../math/vectors.ts";
+import { addProducts, addScaled, copy, dot, transposed, vectorAt } from "../../math/vectors.ts";
 import type { Work } from "../work.ts";
 import { LinearTerms } from "./linear.ts";
 import { locateRows, maskRows, multiplyRows, newStencil, type Sites, type Stencil } from "./sites.ts";
-import { addOuterProducts, gather, scatter } from "./stencils.ts";
+import { addCubicSquares, addOuterProducts, gather, scatter } from "./stencils.ts";
 
 export const CHUNK = 1024;
 const LARGEST_TABLE = 4_000_000;
@@ -107,6 +107,11 @@ export class System {
     this.linear.addTo(target, from, to, this.linear.origin, -1);
   }
 
+  /** Whether a curve's sums with the intercept are already its sites' shares of the rows. */
+  private sharesWithIntercept(curve: number): boolean {
+    return this.linear.hasIntercept && !this.problem.weights && !this.problem.curves[curve].multiplier;
+  }
+
   private *accumulate(): Work<this> {
     const { problem, linear, sums, rows } = this;
     const count = linear.count + 1;
@@ -134,10 +139,11 @@ export class System {
         const stencil = stencils[j];
         sites.locate(from, to, stencil);
         maskRows(problem.curves[j], width, from, to, stencil);
-        scatter(stencil, width, size, ones, share);
+        if (!this.sharesWithIntercept(j)) scatter(stencil, width, size, ones, share);
         multiplyRows(problem.curves[j], width, from, to, stencil);
         weighted.forEach((column, i) => scatter(stencil, width, size, column, vectorAt(products, i, sites.count)));
-        addOuterProducts(stencil, width, stencil.weights, width, zeros, weights, size, gram, width);
+        if (width === 4) addCubicSquares(stencil, weights, size, gram);
+        else addOuterProducts(stencil, width, stencil.weights, width, zeros, weights, size, gram, width);
         this.tables[j].forEach((table, k) => {
           const [other, { width: otherWidth, count: stride }] = [stencils[k], sums[k].sites];
           if (table)
@@ -148,10 +154,13 @@ export class System {
     }
 
     this.noiseFloor = RESIDUAL_ROUNDING * this.totalSquares;
-    for (const { sites, gram, weights, share } of sums) {
+    for (const [curve, { sites, gram, weights, share, columns: products }] of sums.entries()) {
+      if (this.sharesWithIntercept(curve)) share.set(vectorAt(products, 0, sites.count));
       const total = sum(share);
       for (let site = 0; site < sites.count; site++) {
-        weights[site] = gram[site * sites.width + (site % sites.width)];
+        const place = site % sites.width;
+        for (let i = 0; i < place; i++) gram[site * sites.width + i] = gram[(site - place + i) * sites.width + place];
+        weights[site] = gram[site * sites.width + place];
         share[site] /= total;
       }
     }
@@ -174,11 +183,28 @@ export class System {
     if (source === target) {
       const { gram } = this.sums[target];
       if (width === 1) for (let i = 0; i < count; i++) products[i] = gram[i] * values[i];
-      else for (let i = 0; i < count; i++) products[i] = dot(gram, i * width, values, i - (i % width), width);
+      else {
+        for (let i = 0, at = 0; i < count; i++) {
+          for (let site = i & -width, end = at + width; at < end; at += 4, site += 4) {
+            products[i] +=
+              gram[at] * values[site] +
+              gram[at + 1] * values[site + 1] +
+              (gram[at + 2] * values[site + 2] + gram[at + 3] * values[site + 3]);
+          }
+        }
+      }
     } else if (table && target > source) {
-      for (let i = 0; i < count; i++) products[i] = dot(table, i * from.count, values, 0, from.count);
+      addProducts(products, 0, table, count, values, 0, from.count);
     } else if (table) {
-      for (let i = 0; i < from.count; i++) addScaled(products, 0, table, i * count, values[i], count);
+      addProducts(
+        products,
+        0,
+        (this.tables[target][source] ??= transposed(table, count)),
+        count,
+        values,
+        0,
+        from.count,
+      );
     } else {
       const rows = (this.rowBuffer ??= new Float64Array(this.rows)).fill(0);
       gather(this.stencilOf(source), from.width, this.rows, values, rows);
@@ -187,26 +213,5 @@ export class System {
       scatter(this.stencilOf(target), width, this.rows, rows, products);
     }
     return products;
-  }
-
-  /** Calls `use` with the residuals of each run of rows, from linear coefficients and each curve's site values. */
-  forEachResidual(
-    coefficients: Float64Array,
-    curves: Float64Array[],
-    use: (residuals: Float64Array, from: number) => void,
-  ) {
-    const residuals = new Float64Array(CHUNK);
-    const stencil = newStencil(CHUNK, 16);
-    const negated = curves.map((values) => values.map((value) => -value));
-    for (let from = 0; from < this.rows; from += CHUNK) {
-      const to = Math.min(this.rows, from + CHUNK);
-      this.readResponse(from, to, residuals);
-      this.linear.addTo(residuals, from, to, coefficients, -1);
-      this.sums.forEach(({ sites }, j) => {
-        locateRows(this.problem.curves[j], sites, from, to, stencil);
-        gather(stencil, sites.width, to - from, negated[j], residuals);
-      });
-      use(residuals.subarray(0, to - from), from);
-    }
   }
 }

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../ir/limits.ts";
-import { findPeak, type Peak } from "../../math/peak.ts";
+import { allowForSkew, findPeak, type Peak } from "../../math/peak.ts";
 import type { Block } from "../gaussian/block.ts";
 import type { State } from "../gaussian/state.ts";
 import type { Node } from "../structures/node.ts";
@@ -12,6 +12,8 @@ export interface Visit {
   node: Node;
   logPrior: number;
   peak: Peak;
+  /** The normal distribution that covers the density best, which is off the peak if that is skewed. */
+  spread: Peak;
   /** The log of the posterior mass here or, for empirical Bayes, of the height. */
   score: number;
   /** A high value of the amplitude over σ². Times a prior variance, it is what the data could see of that variance. */
@@ -111,10 +113,12 @@ export class Survey {
     const omission = precision.omission * (this.freeAxes.length === 0 && node.basis.columns ? 0.01 : 1);
     for (let round = 0; round < 12 && node.sharpen(omission / this.ratioAt(peak)); round++) peak = fit(peak);
 
+    const isWide = free[1] && !precision.maximising && peak.sd[1] > 0.25 && peak.height > -Infinity;
+    const spread = isWide ? allowForSkew((noise, amplitude) => this.logDensity(node, noise, amplitude), peak) : peak;
     const logPrior = space.logPriorAt(position);
-    const volume = precision.maximising ? 1 : (free[0] ? peak.sd[0] : 1) * (free[1] ? peak.sd[1] : 1);
+    const volume = precision.maximising ? 1 : (free[0] ? peak.sd[0] : 1) * (free[1] ? spread.sd[1] : 1);
     const score = logPrior + peak.height + Math.log(volume);
-    const visit = { position, node, logPrior, peak, score, ratio: this.ratioAt(peak) };
+    const visit = { position, node, logPrior, peak, spread, score, ratio: this.ratioAt(peak) };
     this.visits.set(key, visit);
     if (!this.best || score > this.best.score) this.best = visit;
     return visit;

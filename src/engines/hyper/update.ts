@@ -23,8 +23,8 @@ function pool(surveys: readonly Survey[]): LatticePoint[] {
     }
   }
   const points = [...found.values()].map(({ visits, mass }): LatticePoint => {
-    const centres = (i: number) => visits.map(({ peak }) => peak.at[i]);
-    const spread = (i: number) => Math.sqrt(mean(visits.map(({ peak }) => peak.sd[i] ** 2)) + variance(centres(i)));
+    const centres = (i: number) => visits.map(({ spread }) => spread.at[i]);
+    const width = (i: number) => Math.sqrt(mean(visits.map(({ spread }) => spread.sd[i] ** 2)) + variance(centres(i)));
     const { node, position, logPrior } = visits[0];
     const slope = mean(visits.map(({ peak }) => peak.slope));
     // A little flatter than measured, so that no point is proposed much more rarely than it should be.
@@ -36,7 +36,7 @@ function pool(surveys: readonly Survey[]): LatticePoint[] {
       weight,
       slope,
       at: [mean(centres(0)), mean(centres(1))],
-      sd: [spread(0), spread(1)],
+      sd: [width(0), width(1)],
     };
   });
   const order = (a: LatticePoint, b: LatticePoint) =>

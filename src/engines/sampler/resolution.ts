@@ -1,6 +1,7 @@
 import type { Warning } from "../../ir/diagnostics.ts";
 import { LIMITS } from "../../ir/limits.ts";
 import { indices } from "../../math/vectors.ts";
+import { forEachResidual, termsAt } from "../gaussian/residuals.ts";
 import type { State } from "../gaussian/state.ts";
 import type { System } from "../gaussian/system.ts";
 import { isCutShort, type Survey } from "../hyper/survey.ts";
@@ -47,8 +48,7 @@ function leftoverScales(system: System, state: State, curves: number[]): number[
   const { problem, rows } = system;
   const bins = Math.min(MOST_BINS, 2 ** Math.ceil(Math.log2(2 * rows)));
   const tallies = curves.map(() => ({ sums: new Float64Array(bins), squares: new Float64Array(bins), fourths: 0 }));
-  const values = indices(problem.curves.length).map((curve) => state.valuesAtSites(curve));
-  system.forEachResidual(state.linear, values, (residuals, from) => {
+  forEachResidual(system, termsAt(state), (residuals, from) => {
     curves.forEach((curve, i) => {
       const { inputs, scales, multiplier, only } = problem.curves[curve];
       const [[input], { sums, squares }, { weights }] = [inputs, tallies[i], problem];

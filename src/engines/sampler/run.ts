@@ -2,11 +2,12 @@ import { fail } from "../../ir/diagnostics.ts";
 import type { Estimated } from "../../ir/posterior.ts";
 import type { Problem, Sampling } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
-import { mean } from "../../math/statistics.ts";
-import { addScaled, concatenate, dot } from "../../math/vectors.ts";
+import { mean, sum } from "../../math/statistics.ts";
+import { addScaled, concatenate } from "../../math/vectors.ts";
 import { misfitWarnings } from "../corrected/misfit.ts";
 import { prepareCorrectedSampler } from "../corrected/prepare.ts";
 import { Block } from "../gaussian/block.ts";
+import { squaredResiduals } from "../gaussian/residuals.ts";
 import type { Work } from "../work.ts";
 import { collectCurve, collectHypers, collectLinear, hyperDraws, parameterOf } from "./collect.ts";
 import { type ChainRecord, EXPECTED_EVERY, Recorder } from "./record.ts";
@@ -90,15 +91,9 @@ export function* summariseChains(
     parameterOf(hyper, hyper, () => concatenate(chains.map((chain) => (likelihood ? chain.family[i] : chain.noise)))),
   );
   const means = expectedResponses(chains);
-  let squares = 0;
-  const addSquares = (residuals: Float64Array) => (squares += dot(residuals, 0, residuals, 0, residuals.length));
-  if (likelihood) addSquares(means.map((value, row) => response[row] - value));
-  else
-    system.forEachResidual(
-      linear.means,
-      curves.map(({ atSites }) => atSites),
-      addSquares,
-    );
+  const squares = likelihood
+    ? sum(means.map((value, row) => (response[row] - value) ** 2))
+    : squaredResiduals(system, { linear: linear.means, curves: curves.map(({ atSites }) => atSites) });
   if (!Number.isFinite(squares)) {
     fail(
       "numerical",

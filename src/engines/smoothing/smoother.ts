@@ -1,4 +1,5 @@
-import { lastAtMost, lastAtMostAfter, sortedDistinct } from "../../math/statistics.ts";
+import { distinct } from "../../math/distinct.ts";
+import { lastAtMost, lastAtMostAfter } from "../../math/statistics.ts";
 import type { SmootherChoice } from "../../ir/smoothing.ts";
 import { addScaled, dot, indices } from "../../math/vectors.ts";
 import type { Window } from "./window.ts";
@@ -25,13 +26,9 @@ export interface Ties {
 }
 
 export function tiesOf(input: Float64Array): Ties {
-  const sites = sortedDistinct(input);
+  const { values: sites, ranks: siteOfRow } = distinct(input);
   const counts = new Float64Array(sites.length);
-  const siteOfRow = new Int32Array(input.length);
-  for (let row = 0, site = 0; row < input.length; row++) {
-    if (sites[site] !== input[row]) site = sites[site + 1] === input[row] ? site + 1 : lastAtMost(sites, input[row]);
-    counts[(siteOfRow[row] = site)]++;
-  }
+  for (const site of siteOfRow) counts[site]++;
   return { sites, counts, siteOfRow };
 }
 

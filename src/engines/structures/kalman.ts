@@ -2,7 +2,7 @@
 //
 // The chain is state[i] = A[i] state[i − 1] + Σ g ε over independent standard normal ε. Going backwards, each ε is
 // integrated out in turn, which needs no inverse: near ties, singular noise and a nearly flat start are all safe.
-// The state is padded to three and written out, which keeps it in registers.
+// The state is padded to three and written out, which keeps it in registers. A shorter one skips the third number.
 
 export const ORDER = 3;
 const CELLS = ORDER * ORDER;
@@ -23,7 +23,7 @@ export interface Chain {
 
 /** Fills `gains`, and returns the log determinant. Zero weights give the prior. */
 export function filterGains(
-  { sites, transitions: A, loadings, firsts }: Chain,
+  { sites, order, transitions: A, loadings, firsts }: Chain,
   start: Float64Array,
   startScale: number,
   stepScale: number,
@@ -31,7 +31,12 @@ export function filterGains(
   gains: Float64Array,
 ): number {
   // The information about the state from this site and those after it.
-  let [p00, p01, p02, p11, p12, p22] = [0, 0, 0, 0, 0, 0];
+  let p00 = 0;
+  let p01 = 0;
+  let p02 = 0;
+  let p11 = 0;
+  let p12 = 0;
+  let p22 = 0;
   let logDeterminant = 0;
   let product = 1;
   for (let site = sites - 1; site >= 0; site--) {
@@ -68,52 +73,68 @@ export function filterGains(
     }
     // P ← Aᵀ P A
     const at = CELLS * site;
-    const [a00, a01, a02] = [A[at], A[at + 1], A[at + 2]];
-    const [a10, a11, a12] = [A[at + 3], A[at + 4], A[at + 5]];
-    const [a20, a21, a22] = [A[at + 6], A[at + 7], A[at + 8]];
+    const a00 = A[at];
+    const a01 = A[at + 1];
+    const a10 = A[at + 3];
+    const a11 = A[at + 4];
+    const a20 = order > 2 ? A[at + 6] : 0;
+    const a21 = order > 2 ? A[at + 7] : 0;
     const b00 = p00 * a00 + p01 * a10 + p02 * a20;
     const b10 = p01 * a00 + p11 * a10 + p12 * a20;
-    const b20 = p02 * a00 + p12 * a10 + p22 * a20;
     const b01 = p00 * a01 + p01 * a11 + p02 * a21;
     const b11 = p01 * a01 + p11 * a11 + p12 * a21;
-    const b21 = p02 * a01 + p12 * a11 + p22 * a21;
-    const b02 = p00 * a02 + p01 * a12 + p02 * a22;
-    const b12 = p01 * a02 + p11 * a12 + p12 * a22;
-    const b22 = p02 * a02 + p12 * a12 + p22 * a22;
+    let b20 = 0;
+    let b21 = 0;
+    if (order > 2) {
+      const a02 = A[at + 2];
+      const a12 = A[at + 5];
+      const a22 = A[at + 8];
+      const b02 = p00 * a02 + p01 * a12 + p02 * a22;
+      const b12 = p01 * a02 + p11 * a12 + p12 * a22;
+      const b22 = p02 * a02 + p12 * a12 + p22 * a22;
+      b20 = p02 * a00 + p12 * a10 + p22 * a20;
+      b21 = p02 * a01 + p12 * a11 + p22 * a21;
+      p02 = a02 * b00 + a12 * b10 + a22 * b20;
+      p12 = a02 * b01 + a12 * b11 + a22 * b21;
+      p22 = a02 * b02 + a12 * b12 + a22 * b22;
+    }
     p00 = a00 * b00 + a10 * b10 + a20 * b20;
     p01 = a01 * b00 + a11 * b10 + a21 * b20;
-    p02 = a02 * b00 + a12 * b10 + a22 * b20;
     p11 = a01 * b01 + a11 * b11 + a21 * b21;
-    p12 = a02 * b01 + a12 * b11 + a22 * b21;
-    p22 = a02 * b02 + a12 * b12 + a22 * b22;
   }
   return logDeterminant + Math.log(product);
 }
 
 /** Carries one column of products with the sites backwards, leaving its product with each ε. */
 export function filterColumn(
-  { sites, transitions: A, firsts }: Chain,
+  { sites, order, transitions: A, firsts }: Chain,
   gains: Float64Array,
   products: Float64Array,
   start: number,
   whitened: Float64Array,
   to: number,
 ): void {
-  let [s0, s1, s2] = [0, 0, 0];
+  let s0 = 0;
+  let s1 = 0;
+  let s2 = 0;
   for (let site = sites - 1; site >= 0; site--) {
     s0 += products[start + site];
     for (let k = firsts[site], end = firsts[site + 1]; k < end; k++) {
       const at = GAIN_SIZE * k;
-      const along = gains[at] * s0 + (gains[at + 1] * s1 + gains[at + 2] * s2);
+      let along = gains[at] * s0 + gains[at + 1] * s1;
+      if (order > 2) s2 -= gains[at + 5] * (along += gains[at + 2] * s2);
       whitened[to + k] = along;
       s0 -= gains[at + 3] * along;
       s1 -= gains[at + 4] * along;
-      s2 -= gains[at + 5] * along;
     }
     const at = CELLS * site;
-    const t0 = A[at] * s0 + A[at + 3] * s1 + A[at + 6] * s2;
-    const t1 = A[at + 1] * s0 + A[at + 4] * s1 + A[at + 7] * s2;
-    s2 = A[at + 2] * s0 + A[at + 5] * s1 + A[at + 8] * s2;
+    let t0 = A[at] * s0 + A[at + 3] * s1;
+    let t1 = A[at + 1] * s0 + A[at + 4] * s1;
+    if (order > 2) {
+      t0 += A[at + 6] * s2;
+      t1 += A[at + 7] * s2;
+      s2 = A[at + 2] * s0 + A[at + 5] * s1 + A[at + 8] * s2;
+    }
     s0 = t0;
     s1 = t1;
   }
@@ -126,20 +147,26 @@ export function runForward(
   innovations: Float64Array,
   states: Float64Array,
 ): void {
-  let [s0, s1, s2] = [0, 0, 0];
+  let s0 = 0;
+  let s1 = 0;
+  let s2 = 0;
   for (let site = 0; site < sites; site++) {
     const from = CELLS * site;
-    const t0 = A[from] * s0 + A[from + 1] * s1 + A[from + 2] * s2;
-    const t1 = A[from + 3] * s0 + A[from + 4] * s1 + A[from + 5] * s2;
-    s2 = A[from + 6] * s0 + A[from + 7] * s1 + A[from + 8] * s2;
+    let t0 = A[from] * s0 + A[from + 1] * s1;
+    let t1 = A[from + 3] * s0 + A[from + 4] * s1;
+    if (order > 2) {
+      t0 += A[from + 2] * s2;
+      t1 += A[from + 5] * s2;
+      s2 = A[from + 6] * s0 + A[from + 7] * s1 + A[from + 8] * s2;
+    }
     s0 = t0;
     s1 = t1;
     for (let k = firsts[site + 1] - 1, first = firsts[site]; k >= first; k--) {
       const at = GAIN_SIZE * k;
-      const shock = innovations[k] - gains[at + 3] * s0 - (gains[at + 4] * s1 + gains[at + 5] * s2);
+      let shock = innovations[k] - gains[at + 3] * s0 - gains[at + 4] * s1;
+      if (order > 2) s2 += gains[at + 2] * (shock -= gains[at + 5] * s2);
       s0 += gains[at] * shock;
       s1 += gains[at + 1] * shock;
-      s2 += gains[at + 2] * shock;
     }
     states[site] = s0;
     if (order > 1) states[sites + site] = s1;

@@ -5,7 +5,7 @@ import type { BasisStructure, Hyperparameters, KernelStructure } from "../../ir/
 import { PivotedCholesky } from "../../math/pivoted-cholesky.ts";
 import { mean } from "../../math/statistics.ts";
 import { Tridiagonal } from "../../math/tridiagonal.ts";
-import { copy, dot } from "../../math/vectors.ts";
+import { addScaled, copy, dot } from "../../math/vectors.ts";
 import { Basis } from "../gaussian/basis.ts";
 import { middleWeights, pointsOf } from "../gaussian/sites.ts";
 import type { System } from "../gaussian/system.ts";
@@ -18,6 +18,7 @@ interface Series {
   omitted: number;
   extend(tolerance: number): void;
   expansion(): Expansion;
+  gram?(rank: number): Float64Array;
 }
 
 /** A basis or kernel prior, cut to the rank that the data can see, and solved in tridiagonal form. */
@@ -44,11 +45,11 @@ export class LowRankNode implements Node {
 
   sharpen(tolerance: number): boolean {
     this.series.extend(tolerance);
-    const { columns, omitted } = this.series;
+    const { columns, omitted, gram } = this.series;
     this.omitted = omitted;
     const rank = columns.length;
     if (rank === this.coefficientCount) return false;
-    const basis = (this.basis = new Basis(this.system, this.curve, [...columns]));
+    const basis = (this.basis = new Basis(this.system, this.curve, [...columns], gram && (() => gram(rank))));
     if (!basis.means.every(Number.isFinite)) refuseNotFinite(this.system, this.curve);
     this.coefficientCount = this.innovationCount = rank;
     this.factorSize = 2 * rank + 1;
@@ -185,6 +186,13 @@ export function basisNodes(system: System, curve: number, structure: BasisStruct
   );
   const usualNorm = mean(norms);
 
+  // The functions are the same at every shape, so their products are worked out once.
+  const products: Float64Array[] = [];
+  const productsOf = (index: number) => {
+    const weighted = system.carry(curve, functionAt(index), curve, new Float64Array(sites.count));
+    return new Float64Array(index + 1).map((_, other) => dot(weighted, 0, functionAt(other), 0, sites.count));
+  };
+
   const seriesAt = (hyper: Hyperparameters): Series => {
     // A function that misses the rows still counts at the usual size, since it matters between them.
     const tails = new Float64Array(size + 1);
@@ -199,9 +207,20 @@ export function basisNodes(system: System, curve: number, structure: BasisStruct
         const { columns } = series;
         while (tails[columns.length] > tolerance && columns.length < Math.min(size, LIMITS.rank)) {
           const sd = Math.sqrt(structure.variance(columns.length, hyper));
-          columns.push(functionAt(columns.length).map((value) => sd * value));
+          const column = new Float64Array(sites.count);
+          addScaled(column, 0, functionAt(columns.length), 0, sd, sites.count);
+          columns.push(column);
         }
         series.omitted = tails[columns.length];
+      },
+      gram(rank) {
+        const gram = new Float64Array(rank * rank);
+        const sds = new Float64Array(rank).map((_, i) => Math.sqrt(structure.variance(i, hyper)));
+        for (let i = 0; i < rank; i++) {
+          const row = (products[i] ??= productsOf(i));
+          for (let j = 0; j <= i; j++) gram[i * rank + j] = gram[j * rank + i] = sds[i] * sds[j] * row[j];
+        }
+        return gram;
       },
       expansion: () => ({ rank: series.columns.length, pivots: [], triangle: new Float64Array(0) }),
     };
