@@ -1,5 +1,4 @@
 import { utc } from "@date-fns/utc";
-import { parse } from "date-fns/parse";
 import { parseISO } from "date-fns/parseISO";
 
 export type DateOrder = "dmy" | "mdy";
@@ -7,33 +6,43 @@ export type DateOrder = "dmy" | "mdy";
 export const DAY = 86_400_000;
 const ISO = /^\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d.*)?)?$/;
 const TIME = /[T ,]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?$/i;
-/** Two-digit years fall within fifty years of this one. */
-const CENTURY_PIVOT = Date.UTC(2019, 0, 1);
+const MONTHS = "january february march april may june july august september october november december".split(" ");
 
-/** Shapes of a date once its separators are spaces, each with the formats that it may be in. */
-const SHAPES: [RegExp, (order: DateOrder) => string[]][] = [
-  [/^\d{4} \d\d? \d\d?$/, () => ["yyyy M d"]],
-  [/^\d\d? \d\d? \d{4}$/, (order) => [order === "dmy" ? "d M yyyy" : "M d yyyy"]],
-  [/^\d\d? \d\d? \d\d$/, (order) => [order === "dmy" ? "d M yy" : "M d yy"]],
-  [/^\d\d? [a-z]{3,9} \d{4}$/i, () => ["d MMM yyyy", "d MMMM yyyy"]],
-  [/^\d\d? [a-z]{3} \d\d$/i, () => ["d MMM yy"]],
-  [/^[a-z]{3,9} \d\d? \d{4}$/i, () => ["MMM d yyyy", "MMMM d yyyy"]],
-  [/^[a-z]{3,9} \d{4}$/i, () => ["MMM yyyy", "MMMM yyyy"]],
+/** Shapes of a date once its separators are spaces. One has a `first` and a `second`, whose order is open. */
+const SHAPES = [
+  /^(?<year>\d{4}) (?<month>\d\d?) (?<day>\d\d?)$/,
+  /^(?<first>\d\d?) (?<second>\d\d?) (?<year>\d\d|\d{4})$/,
+  /^(?<day>\d\d?) (?<month>[a-z]{3,9}) (?<year>\d\d|\d{4})$/,
+  /^(?<month>[a-z]{3,9}) (?:(?<day>\d\d?) )?(?<year>\d{4})$/,
 ];
+
+/** Rewrites a date in ISO 8601, without checking that there is such a day. */
+function toIso(text: string, order: DateOrder): string {
+  const [clock = "", hours = "0", minutes = "00", seconds = "00", half] = TIME.exec(text) ?? [];
+  const words = text
+    .slice(0, text.length - clock.length)
+    .toLowerCase()
+    .replace(/[-/.,\s]+/g, " ");
+  const parts = SHAPES.map((shape) => shape.exec(words)?.groups).find(Boolean);
+  if (!parts) return "";
+  const {
+    year,
+    first,
+    second,
+    day = (order === "dmy" ? first : second) ?? "1",
+    month = order === "dmy" ? second : first,
+  } = parts;
+  const padded = (value: string | number) => String(value).padStart(2, "0");
+  const fullYear = year.length === 4 ? year : `${Number(year) < 69 ? 20 : 19}${year}`;
+  const monthNumber = Number(month) || MONTHS.findIndex((name) => name.startsWith(month)) + 1;
+  const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : hours;
+  return `${fullYear}-${padded(monthNumber)}-${padded(day)}T${padded(hour)}:${minutes}:${seconds}`;
+}
 
 /** Days since 1970-01-01, or NaN. A time with no zone is taken as UTC, so the machine's zone never matters. */
 export function parseDate(text: string, order: DateOrder = "dmy"): number {
-  if (ISO.test(text)) return parseISO(text.replace(/ ?UTC$/, "Z"), { in: utc }).getTime() / DAY;
-  if (text.length > 40) return NaN;
-  const [clock = "", hours = "0", minutes = "0", seconds = "0", half] = TIME.exec(text) ?? [];
-  const day = text.slice(0, text.length - clock.length).replace(/[-/.,\s]+/g, " ");
-  const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours);
-  for (const format of SHAPES.find(([shape]) => shape.test(day))?.[1](order) ?? []) {
-    const midnight = parse(day, format, CENTURY_PIVOT, { in: utc }).getTime();
-    if (!Number.isNaN(midnight))
-      return (midnight + 1000 * (60 * (60 * hour + Number(minutes)) + Number(seconds))) / DAY;
-  }
-  return NaN;
+  const iso = text.length > 40 ? "" : ISO.test(text) ? text.replace(/ ?UTC$/, "Z") : toIso(text, order);
+  return iso ? parseISO(iso, { in: utc }).getTime() / DAY : NaN;
 }
 
 export function dateOf(days: number): Date {

@@ -30,13 +30,16 @@ export function findHeader(rows: readonly Row[], wanted: readonly string[] = [])
   const widest = Math.max(...filled.map(widthOf));
   const scores = rows.map((row) => {
     const width = widthOf(row);
-    if (width === 0) return -1;
+    if (width === 0) return -Infinity;
     const matches = new Set(namesIn(row).filter((name) => names.has(name.toLowerCase()))).size;
     const fitting = filled.filter((other) => other.length >= width && widthOf(other) <= width).length / filled.length;
-    return 4 * matches + (fitting > 0.8 ? 1 : fitting) * (width > 1 ? 2 : 1) + (width === widest ? 0.1 : 0);
+    const numeric = namesIn(row).filter((name) => /^[-+.]?\d/.test(name)).length / width;
+    return (
+      4 * matches - 1.5 * numeric + (fitting > 0.8 ? 1 : fitting) * (width > 1 ? 2 : 1) + (width === widest ? 0.1 : 0)
+    );
   });
   const score = Math.max(...scores);
-  return { index: score < 0 ? -1 : scores.indexOf(score), score };
+  return { index: score === -Infinity ? -1 : scores.indexOf(score), score };
 }
 
 function readingFrom(rows: readonly Row[], delimiter: string | undefined, options: ReadingOptions): Reading {

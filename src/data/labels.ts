@@ -45,7 +45,7 @@ export function settleCase(column: string, labels: readonly string[], choice: "f
       const message = `Column ${quote(column)} has both ${quote(other)} and ${quote(label)}, which differ only in ${other.toLowerCase() === label.toLowerCase() ? "case" : "how they are typed"}.`;
       fail("ambiguous", message, undefined, "Say --case fold if they are one group, or --case keep if they are two.");
     }
-    spellings.set(folded(label), label);
+    spellings.set(folded(label), other);
   }
   return labels.map((label) => spellings.get(folded(label))!);
 }

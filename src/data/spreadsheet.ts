@@ -22,7 +22,7 @@ export async function parseSpreadsheet(bytes: ArrayBuffer, options: SpreadsheetO
     .map(({ sheet, data }) => ({
       sheet,
       data,
-      score: Math.floor(findHeader(data.slice(0, OPENING_ROWS), options.columns).score / 4),
+      score: Math.floor((findHeader(data.slice(0, OPENING_ROWS), options.columns).score + 1.5) / 4),
     }))
     .sort((a, b) => b.score - a.score);
   const [best] = scored;

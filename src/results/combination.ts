@@ -1,4 +1,4 @@
-import { mean } from "../math/statistics.ts";
+import { mean, variance } from "../math/statistics.ts";
 import { addScaled, dot } from "../math/vectors.ts";
 
 let vectorsMade = 0;
@@ -32,7 +32,8 @@ export class Covariances {
   readonly table = new Float64Array(SLOTS * LINE);
   private readonly owners = new Float64Array(SLOTS).fill(-1);
 
-  private taken = 0;
+  /** How many slots have been given out. */
+  taken = 0;
 
   slotOf(vector: Vector): number {
     const { id } = vector;
@@ -45,8 +46,13 @@ export class Covariances {
     return slot;
   }
 
-  owns(slot: number, { id }: Vector): boolean {
-    return this.owners[slot] === id;
+  /** Makes sure that the table holds every pair of some vectors, and says whether they all have their own slot. */
+  fill(vectors: readonly Vector[], slots: Int32Array, count: number): boolean {
+    for (let i = 0; i < count; i++) if (this.owners[slots[i]] !== vectors[i].id) return false;
+    for (let i = 0; i < count; i++) {
+      for (let j = 0; j <= i; j++) this.table[slots[i] * LINE + slots[j]] ||= vectors[i].covariance(vectors[j]) || TINY;
+    }
+    return true;
   }
 }
 
@@ -79,26 +85,35 @@ export class Combination {
     this.weights[this.count++] = weight;
   }
 
-  variance(covariances: Covariances): number {
-    const { vectors, weights, slots, count } = this;
-    const { table } = covariances;
-    for (let i = 0; i < count; i++) slots[i] = covariances.slotOf(vectors[i]);
+  /** NaN if the table lacks a pair. */
+  private lookUp(table: Float64Array): number {
+    const { weights, slots, count } = this;
     let total = 0;
-    let sharesSlot = false;
-    for (let i = 0; i < count; i++) sharesSlot ||= !covariances.owns(slots[i], vectors[i]);
     for (let i = 0; i < count; i++) {
       const line = slots[i] * LINE;
       let products = 0;
-      let known = 0;
       for (let j = 0; j <= i; j++) {
-        known = table[line + slots[j]];
-        if (known === 0 || sharesSlot) {
-          known = vectors[i].covariance(vectors[j]) || TINY;
-          if (!sharesSlot) table[line + slots[j]] = known;
-        }
+        const known = table[line + slots[j]];
+        if (known === 0) return NaN;
         products += weights[j] * known;
       }
-      total += weights[i] * (2 * products - weights[i] * known);
+      total += weights[i] * (2 * products - weights[i] * table[line + slots[i]]);
+    }
+    return total;
+  }
+
+  variance(covariances: Covariances): number {
+    const { vectors, slots, count } = this;
+    if (count > SLOTS / 2)
+      return variance(this.writeDraws(new Float64Array(vectors[0].deviations.length))) + this.remainder;
+    const { taken } = covariances;
+    for (let i = 0; i < count; i++) slots[i] = covariances.slotOf(vectors[i]);
+    let total = covariances.taken === taken ? this.lookUp(covariances.table) : NaN;
+    if (Number.isNaN(total)) {
+      // One of these vectors may have pushed out another, which then takes a fresh slot.
+      while (!covariances.fill(vectors, slots, count))
+        for (let i = 0; i < count; i++) slots[i] = covariances.slotOf(vectors[i]);
+      total = this.lookUp(covariances.table);
     }
     return (total > TINY * 1e100 ? total : 0) + this.remainder;
   }

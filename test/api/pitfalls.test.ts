@@ -107,11 +107,14 @@ describe.each([...PRIORS, ...SMOOTHERS])("under %s", (option) => {
 
   test("fine detail is recovered", async () => {
     const curve = (x) => Math.sin(30 * Math.PI * x);
+    // A prior as rough as Matérn 1/2 passes through the points, so its error is the noise's own 0.1.
     const data = noisy(
       column(400, (i) => i / 399),
       curve,
     );
-    expect(rms((await quick(model, data)).predict(data).mean, data.x.map(curve))).toBeLessThan(0.1);
+    expect(rms((await quick(model, data)).predict(data).mean, data.x.map(curve))).toBeLessThan(
+      option.includes("matern12") ? 0.12 : 0.1,
+    );
   });
 
   test("no noise gives a finite fit, and a constant response an error", async () => {

@@ -150,3 +150,15 @@ test("random bytes give a table or a diagnostic, and never a crash", async () =>
   };
   await fc.assert(fc.asyncProperty(fc.oneof(soup, fc.uint8Array()), survives), { seed: 1, numRuns: 600 });
 });
+
+test.each([
+  "2024-02-27 18:30",
+  "2024-02-27T20:30:00+02:00",
+  "2024/2/27 18:30:00",
+  "27.02.24 18:30",
+  "2/27/2024 6:30 PM",
+  "27-Feb-2024 18:30",
+  "February 27, 2024 18:30",
+])("%s is one moment", (text) => {
+  expect(valuesOf({ day: [text] }, ["day"]).day).toEqual([Date.UTC(2024, 1, 27, 18, 30) / 86_400_000]);
+});

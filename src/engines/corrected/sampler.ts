@@ -1,4 +1,5 @@
 import type { Random } from "../../math/random.ts";
+import { sum } from "../../math/statistics.ts";
 import type { Block } from "../gaussian/block.ts";
 import type { Reference } from "../hyper/slice.ts";
 import { type Chain, Sampler } from "../sampler/sampler.ts";
@@ -6,8 +7,10 @@ import type { RowLikelihood } from "./likelihood.ts";
 import { Predictors } from "./predictors.ts";
 import { Steps } from "./steps.ts";
 
-/** A move that is accepted less often than the first gets help, and labels below the second are moved one by one. */
+/** A move that is accepted less often than the first always gets help, and below the second is not tried on labels. */
 const [NEEDS_HELP, HOPELESS] = [0.6, 0.25];
+/** With few rows a posterior's tails can outweigh the stand-in's and hold a chain, and help costs little. */
+const FEW_ROWS = 400;
 
 export interface CorrectedChain extends Chain {
   /** How many times each move has been accepted. */
@@ -26,10 +29,16 @@ export class CorrectedSampler extends Sampler {
     super(gaussian.system, gaussian.moves, gaussian.updates, gaussian.centre, gaussian.warnings);
   }
 
+  /** The chance that a move is followed by the steps that need no acceptance. */
+  private helpFor(move: number): number {
+    const rate = this.rates?.[move] ?? 0;
+    return rate < NEEDS_HELP || this.isOnLabels(this.moves[move].block)
+      ? 1
+      : Math.min(1, ((1 - rate) * FEW_ROWS) / this.system.rows);
+  }
+
   override get work(): number {
-    const passes = this.moves
-      .map((_, i) => ((this.rates?.[i] ?? 0) < NEEDS_HELP ? 6 : 1))
-      .reduce((a, b) => a + b, this.reference.varies ? 2 : 0);
+    const passes = sum(this.moves.map((_, move) => 1 + 5 * this.helpFor(move))) + (this.reference.varies ? 2 : 0);
     return super.work + 40 * passes * this.system.rows;
   }
 
@@ -41,7 +50,7 @@ export class CorrectedSampler extends Sampler {
     return {
       state,
       accepted,
-      sweep: () => this.advance(steps, accepted),
+      sweep: () => this.advance(steps, accepted, random),
       predictors: () => steps.predictors.present.predictors,
     };
   }
@@ -50,12 +59,11 @@ export class CorrectedSampler extends Sampler {
     return members.length === 1 && this.system.problem.curves[members[0]].structure.kind === "labels";
   }
 
-  private advance(steps: Steps, accepted: number[]): void {
+  private advance(steps: Steps, accepted: number[], { uniform }: Random): void {
     this.moves.forEach((move, i) => {
-      const rate = this.rates?.[i];
-      const oneByOne = (rate ?? 0) < NEEDS_HELP && this.isOnLabels(move.block);
-      if (!(oneByOne && rate !== undefined && rate < HOPELESS) && steps.metropolis(move)) accepted[i]++;
-      if ((rate ?? 0) >= NEEDS_HELP) return;
+      const oneByOne = this.isOnLabels(move.block);
+      if (!(oneByOne && (this.rates?.[i] ?? 1) < HOPELESS) && steps.metropolis(move)) accepted[i]++;
+      if (uniform() > this.helpFor(i)) return;
       if (oneByOne) steps.labels(move.block);
       else steps.ellipse(move.block);
       for (const curve of move.curves) steps.amplitude(curve);
