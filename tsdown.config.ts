@@ -20,12 +20,14 @@ const notices: Rolldown.Plugin = {
   },
 };
 
-/** stdlib brings its own exp, log, sin and the like. JavaScript's are as exact, and save 12 kB gzipped. */
+/** stdlib brings its own exp, log and the like. JavaScript's serve as well here, and save 10 kB gzipped. */
 const nativeMath: Rolldown.Plugin = {
   name: "native-math",
   load(id) {
-    const name = /@stdlib.math-base-special-(abs|cos|exp|ln|round|sin|sqrt|trunc).lib.index\.js$/.exec(id)?.[1];
-    return name && `module.exports = Math.${name === "ln" ? "log" : name};`;
+    const name = /@stdlib.math-base-special-(abs|exp|ln|sinpi|sqrt|trunc).lib.index\.js$/.exec(id)?.[1];
+    return (
+      name && `module.exports = ${{ ln: "Math.log", sinpi: "(x) => Math.sin(Math.PI * x)" }[name] ?? `Math.${name}`};`
+    );
   },
 };
 
@@ -33,6 +35,8 @@ const common = {
   target: "es2023",
   logLevel: "warn",
   plugins: [nativeMath, notices],
+  // Its source can be tree-shaken, and its published bundle cannot.
+  alias: { "ml-matrix": resolve("node_modules/ml-matrix/src/index.js") },
   checks: { pluginTimings: false },
   // Bundled, these load in a fraction of the time that their hundreds of modules would take.
   deps: { neverBundle: [/^node:/, "stream"], alwaysBundle: [/^(chevrotain|ml-matrix|seedrandom)/], onlyBundle: false },
@@ -62,7 +66,7 @@ export default defineConfig([
     platform: "browser",
     dts: false,
     minify: true,
-    alias: { "#dom": resolve("src/plot/dom-browser.ts") },
+    alias: { ...common.alias, "#dom": resolve("src/plot/dom-browser.ts") },
     loader: { ".csv": "text", ".plm": "text" },
     copy: ["src/playground/index.html", "src/playground/page.css"],
   },

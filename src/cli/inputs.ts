@@ -65,7 +65,7 @@ export function wrongCall(message: string): never {
   throw new CommanderError(2, "halfline.usage", message);
 }
 
-export async function priorsOf({ plugin = [] }: Flags): Promise<Prior[]> {
+async function priorsOf({ plugin = [] }: Flags): Promise<Prior[]> {
   return (await Promise.all(plugin.map(loadPlugin))).flat();
 }
 

@@ -76,7 +76,7 @@ function argumentFrom(expression: Expression, name: string, spec: ArgumentSpec):
 }
 
 /** The values of a call's named arguments, with defaults filled in. */
-export function argumentsFrom(
+function argumentsFrom(
   call: Call,
   specs: Record<string, ArgumentSpec>,
   given: Map<string, Expression>,

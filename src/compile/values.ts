@@ -94,7 +94,7 @@ const ELSEWHERE = new Map([
   ["exp", "exponential"],
 ]);
 
-export function distributionFrom(call: Call): Distribution {
+function distributionFrom(call: Call): Distribution {
   const { name, args, named, span } = call;
   if (!isDistributionName(name)) {
     const advice = suggest(ELSEWHERE.get(name) ?? name, Object.keys(DISTRIBUTIONS), "distributions");

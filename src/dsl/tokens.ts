@@ -15,7 +15,7 @@ function matchName(text: string, offset: number): RegExpExecArray | null {
 export const Joiner = createToken({ name: "Joiner", pattern: Lexer.NA });
 export const Name = createToken({ name: "Name", label: "NAME", pattern: Lexer.NA });
 
-export const PlainName = createToken({ name: "PlainName", pattern: matchName, line_breaks: false, categories: Name });
+const PlainName = createToken({ name: "PlainName", pattern: matchName, line_breaks: false, categories: Name });
 export const QuotedName = token("QuotedName", "NAME", /`(?:[^`\r\n]|``)+`/, [Name]);
 export const Numeral = token("Numeral", "NUMBER", /(?:\d+\.?\d*|\.\d+)(?:[eE][-+−]?\d+)?/);
 export const Text = token("Text", "STRING", /"(?:[^"\r\n]|"")*"|'(?:[^'\r\n]|'')*'|[“„][^“”\r\n]*[”“]|‘[^’\r\n]*’/);

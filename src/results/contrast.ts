@@ -1,4 +1,5 @@
 import type { Frame } from "../compile/frame.ts";
+import { fail } from "../ir/diagnostics.ts";
 import { addScaled } from "../math/vectors.ts";
 import { Combination } from "./combination.ts";
 import type { Fitted } from "./fitted.ts";
@@ -64,4 +65,33 @@ export class Contrast {
     else addScaled(after, 0, before, 0, -1, after.length);
     return after;
   }
+}
+
+export function refuse(fault: "missing" | "unsupported"): never {
+  const reason = fault === "missing" ? "a term is not finite" : "a curve's input is outside the range of its prior";
+  fail("value", `The model has no prediction at these values: ${reason}.`);
+}
+
+/** Rows × draws for an average effect. Past it, fewer draws are used. */
+const EFFECT_WORK = 2e8;
+
+/** The mean contrast over the rows that were not dropped and can be predicted. */
+export function averageContrast(
+  fitted: Fitted,
+  frames: [Frame, Frame],
+  transform: ((predictor: number) => number) | undefined,
+  dropped?: Uint8Array,
+): Float64Array {
+  const { rows } = frames[0];
+  const total = new Float64Array(Math.min(fitted.drawCount, 2 * Math.ceil(Math.max(200, EFFECT_WORK / rows / 2))));
+  const contrast = new Contrast(fitted, frames, transform, rows === 1, total.length);
+  let used = 0;
+  for (let row = 0; row < rows; row++) {
+    const draws = dropped?.[row] ? "missing" : contrast.at(row);
+    if (draws === "unsupported") refuse(draws);
+    if (draws === "missing") continue;
+    addScaled(total, 0, draws, 0, 1, total.length);
+    used++;
+  }
+  return used > 0 ? total.map((value) => value / used) : refuse("missing");
 }

@@ -1,17 +1,14 @@
-import type { Frame } from "../compile/frame.ts";
 import type { ReadingOptions } from "../data/column.ts";
 import { type Data, Table } from "../data/table.ts";
 import type { ColumnUse } from "../ir/design.ts";
 import { fail, quote } from "../ir/diagnostics.ts";
 import { namesIn } from "../ir/model.ts";
-import { evenlySpaced, mean } from "../math/statistics.ts";
-import { addScaled, indices } from "../math/vectors.ts";
+import { evenlySpaced } from "../math/statistics.ts";
 import { type Bands, bandsFrom, gridOf } from "./bands.ts";
-import { Combination } from "./combination.ts";
-import { Contrast } from "./contrast.ts";
+import { averageContrast, Contrast, refuse } from "./contrast.ts";
 import { type Estimate, estimateFrom } from "./estimate.ts";
+import { extremesAlong } from "./extremes.ts";
 import type { Fitted } from "./fitted.ts";
-import { jointDraws } from "./joint.ts";
 import { checkLevel } from "./predict.ts";
 import type { FittedRows } from "./record.ts";
 import {
@@ -62,14 +59,7 @@ export interface Peak extends Record<"mean" | "lower" | "upper", number | string
   atEdge: number;
 }
 
-/** Rows × draws for an average effect. Past it, fewer draws are used. */
-const EFFECT_WORK = 2e8;
 const PEAK_POINTS = 201;
-
-function refuse(fault: "missing" | "unsupported"): never {
-  const reason = fault === "missing" ? "a term is not finite" : "a curve's input is outside the range of its prior";
-  fail("value", `The model has no prediction at these values: ${reason}.`);
-}
 
 /** Answers questions about a fit from its draws. */
 export class Questions {
@@ -227,28 +217,10 @@ export class Questions {
     const frames = [from, to ?? start().map((value) => value + by)].map((value) =>
       scenario(design, rows, { ...options.given, ...(value !== undefined && { [column.name]: value }) }, table),
     );
-    return this.estimate(this.average([frames[0], frames[1]], transform, table && source?.dropped), options);
-  }
-
-  private average(
-    frames: [Frame, Frame],
-    transform: ((predictor: number) => number) | undefined,
-    dropped?: Uint8Array,
-  ): Float64Array {
-    const { rows } = frames[0];
-    const total = new Float64Array(
-      Math.min(this.fitted.drawCount, 2 * Math.ceil(Math.max(200, EFFECT_WORK / rows / 2))),
+    return this.estimate(
+      averageContrast(this.fitted, [frames[0], frames[1]], transform, table && source?.dropped),
+      options,
     );
-    const contrast = new Contrast(this.fitted, frames, transform, rows === 1, total.length);
-    let used = 0;
-    for (let row = 0; row < rows; row++) {
-      const draws = dropped?.[row] ? "missing" : contrast.at(row);
-      if (draws === "unsupported") refuse(draws);
-      if (draws === "missing") continue;
-      addScaled(total, 0, draws, 0, 1, total.length);
-      used++;
-    }
-    return used > 0 ? total.map((value) => value / used) : refuse("missing");
   }
 
   peak(name: string, options: QuestionOptions & { lowest?: boolean }): Peak {
@@ -259,46 +231,7 @@ export class Questions {
       evenlySpaced(coarse[0], coarse[coarse.length - 1], Math.max(PEAK_POINTS, coarse.length)),
     );
     const frame = scenario(this.design, x.length, { ...options.given, [column.name]: x });
-    const linear = {
-      ...frame,
-      curves: frame.curves.map((curve) => ({ ...curve, multiplier: new Float64Array(x.length) })),
-    };
-    const curves = fitted.curves.map((_, i) =>
-      jointDraws(
-        fitted,
-        i,
-        indices(x.length).map((row) => Array.from(fitted.pointOf(frame, i, row))),
-      ),
-    );
-
-    const sign = options.lowest ? -1 : 1;
-    const [best, heights, before, after, previous, draws] = indices(6).map(() => new Float64Array(fitted.drawCount));
-    heights.fill(-Infinity);
-    const combination = new Combination();
-    for (let row = 0; row < x.length; row++) {
-      const fault = fitted.combine(frame, row, combination);
-      if (fault) refuse(fault);
-      fitted.combine(linear, row, combination);
-      combination.writeDraws(draws);
-      curves.forEach(
-        (drawsAt, i) =>
-          fitted.weightOf(frame, i, row) &&
-          addScaled(draws, 0, drawsAt(row), 0, fitted.weightOf(frame, i, row), draws.length),
-      );
-      draws.forEach((value, draw) => {
-        if (best[draw] === row - 1) after[draw] = sign * value;
-        if (sign * value > heights[draw])
-          [best[draw], heights[draw], before[draw]] = [row, sign * value, previous[draw]];
-        previous[draw] = sign * value;
-      });
-    }
-    const atEnd = (row: number) => row === 0 || row === x.length - 1;
-    // A parabola through the best point and its neighbours places the peak between them.
-    const places = best.map(
-      (row, i) =>
-        x[row] +
-        (atEnd(row) ? 0 : ((x[1] - x[0]) * (after[i] - before[i])) / (2 * (2 * heights[i] - before[i] - after[i]))),
-    );
+    const { places, heights, atEdge } = extremesAlong(fitted, frame, x, options.lowest ? -1 : 1);
     const place = estimateFrom(places, this.level(options));
     const transform = this.transform(options) ?? ((value: number) => value);
     return {
@@ -306,11 +239,8 @@ export class Questions {
       sd: place.sd,
       lower: shown(column, place.lower),
       upper: shown(column, place.upper),
-      height: estimateFrom(
-        heights.map((height) => transform(sign * height)),
-        this.level(options),
-      ),
-      atEdge: mean(best.map((row) => Number(atEnd(row)))),
+      height: estimateFrom(heights.map(transform), this.level(options)),
+      atEdge,
     };
   }
 }

@@ -11,7 +11,7 @@ import { decodeNumbers, encodeNumbers } from "./base64.ts";
 import type { FitRecord } from "./record.ts";
 
 const FORMAT = "halfline-fit";
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 
 const number = v.pipe(v.number(), v.finite());
 const index = v.pipe(v.number(), v.integer(), v.minValue(0));

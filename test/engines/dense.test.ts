@@ -184,6 +184,26 @@ describe("empirical Bayes", () => {
       );
   });
 
+  test("finds the joint maximum for two curves", async () => {
+    const options = "prior=gp(se, variance=eb, lengthscale=eb)";
+    const both = { ...data, y: data.y.map((y, i) => y - 2 * data.d[i] + Math.cos(2 * data.d[i])) };
+    const { parameters } = await fit(
+      `y ~ f(x) : ${options} + f(d) : ${options}; intercept ~ normal(0, 3); sigma2 = 0.04`,
+      both,
+    );
+    const found = ["f(x).variance", "f(x).lengthscale", "f(d).variance", "f(d).lengthscale"].map(
+      (name) => parameters[name].mean,
+    );
+    const height = ([v, l, w, m]) =>
+      densePosterior(
+        toRows(both),
+        (a, b) => 9 + se(v, l)(a.x, b.x) + se(w, m)(a.d, b.d),
+        () => 0.04,
+      ).logMarginal;
+    for (const step of [0.96, 1.04])
+      found.forEach((value, i) => expect(height(found.with(i, value * step))).toBeLessThan(height(found)));
+  });
+
   test("reports a variance of zero, and says so", async () => {
     const x = column(40, (i) => i);
     const result = await fit("y ~ f(x) : prior=xprior(nu=eb, v1=100)", {

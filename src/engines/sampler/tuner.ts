@@ -10,11 +10,11 @@ import type { Work } from "../work.ts";
 import type { Resolution } from "./resolution.ts";
 import { type Move, scheduleMoves, workOf } from "./schedule.ts";
 
-/** The block of all the curves, which empirical Bayes and model comparison need. */
-export function jointBlock(system: System, state: State, purpose: string): Block {
+/** The block of all the curves, which empirical Bayes needs. */
+function jointBlock(system: System, state: State): Block {
   const block = new Block(system, indices(state.nodes.length));
   if (workOf(system, block, state) === Infinity) {
-    const message = `${purpose} cannot be computed with more than one term that is this large or this rough.`;
+    const message = "Empirical Bayes cannot be computed with more than one term that is this large or this rough.";
     fail("limit", message, undefined, "Keep to one such Markov or iid term, or give the others prior=gp(se).");
   }
   return block;
@@ -105,7 +105,7 @@ export class Tuner {
       );
     }
     if (empirical) {
-      const joint = jointBlock(system, state, "Empirical Bayes");
+      const joint = jointBlock(system, state);
       this.spaces = yield* maximiseEvidence(this.spaces, joint, state, system.rows, scan, this.warnings);
     }
     yield* this.surveyEach(all, (survey) => (roughly ? scan(survey) : this.map(survey)));

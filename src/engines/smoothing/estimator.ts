@@ -1,4 +1,4 @@
-import { inverse, LuDecomposition, Matrix } from "ml-matrix";
+import { LuDecomposition, Matrix } from "ml-matrix";
 import type { Method } from "../../ir/smoothing.ts";
 import { addScaled, dot } from "../../math/vectors.ts";
 import type { Work } from "../work.ts";
@@ -40,11 +40,9 @@ export class Estimator {
     const left = all.residuals.slice(0, -1);
     this.converged = all.converged;
     this.tests = method === "speckman" ? left : columns;
-    const system = columns.length > 0 ? new Matrix(products(this.tests, left)) : undefined;
-    this.singular =
-      system !== undefined &&
-      new LuDecomposition(system).upperTriangularMatrix.diag().some((pivot) => !(Math.abs(pivot) > 1e-12));
-    this.inverse = system && !this.singular ? inverse(system).to2DArray() : [];
+    const system = columns.length > 0 ? new LuDecomposition(new Matrix(products(this.tests, left))) : undefined;
+    this.singular = system?.upperTriangularMatrix.diag().some((pivot) => !(Math.abs(pivot) > 1e-12)) ?? false;
+    this.inverse = system && !this.singular ? system.solve(Matrix.eye(columns.length)).to2DArray() : [];
     this.fitted = this.estimatesFrom(all, columns.length);
   }
 
