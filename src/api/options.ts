@@ -1,7 +1,8 @@
 import type { ReadingOptions } from "../data/column.ts";
 import { parse } from "../dsl/parse.ts";
-import { fail, quote, suggest } from "../ir/diagnostics.ts";
+import { fail } from "../ir/diagnostics.ts";
 import { type Assignment, withoutSpans } from "../ir/model.ts";
+import { checkOptions, type OptionRules, READING_RULES } from "../ir/options.ts";
 import { definePrior, keyOf, type Prior } from "../ir/prior.ts";
 import { builtInPriors } from "../priors/index.ts";
 import type { Pacing } from "./pace.ts";
@@ -32,26 +33,29 @@ export interface FitOptions extends PriorOptions, SettingOptions, ReadingOptions
 }
 
 const NUMERIC = ["chains", "draws", "warmup", "thin", "seed", "level"] as const;
-const OTHER = ["family", "weights", "method", "priors", "decimal", "dates", "case", "onProgress", "signal", "workers"];
+const RULES: OptionRules = {
+  ...Object.fromEntries(NUMERIC.map((name) => [name, "number"])),
+  ...READING_RULES,
+  family: "string",
+  weights: "string",
+  method: "string",
+  priors: "any",
+  onProgress: "function",
+  signal: "object",
+  workers: "number",
+};
 
 export function overridesFrom(options: FitOptions): Assignment[] {
-  const known = [...NUMERIC, ...OTHER];
-  for (const name of Object.keys(options)) {
-    if (!known.includes(name))
-      fail("unknown-option", `There is no option ${quote(name)}.`, undefined, suggest(name, known, "options"));
-  }
+  checkOptions(options, RULES);
   const { workers = 1 } = options;
   if (!Number.isInteger(workers) || workers < 1)
     fail("value", `workers must be a whole number from 1, not ${workers}.`);
   const overrides = NUMERIC.flatMap((name): Assignment[] => {
     const value = options[name];
     if (value === undefined) return [];
-    return [
-      { name, value: typeof value === "number" ? { kind: "number", value } : { kind: "string", value: String(value) } },
-    ];
+    return [{ name, value: { kind: "number", value } }];
   });
   if (options.weights !== undefined) {
-    if (typeof options.weights !== "string") fail("value", "weights must be the name of a column.");
     overrides.push({ name: "weights", value: { kind: "name", name: options.weights } });
   }
   for (const name of ["family", "method"] as const) {

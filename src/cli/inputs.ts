@@ -109,13 +109,14 @@ export function columnsFor(models: readonly string[], { weights, family }: Flags
 }
 
 export function readData(argument: string, columns: readonly string[], flags: Flags): Promise<Columns> {
-  const { encoding, delimiter, sheet } = flags;
+  const { encoding, delimiter, sheet, everyRow } = flags;
   const onProgress = (fraction: number) => progress.update("reading", fraction);
   return readTable(argument === "-" ? process.stdin : argument, {
     columns,
     encoding,
     delimiter,
     sheet,
+    everyRow,
     onProgress,
     ...readingOf(flags),
   });

@@ -131,6 +131,14 @@ export class Scope {
     }
     const [a, b] = [this.numbers(left), this.numbers(right)];
     const dates = Number(a.kind === "date") + Number(b.kind === "date");
+    if (dates === 1 && !isArithmetic(operator)) {
+      fail(
+        "not-date",
+        "This compares a date with a number.",
+        expression.span,
+        'Write, say, (date >= "2021-01-01") or (year(date) >= 2021).',
+      );
+    }
     const shiftsDate = dates === 1 && (operator === "+" || (operator === "-" && a.kind === "date"));
     const kind = isArithmetic(operator) ? (shiftsDate ? "date" : "number") : "boolean";
     return {

@@ -1,5 +1,6 @@
+import type { ReadingOptions } from "../data/column.ts";
 import { folded } from "../data/labels.ts";
-import type { Table } from "../data/table.ts";
+import { type Data, Table } from "../data/table.ts";
 import type { ColumnKind, Design, Factor } from "../ir/design.ts";
 import { fail, Faults, listOf, quote } from "../ir/diagnostics.ts";
 import type { Expression } from "../ir/model.ts";
@@ -18,14 +19,32 @@ export interface Frame {
   offset?: Float64Array;
 }
 
+const TRUTHS = new Map([
+  ["1", "true"],
+  ["yes", "true"],
+  ["0", "false"],
+  ["no", "false"],
+]);
+
+/** A negative index that is the same for a label wherever it appears. */
+function indexOfNew(label: string): number {
+  let hash = 0;
+  for (let i = 0; i < label.length; i++) hash = (hash * 131 + label.charCodeAt(i)) % 2 ** 45;
+  return -1 - hash;
+}
+
 function codesOf(factor: Factor, scope: Scope, allowsNew: boolean): Float64Array {
   const labels = scope.labels(factor.expression);
-  const [known, byFolded] = [new Set(factor.levels), new Map(factor.levels.map((level) => [folded(level), level]))];
-  const spelt = labels.levels.map((level) =>
-    known.has(level) || allowsNew ? level : (byFolded.get(folded(level)) ?? level),
-  );
+  const loosely = (level: string) =>
+    (factor.levels.length === 2 ? TRUTHS.get(folded(level)) : undefined) ?? folded(level);
+  const known = new Set(factor.levels);
+  const spelt = labels.levels.map((level) => {
+    const alike =
+      known.has(level) || allowsNew ? [] : factor.levels.filter((fitted) => loosely(fitted) === loosely(level));
+    return alike.length === 1 ? alike[0] : level;
+  });
   const codes = recode({ codes: labels.codes, levels: spelt }, factor.levels);
-  if (allowsNew) return codes.map((code, row) => (code < 0 ? -1 - labels.codes[row] : code));
+  if (allowsNew) return codes.map((code, row) => (code < 0 ? indexOfNew(spelt[labels.codes[row]]) : code));
   const row = codes.indexOf(-1);
   if (row < 0) return codes;
   const message = `Row ${row + 1} has ${quote(labels.levels[labels.codes[row]])} for ${quote(factor.label)}, a level that was not fitted.`;
@@ -70,6 +89,11 @@ export function predictorNeeds({ factors, coefficients, curves, offsets }: Desig
     ...numeric.flatMap((used) => (used ? needsOf(used) : [])),
     ...factors.flatMap(({ expression }) => needsOf(expression, true)),
   ];
+}
+
+/** Each new label is matched with the fitted ones by itself, so its neighbours' case is no concern. */
+export function tableOfNewRows(data: Data, { decimal, dates }: ReadingOptions): Table {
+  return new Table(data, { decimal, dates, case: "keep" });
 }
 
 /** The kind that a column had when it was fitted. */

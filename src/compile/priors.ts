@@ -3,7 +3,7 @@ import type { CurveDesign, PlannedPrior } from "../ir/design.ts";
 import { fail, quote } from "../ir/diagnostics.ts";
 import { type Distribution, distribution, isDistributionName } from "../ir/distributions.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
-import { amplitudeNameOf, type DataScale, phaseOf, shapeNamer } from "../ir/prior.ts";
+import { amplitudeNameOf, type DataScale, phaseOf, shapeNamer, type Structure } from "../ir/prior.ts";
 import { type CurveProblem, type CurveRows, type Hyper, type Normal, ownInputs } from "../ir/problem.ts";
 import { variance } from "../math/statistics.ts";
 import type { ResponseScale } from "./family.ts";
@@ -15,6 +15,13 @@ import type { WrittenHyper } from "./values.ts";
 /** Default priors' widths, in the response's sds. */
 const COEFFICIENT_WIDTH = 5;
 const AMPLITUDE_WIDTH = 2.5;
+
+function isComplete(structure: Structure | undefined): boolean {
+  const needed =
+    structure &&
+    { basis: ["evaluate", "variance"], kernel: ["covariance"], markov: ["start", "step"], labels: [] }[structure.kind];
+  return needed?.every((name) => typeof Reflect.get(structure!, name) === "function") ?? false;
+}
 
 function resolveHyper(
   name: string,
@@ -75,11 +82,11 @@ export class PriorBook {
     const multiplierSize = rows.multiplier ? Math.sqrt(variance(rows.multiplier, 0)) || 1 : 1;
     const data: DataScale = { args, inputs: scales, sd: (AMPLITUDE_WIDTH * this.response.sd) / multiplierSize };
     const structure = prior.structure({ args, inputs: domain });
-    if (
-      !["basis", "kernel", "markov", "labels"].includes(structure?.kind) ||
-      (structure.kind === "markov" && domain.length > 1)
-    ) {
-      fail("prior", `The prior of ${label} must give a basis, a kernel or, for one input, a Markov structure.`);
+    if (!isComplete(structure) || (structure.kind === "markov" && domain.length > 1)) {
+      fail(
+        "prior",
+        `The prior of ${label} must give a basis, a kernel or, for one input, a Markov structure, with all its functions.`,
+      );
     }
     if (
       structure.kind === "basis" &&

@@ -1,7 +1,7 @@
 import type { ColumnKind } from "../ir/design.ts";
 import { fail, quote } from "../ir/diagnostics.ts";
 import { type DateOrder, DAY, parseDate, printDate } from "./dates.ts";
-import { settleCase, tidyLabel } from "./labels.ts";
+import { refuseRespelt, settleCase, tidyLabel } from "./labels.ts";
 import { type DecimalMark, markShownBy, parseNumber } from "./numbers.ts";
 
 /** Settles what a column's own cells leave open. */
@@ -153,7 +153,9 @@ const isBinary = (value: number) => value === 0 || value === 1 || Number.isNaN(v
 
 /** One number or date makes a column one of numbers or dates, so that a bad cell is an error and not a new level. */
 function guessKind(cells: Cells, texts: string[]): ColumnKind {
-  const words = texts.some((text) => TRUE.test(text) || FALSE.test(text));
+  // T and F beside Y and N are more likely codes of four things.
+  const mixesLetters = [/^[tf]$/i, /^[yn]$/i].every((pair) => texts.some((text) => pair.test(text)));
+  const words = !mixesLetters && texts.some((text) => TRUE.test(text) || FALSE.test(text));
   if (words && texts.every((text) => booleanParser.parse(text) >= 0) && cells.values.every(isBinary)) return "boolean";
   if (cells.kinds.has("date")) return "date";
   const first = texts.find((text) => isNumber(text) || (/\d/.test(text) && isDate(text)));
@@ -162,6 +164,7 @@ function guessKind(cells: Cells, texts: string[]): ColumnKind {
 }
 
 function readLabels(cells: Cells, options: Reading): Column {
+  if (options.case !== "fold") refuseRespelt(cells.name, cells.texts);
   const labels = settleCase(cells.name, cells.texts.map(tidyLabel), options.case);
   const codes = new Map([...new Set(labels)].map((label, code) => [label, code]));
   const values = cells.with(labels.map((label) => codes.get(label)!));

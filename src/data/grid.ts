@@ -13,6 +13,8 @@ export type Columns = Record<string, Float64Array | unknown[]>;
 export interface GridOptions extends ReadingOptions {
   /** Read only these columns. The header is the row that holds most of them. */
   columns?: readonly string[];
+  /** Keep rows of empty cells and of totals, so that predictions line up with the file. */
+  everyRow?: boolean;
 }
 
 /** The header and the style of numbers are judged from this many rows. */
@@ -58,12 +60,16 @@ function readingFrom(rows: readonly Row[], delimiter: string | undefined, option
 
 const [ZERO, NINE, MINUS, POINT] = [48, 57, 45, 46];
 
+const FEW_LABELS = 100;
+
 class Collector {
   private numbers = new Float64Array(1024);
   /** Takes over from `numbers` at the first cell that is not plainly one. */
   private cells?: unknown[];
   private readonly texts = new Map<string, string>();
   private length = 0;
+  /** How the first few fractions were spelt, in case they are labels such as 1.1 and 1.10. */
+  private readonly spellings = new Map<number, string>();
 
   constructor(
     readonly name: string,
@@ -82,9 +88,21 @@ class Collector {
     return Math.abs(value) < 1e15 ? value : NaN;
   }
 
+  /** At a second spelling of one fraction, the first is put back and both are kept as text. */
+  private isRespelt(value: number, cell: string): boolean {
+    const first = this.spellings.get(value) ?? this.spellings.set(value, cell).get(value);
+    if (first === cell || this.texts.has(cell)) return first !== cell;
+    this.cells = (this.cells ?? Array.from(this.numbers.subarray(0, this.length))).map((held) =>
+      held === value ? first : held,
+    );
+    return true;
+  }
+
   push(cell: unknown): void {
     const value = typeof cell === "string" ? this.plain(cell) : typeof cell === "number" ? cell : NaN;
-    if (!Number.isNaN(value) || cell === "" || cell === "NA" || cell === null || cell === undefined) {
+    const respelt =
+      this.spellings.size < FEW_LABELS && typeof cell === "string" && value % 1 && this.isRespelt(value, cell);
+    if ((!Number.isNaN(value) && !respelt) || cell === "" || cell === "NA" || cell === null || cell === undefined) {
       if (this.cells) return void this.cells.push(value);
       if (this.length === this.numbers.length) {
         const grown = new Float64Array(Math.ceil(1.5 * this.length));
@@ -126,7 +144,7 @@ export class Grid {
   constructor(
     opening: readonly Row[],
     private readonly delimiter: string | undefined,
-    options: GridOptions,
+    private readonly options: GridOptions,
   ) {
     const { index } = findHeader(opening, options.columns);
     if (index < 0) fail("no-rows", "The file is empty.");
@@ -172,8 +190,7 @@ export class Grid {
       if (row.length < this.width) this.refuseWidth(line, row);
       this.keep(row);
     }
-    // In a file of one column, an empty line is a missing value.
-    for (; this.blanks > 0; this.blanks--) if (this.width === 1 && this.held) this.keep([]);
+    for (; this.blanks > 0; this.blanks--) if (this.held || this.width > 1) this.keep([]);
     if (this.notes.length > 0) this.notes = [];
   }
 
@@ -182,7 +199,9 @@ export class Grid {
     const { width } = this;
     if (row.length !== width || isBlank(row[width - 1])) {
       const filled = widthOf(row);
-      if (filled === 0) return void this.blanks++;
+      // An empty line is a row of a file that has one column.
+      if (filled === 0)
+        return void (this.blanks += Number(width === 1 || (this.options.everyRow === true && row.length >= width)));
       const isNote = filled === 1 && width > 1 && typeof row[0] === "string" && /^#|\p{L}.*[\s:]/u.test(row[0].trim());
       if (isNote) return void this.notes.push({ line: this.line, row });
       if (filled > width || row.length < width) this.refuseWidth(this.line, row);
@@ -196,7 +215,7 @@ export class Grid {
     const isTotal = (cell: unknown) => typeof cell === "string" && TOTAL.test(cell.trim());
     const skip = (what: string) =>
       this.warnings.push({ code: "footer", message: `Left out ${what} at the end of the file.` });
-    if (held && isTotal(held.find((cell) => !isBlank(cell)))) skip("a row of totals");
+    if (held && !this.options.everyRow && isTotal(held.find((cell) => !isBlank(cell)))) skip("a row of totals");
     else if (held) this.keep(held);
     if (notes.length > 0) skip(`${count(notes.length, "line")} of notes, from line ${notes[0].line},`);
     const fileNotes: FileNotes = {

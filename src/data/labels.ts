@@ -8,6 +8,23 @@ export function tidyLabel(text: string): string {
   return Number.isNaN(number) ? label : String(number);
 }
 
+/** Two spellings of one fraction, such as sections 1.1 and 1.10, may be one label or two. */
+export function refuseRespelt(column: string, texts: readonly string[]): void {
+  const spellings = new Map<number, string>();
+  for (const text of texts.filter((candidate) => /^\d+\.0*[1-9]\d*$/.test(candidate))) {
+    const other = spellings.get(Number(text)) ?? text;
+    const advice = "Say --case fold if they are one group. If they are two, put a letter before each.";
+    if (other !== text)
+      fail(
+        "ambiguous",
+        `Column ${quote(column)} has both ${quote(other)} and ${quote(text)}, which are the same number.`,
+        undefined,
+        advice,
+      );
+    spellings.set(Number(text), text);
+  }
+}
+
 function byCodePoint(a: string, b: string): number {
   for (let i = 0; i < Math.min(a.length, b.length); i++) {
     if (a[i] !== b[i]) return a.codePointAt(i)! - b.codePointAt(i)!;

@@ -53,6 +53,8 @@ export const tick = (value: number) => printNumber(value, 8).replace("-", "−")
 
 /** Draws a plot as the text of an SVG file. */
 export function render(description: string, { width = WIDTH }: PlotOptions, options: Plot.PlotOptions): string {
+  if (!(width >= 100))
+    throw new HalflineError([{ code: "value", message: "A plot's width must be a number from 100." }]);
   const svg = Plot.plot({
     document: page,
     className: "halfline-plot",

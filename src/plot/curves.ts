@@ -222,6 +222,7 @@ export function plotOverlay(
   options: PlotOptions = {},
 ): string {
   const curves = Object.entries(fits).map(([title, fit]) => ({ title, found: curveOf(fit, name) }));
+  if (curves.length === 0) throw new HalflineError([{ code: "value", message: "There are no fits to overlay." }]);
   return overlay(
     curves[0].found[0],
     curves.map(({ title, found }) => [title, found[1]]),

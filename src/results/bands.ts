@@ -31,16 +31,14 @@ export interface CurveSummary extends Bands {
   edf: number;
 }
 
-const SURFACE_POINTS = 625;
+/** Along each input of a surface in two, three and four of them. */
+const SURFACE_POINTS = [25, 7, 4];
 
 /** One input's values to show a curve at: enough for its wiggles, over one period if it repeats, and whole days. */
 export function gridOf({ range, period, dates }: CurveDesign, edf: number, input = 0): number[] {
   const { min, max } = range[input];
   const end = Math.min(max, min + (period ?? Infinity));
-  const count =
-    range.length > 1
-      ? Math.round(SURFACE_POINTS ** (1 / range.length))
-      : 1 + 100 * Math.min(10, Math.ceil((edf + 1) / 16));
+  const count = range.length > 1 ? SURFACE_POINTS[range.length - 2] : 1 + 100 * Math.min(10, Math.ceil((edf + 1) / 16));
   const grid = evenlySpaced(min, end, count);
   const wholeDays = dates[input] && Number.isInteger(min) && Number.isInteger(max) && end - min >= 2;
   return wholeDays ? [...new Set(grid.map(Math.round))] : grid;

@@ -1,4 +1,5 @@
 import type { Frame } from "../compile/frame.ts";
+import { phaseOf } from "../ir/prior.ts";
 import { mean } from "../math/statistics.ts";
 import { addScaled, indices } from "../math/vectors.ts";
 import { Combination } from "./combination.ts";
@@ -51,4 +52,12 @@ export function extremesAlong(fitted: Fitted, frame: Frame, x: Float64Array, sig
     heights: heights.map((height) => sign * height),
     atEdge: mean(best.map((row) => Number(atEnd(row)))),
   };
+}
+
+/** Places on a circle, each moved by whole periods to lie nearest their circular mean. */
+export function unwrapped(places: Float64Array, origin: number, period: number): Float64Array {
+  const angles = places.map((place) => (2 * Math.PI * (place - origin)) / period);
+  const turn = Math.atan2(mean(angles.map(Math.sin)), mean(angles.map(Math.cos))) / (2 * Math.PI);
+  const centre = phaseOf(origin + turn * period, origin, period);
+  return places.map((place) => phaseOf(place, centre - period / 2, period));
 }

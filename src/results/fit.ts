@@ -1,8 +1,9 @@
-import { predictorNeeds } from "../compile/frame.ts";
+import { predictorNeeds, tableOfNewRows } from "../compile/frame.ts";
 import type { ReadingOptions } from "../data/column.ts";
-import { type Data, Table } from "../data/table.ts";
+import type { Data } from "../data/table.ts";
 import { fail, quote, suggest, type Warning } from "../ir/diagnostics.ts";
 import { namesIn } from "../ir/model.ts";
+import { checkOptions, type OptionRules, READING_RULES } from "../ir/options.ts";
 import { keyOf, type Prior } from "../ir/prior.ts";
 import { indices } from "../math/vectors.ts";
 import { builtInPriors } from "../priors/index.ts";
@@ -22,6 +23,9 @@ import { type Residuals, residualsOf } from "./residuals.ts";
 import { toSaved } from "./saved.ts";
 import type { Cell } from "./scenario.ts";
 import { convergenceWarnings, type ParameterSummary, summarise, summariseParameters, type Summary } from "./summary.ts";
+
+const ANSWER: OptionRules = { level: "number", scale: ["response", "link"] };
+const QUESTION: OptionRules = { ...ANSWER, given: "object" };
 
 /** A fitted model. `JSON.stringify` saves it, and `load` opens it again. */
 export class Fit {
@@ -91,12 +95,16 @@ export class Fit {
   }
 
   predict(rows: Data, options: PredictOptions = {}): Prediction {
-    return predict(this.#fitted, rows, options);
+    return predict(
+      this.#fitted,
+      rows,
+      checkOptions(options, { ...ANSWER, ...READING_RULES, intervals: ["moments", "draws"] }),
+    );
   }
 
   /** How the fitted rows, or others that have the response, lie about the fit. */
   residuals(data?: Data, options: ReadingOptions = {}): Residuals {
-    const rows = data ? { table: new Table(data, options) } : this.#rows;
+    const rows = data ? { table: tableOfNewRows(data, checkOptions(options, READING_RULES)) } : this.#rows;
     return residualsOf(
       this.#fitted,
       rows ?? fail("needs-data", "A saved fit holds no rows.", undefined, "Give the data."),
@@ -105,26 +113,31 @@ export class Fit {
 
   /** The change in the expected response when a column changes, averaged over the rows. */
   effect(column: string, options: EffectOptions = {}): Estimate {
-    return this.#questions.effect(column, options);
+    return this.#questions.effect(
+      column,
+      checkOptions(options, { ...QUESTION, ...READING_RULES, from: "any", to: "any", by: "number", data: "object" }),
+    );
   }
 
   /** The slope of the expected response in a column: at one value, at several, or along its whole range. */
   slope(column: string, options: QuestionOptions & { at: Cell }): Estimate;
   slope(column: string, options?: QuestionOptions & { at?: readonly Cell[] }): Profile;
   slope(column: string, options: QuestionOptions & { at?: Cell | readonly Cell[] } = {}): Estimate | Profile {
-    return this.#questions.slope(column, options);
+    return this.#questions.slope(column, checkOptions(options, { ...QUESTION, at: "any" }));
   }
 
   /** The expected response at `to` less that at `from`: once, or `along` a column. */
   difference(options: DifferenceOptions & { along: string; at?: readonly Cell[] }): Profile;
   difference(options: DifferenceOptions): Estimate;
   difference(options: DifferenceOptions): Estimate | Profile {
-    return this.#questions.difference(options);
+    return this.#questions.difference(
+      checkOptions(options, { ...QUESTION, from: "object", to: "object", along: "string", at: "any" }),
+    );
   }
 
   /** Where in a column's fitted range the expected response is highest. */
   peak(column: string, options: QuestionOptions & { lowest?: boolean } = {}): Peak {
-    return this.#questions.peak(column, options);
+    return this.#questions.peak(column, checkOptions(options, { ...QUESTION, lowest: "boolean" }));
   }
 
   toJSON(): object {

@@ -85,7 +85,6 @@ export class Fitted {
 
   /** What takes the linear predictor to the scale that is asked for, if anything is needed. */
   toResponse(scale = "response"): ((predictor: number) => number) | undefined {
-    if (scale !== "response" && scale !== "link") fail("value", 'scale must be "response" or "link".');
     return scale === "link" ? undefined : INVERSE_LINKS[this.family.link];
   }
 

@@ -1,7 +1,7 @@
 import { Scope } from "../compile/evaluate.ts";
-import { buildFrame, readerOfNewRows } from "../compile/frame.ts";
+import { buildFrame, readerOfNewRows, tableOfNewRows } from "../compile/frame.ts";
 import type { ReadingOptions } from "../data/column.ts";
-import { type Data, Table } from "../data/table.ts";
+import type { Data } from "../data/table.ts";
 import { gaussian } from "../families/index.ts";
 import { count, fail, listOf, type Warning } from "../ir/diagnostics.ts";
 import { namesIn } from "../ir/model.ts";
@@ -37,7 +37,7 @@ function skippedWarnings({ record: { design }, curves }: Fitted, skipped: Record
   if (skipped.missing.length > 0) {
     warnings.push({
       code: "rows-skipped",
-      message: `No prediction for ${rows(skipped.missing)}: a value is missing or not finite.`,
+      message: `No prediction for ${rows(skipped.missing)}: a value is missing or not valid.`,
     });
   }
   if (skipped.unsupported.length > 0) {
@@ -63,7 +63,7 @@ function skippedWarnings({ record: { design }, curves }: Fitted, skipped: Record
 export function predict(fitted: Fitted, data: Data, options: PredictOptions): Prediction {
   const { design, posterior } = fitted.record;
   const level = checkLevel(options.level ?? fitted.record.level);
-  const table = new Table(data, options);
+  const table = tableOfNewRows(data, options);
   const scope = new Scope(table.rows, readerOfNewRows(design, table));
   const frame = buildFrame(design, scope);
   const size = design.trials ?? design.weights;
@@ -85,7 +85,10 @@ export function predict(fitted: Fitted, data: Data, options: PredictOptions): Pr
   for (let row = 0; row < table.rows; row++) {
     outside[row] = fitted.isOutside(frame, row);
     const rowSize = sizes ? sizes[row] : 1;
-    const fault = design.trials && !(rowSize >= 0) ? "missing" : fitted.combine(frame, row, combination);
+    const fault =
+      design.trials && !(rowSize >= 0 && Number.isInteger(rowSize))
+        ? "missing"
+        : fitted.combine(frame, row, combination);
     if (fault) {
       skipped[fault].push(row + 1);
       continue;
@@ -94,7 +97,7 @@ export function predict(fitted: Fitted, data: Data, options: PredictOptions): Pr
       skipped.thin.push(row + 1);
     write(combination, rowSize >= 0 ? rowSize : NaN, row);
   }
-  const warnings = skippedWarnings(fitted, skipped);
+  const warnings = [...table.warnings, ...skippedWarnings(fitted, skipped)];
   if (design.trials && !hasSizes) {
     warnings.push({
       code: "one-trial",

@@ -1,5 +1,6 @@
+import { tableOfNewRows } from "../compile/frame.ts";
 import type { ReadingOptions } from "../data/column.ts";
-import { type Data, Table } from "../data/table.ts";
+import type { Data } from "../data/table.ts";
 import type { ColumnUse } from "../ir/design.ts";
 import { fail, quote } from "../ir/diagnostics.ts";
 import { namesIn } from "../ir/model.ts";
@@ -7,7 +8,7 @@ import { evenlySpaced } from "../math/statistics.ts";
 import { type Bands, bandsFrom, gridOf } from "./bands.ts";
 import { averageContrast, Contrast, refuse } from "./contrast.ts";
 import { type Estimate, estimateFrom } from "./estimate.ts";
-import { extremesAlong } from "./extremes.ts";
+import { extremesAlong, unwrapped } from "./extremes.ts";
 import type { Fitted } from "./fitted.ts";
 import { checkLevel } from "./predict.ts";
 import type { FittedRows } from "./record.ts";
@@ -17,6 +18,7 @@ import {
   columnNamed,
   interacts,
   isOnlyLinear,
+  movesInSteps,
   numberOf,
   scenario,
   type Setting,
@@ -91,13 +93,30 @@ export class Questions {
     );
   }
 
-  /** Values of a column that show the finest of its curves well. */
-  private grid({ name, range }: ColumnUse & { range: [number, number] }): number[] {
-    const { design, posterior } = this.fitted.record;
-    const grids = design.curves.flatMap((curve, i) =>
-      curve.inputs.length === 1 && curve.inputs[0].kind === "name" && curve.inputs[0].name === name
-        ? [gridOf({ ...curve, range: curve.domain }, posterior.edf[i])]
+  /** The curves in a column alone that apply under any of some settings. */
+  private curvesIn(name: string, settings: readonly Changes[]): number[] {
+    const frames = settings.map((setting) => scenario(this.design, 1, setting));
+    return this.design.curves.flatMap(({ inputs: [input, other], by }, i) =>
+      !other &&
+      input.kind === "name" &&
+      input.name === name &&
+      (!by || frames.some((frame) => this.fitted.weightOf(frame, i, 0) !== 0))
+        ? [i]
         : [],
+    );
+  }
+
+  /** Values of a column that show the finest of its curves well, where the settings' groups have data. */
+  private grid({ name, range }: ColumnUse & { range: [number, number] }, settings: readonly Changes[]): number[] {
+    const { design, posterior } = this.fitted.record;
+    const curves = this.curvesIn(name, settings);
+    const ranges = curves.map((i) => design.curves[i].range[0]);
+    const shared = { min: Math.max(...ranges.map(({ min }) => min)), max: Math.min(...ranges.map(({ max }) => max)) };
+    const grids = curves.map((i) =>
+      gridOf(
+        { ...design.curves[i], range: shared.min < shared.max ? [shared] : design.curves[i].domain },
+        posterior.edf[i],
+      ),
     );
     const reach = (grid: number[]) => grid[grid.length - 1];
     return grids.sort((a, b) => reach(b) - reach(a) || b.length - a.length)[0] ?? evenlySpaced(...range, 101);
@@ -135,16 +154,26 @@ export class Questions {
     return this.fitted.summariser(this.level(options))(draws);
   }
 
-  private pointsAlong(name: string, at: Cell | readonly Cell[] | undefined) {
+  private pointsAlong(name: string, at: Cell | readonly Cell[] | undefined, settings: readonly Changes[]) {
     const column = this.continuous(name);
     return {
       column,
-      x: Float64Array.from(at === undefined ? this.grid(column) : [at].flat().map((cell) => numberOf(column, cell))),
+      x: Float64Array.from(
+        at === undefined ? this.grid(column, settings) : [at].flat().map((cell) => numberOf(column, cell)),
+      ),
     };
   }
 
   slope(name: string, options: QuestionOptions & { at?: Cell | readonly Cell[] }): Estimate | Profile {
-    const { column, x } = this.pointsAlong(name, options.at);
+    const { column, x } = this.pointsAlong(name, options.at, [{ ...options.given }]);
+    if (movesInSteps(this.design, column.name)) {
+      fail(
+        "value",
+        `The model moves in steps as ${quote(column.name)} changes, so it has no slope there.`,
+        undefined,
+        "Ask for a difference.",
+      );
+    }
     const rough = this.design.curves.find(
       ({ inputs }, i) => this.fitted.curves[i].isRough && namesIn(inputs[0]).some((used) => used.name === column.name),
     );
@@ -174,14 +203,19 @@ export class Questions {
     if (typeof from !== "object" || typeof to !== "object") {
       fail("value", "A difference needs two settings.", undefined, "Give, say, { from: { x: 1 }, to: { x: 2 } }.");
     }
-    // A column that only one side names is held there on both.
-    if (along === undefined)
-      return this.estimate(this.contrast(1, { ...to, ...from }, { ...from, ...to }, options)(0), options);
-    const { column, x } = this.pointsAlong(along, at);
-    const [first, second] = [
-      { ...to, ...from },
-      { ...from, ...to },
-    ].map((setting) => ({ ...setting, [column.name]: x }));
+    if (along === undefined) {
+      if (at !== undefined) fail("value", "at needs along, to say which column its values belong to.");
+      return this.estimate(this.contrast(1, from, to, options)(0), options);
+    }
+    const { column, x } = this.pointsAlong(
+      along,
+      at,
+      [from, to].map((setting) => ({ ...options.given, ...setting })),
+    );
+    if ([from, to].some((setting) => Object.hasOwn(setting, column.name))) {
+      fail("value", `${quote(column.name)} cannot be both set and the column to go along.`);
+    }
+    const [first, second] = [from, to].map((setting) => ({ ...setting, [column.name]: x }));
     return this.profile(column, x, this.contrast(x.length, first, second, options), options);
   }
 
@@ -199,7 +233,9 @@ export class Questions {
       transform !== undefined ||
       interacts(design, column.name) ||
       (from === undefined && !(to === undefined && isOnlyLinear(design, column.name)));
-    const source = options.data ? { table: new Table(options.data, options), dropped: undefined } : this.fittedRows;
+    const source = options.data
+      ? { table: tableOfNewRows(options.data, options), dropped: undefined }
+      : this.fittedRows;
     if (needsRows && !source) {
       fail(
         "needs-data",
@@ -210,6 +246,7 @@ export class Questions {
     }
     const table = needsRows ? source?.table : undefined;
     const rows = table?.rows ?? 1;
+    if (rows === 0) fail("no-rows", "The data have no rows to average over.");
     const start = () =>
       from !== undefined
         ? new Float64Array(rows).fill(numberOf(column, from))
@@ -226,13 +263,18 @@ export class Questions {
   peak(name: string, options: QuestionOptions & { lowest?: boolean }): Peak {
     const { fitted } = this;
     const column = this.continuous(name);
-    const coarse = this.grid(column);
-    const x = Float64Array.from(
-      evenlySpaced(coarse[0], coarse[coarse.length - 1], Math.max(PEAK_POINTS, coarse.length)),
-    );
+    const settings = [{ ...options.given }];
+    const coarse = this.grid(column, settings);
+    // Over exactly one period the ends meet, so the range has no edge.
+    const periods = this.curvesIn(column.name, settings).map((i) => this.design.curves[i].period ?? Infinity);
+    const period = Math.max(...periods);
+    const isCircle =
+      periods.length > 0 && period <= column.range[1] - column.range[0] + 0.1 * period && period < Infinity;
+    const end = isCircle ? coarse[0] + period : coarse[coarse.length - 1];
+    const x = Float64Array.from(evenlySpaced(coarse[0], end, Math.max(PEAK_POINTS, coarse.length)));
     const frame = scenario(this.design, x.length, { ...options.given, [column.name]: x });
     const { places, heights, atEdge } = extremesAlong(fitted, frame, x, options.lowest ? -1 : 1);
-    const place = estimateFrom(places, this.level(options));
+    const place = estimateFrom(isCircle ? unwrapped(places, x[0], period) : places, this.level(options));
     const transform = this.transform(options) ?? ((value: number) => value);
     return {
       mean: shown(column, place.mean),
@@ -240,7 +282,7 @@ export class Questions {
       lower: shown(column, place.lower),
       upper: shown(column, place.upper),
       height: estimateFrom(heights.map(transform), this.level(options)),
-      atEdge,
+      atEdge: isCircle ? 0 : atEdge,
     };
   }
 }

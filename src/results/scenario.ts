@@ -5,7 +5,7 @@ import { printDate } from "../data/dates.ts";
 import type { Table } from "../data/table.ts";
 import type { ColumnUse, Design } from "../ir/design.ts";
 import { fail, quote, suggest } from "../ir/diagnostics.ts";
-import { type Expression, namesIn } from "../ir/model.ts";
+import { childrenOf, type Expression, namesIn } from "../ir/model.ts";
 
 export type Cell = number | string | boolean | Date;
 /** Values for some of the model's columns, by name. */
@@ -48,6 +48,22 @@ export function isOnlyLinear(design: Design, name: string): boolean {
   return !termsOf({ ...design, coefficients })
     .flat()
     .some((part) => uses(part, name));
+}
+
+const STEPPING = ["floor", "round", "year", "month", "weekday", "==", "!=", "<", "<=", ">", ">="];
+
+/** Whether a column enters through a comparison, a rounding or a factor. */
+export function movesInSteps(design: Design, name: string): boolean {
+  const steps = (part: Expression): boolean =>
+    STEPPING.includes(part.kind === "call" ? part.name : part.kind === "binary" ? part.operator : "")
+      ? uses(part, name)
+      : childrenOf(part).some(steps);
+  return (
+    design.factors.some(({ expression }) => uses(expression, name)) ||
+    termsOf(design)
+      .flat()
+      .some((part) => part && steps(part))
+  );
 }
 
 /** Whether a column shares a term with another, so that its effect depends on the rows. */

@@ -67,3 +67,12 @@ test("the command takes a plugin to fit, predict, ask and compare", () => {
   );
   expect(curve.elpd).toBeGreaterThan(line.elpd + 10);
 });
+
+test.each([(a, b) => Math.abs(a[0] - b[0]), (a, b) => Number(Math.abs(a[0] - b[0]) < 0.2), undefined])(
+  "a fit refuses a kernel that is no covariance: %#",
+  async (covariance) => {
+    expect(
+      (await errorOf(() => fit("y ~ f(x) : prior=mine", data, { priors: [kernel(covariance)] }))).diagnostics[0].code,
+    ).toBe("prior");
+  },
+);

@@ -162,3 +162,21 @@ test.each([
 ])("%s is one moment", (text) => {
   expect(valuesOf({ day: [text] }, ["day"]).day).toEqual([Date.UTC(2024, 1, 27, 18, 30) / 86_400_000]);
 });
+
+test("labels that could be one or two are never merged unasked", async () => {
+  const sections = await readTable(file("sections.csv", "g,y\n1.10,9\n1.1,1\n1.10,8\n1.1,2\n1.2,4\n"));
+  expect((await errorOf(() => fit("y ~ factor(g)", sections))).message).toContain('both "1.10" and "1.1"');
+  expect(valuesOf(sections, ["g"]).g).toEqual([1.1, 1.1, 1.1, 1.1, 1.2]);
+  expect(valuesOf({ g: ["T", "F", "N", "Y"] }, ["g"]).g).toEqual(["T", "F", "N", "Y"]);
+});
+
+test("new rows are matched one by one, and every row of a file is kept for prediction", async () => {
+  const result = await fit("y ~ g + factor(wet)", {
+    g: ["a", "b", "a", "b", "a"],
+    wet: [true, true, false, false, true],
+    y: [1, 2, 4, 3, 2],
+  });
+  expect(new Set(result.predict({ g: ["a", "A", "a"], wet: [true, 1, "yes"] }).mean).size).toBe(1);
+  const rows = await readTable(file("new.csv", "name,x\nu,1\n,\n\nTotal,3\n,\n"), { everyRow: true });
+  expect([...rows.x]).toEqual([1, NaN, 3]);
+});

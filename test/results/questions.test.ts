@@ -125,3 +125,59 @@ test("simultaneous bands hold whole curves as often as they say, and edf is the 
   const dense = densePosterior(points, covariance, () => 1);
   expectWithin(edf, 80 * average(points.map((row) => dense.at(row).sd ** 2)) - 1, 0.01);
 });
+
+test("a column that only one side of a difference names is typical on the other", async () => {
+  const result = await fit("y ~ d*beta + f(x)", data);
+  expectWithin(result.difference({ from: {}, to: { d: average(data.d) + 1 } }).mean, result.parameters.beta.mean, 1e-9);
+  expect((await errorOf(() => result.difference({ from: { x: 0 }, to: { x: 1 }, along: "x" }))).message).toContain(
+    "cannot be both",
+  );
+});
+
+test("a peak is found round a period's ends, and within its own group's range", async () => {
+  const { normal, uniform } = generator(5);
+  const hour = column(300, () => 72 * uniform());
+  const daily = await fit("y ~ f(hour) : prior=gp(periodic, period=24)", {
+    hour,
+    y: hour.map((at) => Math.cos((Math.PI * at) / 12) + 0.3 * normal()),
+  });
+  const { mean, sd } = daily.peak("hour");
+  expectWithin(((Number(mean) + 12) % 24) - 12, 0, 0.8);
+  expect(sd).toBeLessThan(0.5);
+
+  const [g, x] = [column(200, (i) => "ab"[i % 2]), column(200, (i) => (i % 2 ? 18 : 6) * uniform())];
+  const grouped = await fit("y ~ f(x) : by=g", {
+    g,
+    x,
+    y: x.map((at) => Math.exp(-((at - 3) ** 2) / 2) + 0.1 * normal()),
+  });
+  expect(grouped.peak("x", { given: { g: "a" } }).upper).toBeLessThan(3.5);
+});
+
+test("two labels that were not fitted have their own effects", async () => {
+  const id = column(60, (i) => i % 10);
+  const result = await fit("y ~ d + u(id) : prior=iid(sd=2)", { ...data, id });
+  expectWithin(result.difference({ from: { id: "new" }, to: { id: "other" } }).sd, 2 * Math.SQRT2, 1e-3);
+});
+
+test("a surface in three inputs is summarised", async () => {
+  const cube = { ...curveData(40, 1), z: curveData(40, 2).x };
+  const { mean, simultaneousUpper } = (await fit("y ~ f(x, d, z)", cube, { draws: 100 })).summary().curves[
+    "f(x, d, z)"
+  ];
+  expect(mean.filter((value, i) => value < simultaneousUpper[i])).toHaveLength(7 ** 3);
+});
+
+test("a question that cannot be answered as asked says why", async () => {
+  const result = await fit("y ~ d + (x > 0.5)", data, { draws: 50 });
+  for (const [ask, message] of [
+    [() => result.effect("d", { by: "1" as never }), "by must be a number"],
+    [() => result.effect("d", { form: 1 } as never), 'Did you mean "from"?'],
+    [() => result.peak("d", { lowset: true } as never), 'Did you mean "lowest"?'],
+    [() => result.predict(data, { intervals: "x" as never }), '"moments" or "draws"'],
+    [() => result.difference(undefined), "must be an object"],
+    [() => result.slope("x", { at: 0.5 }), "moves in steps"],
+  ] as const) {
+    expect((await errorOf(ask)).message).toContain(message);
+  }
+});

@@ -3,7 +3,7 @@ import { LIMITS } from "../../ir/limits.ts";
 import type { Expansion } from "../../ir/posterior.ts";
 import type { BasisStructure, Hyperparameters, KernelStructure } from "../../ir/prior.ts";
 import { PivotedCholesky } from "../../math/pivoted-cholesky.ts";
-import { mean } from "../../math/statistics.ts";
+import { extent, mean } from "../../math/statistics.ts";
 import { Tridiagonal } from "../../math/tridiagonal.ts";
 import { addScaled, copy, dot } from "../../math/vectors.ts";
 import { Basis } from "../gaussian/basis.ts";
@@ -50,7 +50,7 @@ export class LowRankNode implements Node {
     const rank = columns.length;
     if (rank === this.coefficientCount) return false;
     const basis = (this.basis = new Basis(this.system, this.curve, [...columns], gram && (() => gram(rank))));
-    if (!basis.means.every(Number.isFinite)) refuseNotFinite(this.system, this.curve);
+    if (!basis.means.every(Number.isFinite)) refuseInvalid(this.system, this.curve);
     this.coefficientCount = this.innovationCount = rank;
     this.factorSize = 2 * rank + 1;
     this.reduced = this.error = undefined;
@@ -130,9 +130,14 @@ export class LowRankNode implements Node {
   }
 }
 
-function refuseNotFinite(system: System, curve: number): never {
+function refuseInvalid(system: System, curve: number): never {
   const { label } = system.problem.curves[curve];
-  fail("prior", `The prior of ${label} gives a value that is not a finite number, or a negative variance.`);
+  fail(
+    "prior",
+    `The prior of ${label} is not a valid covariance on these data.`,
+    undefined,
+    "Test it with checkPrior.",
+  );
 }
 
 /** Beyond the data a kernel's mean moves with the square root of what is left out, so less may be. */
@@ -149,7 +154,8 @@ export function kernelNodes(system: System, curve: number, kernel: KernelStructu
   return (shape, tolerance) => {
     const hyper = system.problem.curves[curve].nameShape(shape);
     const variances = atSites((site) => kernel.covariance(points[site], points[site], hyper));
-    if (!variances.every((value) => value >= 0)) refuseNotFinite(system, curve);
+    if (!variances.every((value) => value >= 0) || !variances.some(Boolean)) refuseInvalid(system, curve);
+    const [, largest] = extent(variances);
     const factor = new PivotedCholesky(variances, weights, (pivot) =>
       atSites((site) => kernel.covariance(points[pivot], points[site], hyper)),
     );
@@ -158,6 +164,8 @@ export function kernelNodes(system: System, curve: number, kernel: KernelStructu
       omitted: 0,
       extend(within) {
         factor.extend(KERNEL_MARGIN * within, LIMITS.rank);
+        // The factor works in `variances`, and only an indefinite kernel leaves them well below zero.
+        if (extent(variances)[0] < -1e-3 * largest) refuseInvalid(system, curve);
         series.omitted = factor.omitted;
       },
       expansion: () => ({
@@ -199,7 +207,7 @@ export function basisNodes(system: System, curve: number, structure: BasisStruct
     for (let i = size - 1; i >= 0; i--) {
       tails[i] = tails[i + 1] + structure.variance(i, hyper) * Math.max(norms[i] ?? 0, usualNorm);
     }
-    if (!(tails[0] >= 0)) refuseNotFinite(system, curve);
+    if (!(tails[0] >= 0)) refuseInvalid(system, curve);
     const series: Series = {
       columns: [],
       omitted: 0,

@@ -17,6 +17,7 @@ import { amplitudeByShape } from "./shapes.ts";
 /** A curve under a basis or kernel prior. */
 export class ExpansionCurve implements Curve {
   private readonly amplitudes: Float64Array;
+  private mainShape?: number;
   private readonly origin: number;
   private readonly cellWidth: number;
   private readonly interpolant: Interpolant;
@@ -79,6 +80,17 @@ export class ExpansionCurve implements Curve {
     const left = (hyper: Hyperparameters, i: number) =>
       structure.covariance(a, b, hyper) - dot(atA[i], 0, atB[i], 0, atA[i].length);
     return this.hypers.reduce((total: number, hyper, i) => total + amplitudes[i] * left(hyper, i), 0);
+  }
+
+  /** The prior's own, at the shape that carries most of the amplitude. */
+  roughCorrelation(a: Point, b: Point): number {
+    const { structure, amplitudes } = this;
+    if (structure.kind === "basis") return 0;
+    const hyper = this.hypers[(this.mainShape ??= amplitudes.indexOf(Math.max(...amplitudes)))];
+    return (
+      structure.covariance(a, b, hyper) /
+      (Math.sqrt(structure.covariance(a, a, hyper) * structure.covariance(b, b, hyper)) || 1)
+    );
   }
 
   covers(x: Point): boolean {
