@@ -117,7 +117,8 @@ export async function checkPrior(prior: Prior, options: { args?: Arguments } = {
   const points = [...new Set([...x, ...unseen])].sort((a, b) => a - b);
   const rows = x.map((value) => points.indexOf(value));
   const hypers = Object.entries(prior.hyperparameters ?? {});
-  const scale = { args, sd: 2, inputs: [{ min: 0, max: 10, spread: 10, distinct: points.length }] };
+  const input = { min: 0, max: 10, spread: 10, occupied: 10, distinct: points.length, firstGap: points[1] };
+  const scale = { args, sd: 2, centred: true, inputs: [input] };
 
   try {
     for (const factor of hypers.length > 0 ? [1, 0.3, 3] : [1]) {

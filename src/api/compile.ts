@@ -8,7 +8,7 @@ import { type Faults, type Warning, withSource } from "../ir/diagnostics.ts";
 import { type Model } from "../ir/model.ts";
 import { printModel } from "../ir/print.ts";
 import { Fit } from "../results/fit.ts";
-import { fromSaved } from "../results/saved.ts";
+import { fromSaved } from "../results/saved/format.ts";
 import { type FitOptions, overridesFrom, type PriorOptions, priorsFrom } from "./options.ts";
 import { pace } from "./pace.ts";
 import { sample } from "./sample.ts";

@@ -17,7 +17,9 @@ export interface SettingOptions {
   family?: string;
   /** A column's name. */
   weights?: string;
-  method?: "backfit" | "gjs" | "speckman";
+  method?: "speckman" | "backfit" | "gjs";
+  /** An IANA name, such as "Europe/London". */
+  timezone?: string;
   chains?: number;
   /** Kept in each chain. */
   draws?: number;
@@ -39,6 +41,7 @@ const RULES: OptionRules = {
   family: "string",
   weights: "string",
   method: "string",
+  timezone: "string",
   priors: "any",
   onProgress: "function",
   signal: "object",
@@ -58,6 +61,8 @@ export function overridesFrom(options: FitOptions): Assignment[] {
   if (options.weights !== undefined) {
     overrides.push({ name: "weights", value: { kind: "name", name: options.weights } });
   }
+  if (options.timezone !== undefined)
+    overrides.push({ name: "timezone", value: { kind: "string", value: options.timezone } });
   for (const name of ["family", "method"] as const) {
     if (options[name] !== undefined)
       overrides.push(withoutSpans(parse(`${name} = ${options[name]}\ny ~ 1`).settings[0]));

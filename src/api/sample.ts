@@ -1,12 +1,13 @@
 import type { Bound } from "../compile/bind.ts";
 import type { Settings } from "../compile/settings.ts";
-import { type ChainRecord, checkRoom } from "../engines/sampler/record.ts";
+import type { ChainRecord } from "../engines/sampler/record.ts";
 import { prepareSampler, summariseChains } from "../engines/sampler/run.ts";
 import type { Sampler } from "../engines/sampler/sampler.ts";
+import { checkRoom } from "../engines/sampler/storage.ts";
 import { smooth } from "../engines/smoothing/run.ts";
 import type { Work } from "../engines/work.ts";
-import type { Warning } from "../ir/diagnostics.ts";
 import type { Estimated } from "../ir/posterior.ts";
+import { recordOf } from "../results/finish.ts";
 import { Fit } from "../results/fit.ts";
 import type { FitRecord } from "../results/record.ts";
 import { type FitOptions, priorsFrom } from "./options.ts";
@@ -46,20 +47,10 @@ function betterThin({ fit, record: { posterior, warnings } }: Run, sweepWork: nu
 }
 
 export function* sample(model: string, bound: Bound, settings: Settings, options: FitOptions): Work<Run> {
-  const { design, problem, plan, rows, table, dropped } = bound;
+  const { design, problem, table, dropped } = bound;
   const { chains, draws, seed, level } = settings;
-  const isNew = ({ code }: Warning) => !bound.warnings.some((earlier) => earlier.code === code);
-  const finish = ({ posterior, warnings }: Estimated): Run => {
-    const record = {
-      model,
-      design,
-      plan,
-      rows,
-      seed,
-      level,
-      posterior,
-      warnings: [...bound.warnings, ...warnings.filter(isNew)],
-    };
+  const finish = (estimated: Estimated): Run => {
+    const record = recordOf({ model, seed, level }, bound, estimated, priorsFrom(options));
     return { record, fit: new Fit(record, priorsFrom(options), { table, dropped }) };
   };
   if (bound.smoothing) return finish(yield* smooth(bound.smoothing));
@@ -67,11 +58,16 @@ export function* sample(model: string, bound: Bound, settings: Settings, options
   const pool = new Pool(problem, design, chains, options.workers);
   try {
     const sampler = yield* prepareSampler(problem);
-    checkRoom(sampler, chains * draws);
+    const ofRoom = checkRoom(sampler, chains * draws);
     for (let { thin } = settings; ;) {
       const sampling = { ...settings, thin };
       const records = yield* pool.run(sampler, sampling);
-      const run = { ...finish(yield* summariseChains(problem, sampler, records, sampling)), sampler, chains: records };
+      const estimated = yield* summariseChains(problem, sampler, records, sampling);
+      const run = {
+        ...finish({ ...estimated, warnings: [...estimated.warnings, ...ofRoom] }),
+        sampler,
+        chains: records,
+      };
       thin = settings.thin ?? betterThin(run, sampler.work);
       if (thin === run.record.posterior.thin) return run;
     }

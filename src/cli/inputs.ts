@@ -56,7 +56,8 @@ export function withSettingFlags(command: Command): Command {
     .option("--level <p>", "the probability inside intervals (0.95)", numberFlag)
     .option("--family <family>", "the response's distribution (gaussian)")
     .option("--weights <column>", "a column of weights")
-    .option("--method <method>", "for kernel smoothers: backfit, gjs or speckman")
+    .option("--method <method>", "for kernel smoothers: speckman, backfit or gjs (speckman)")
+    .option("--timezone <zone>", "where dates have their local time, such as Europe/London")
     .option("--workers <n>", "the most threads to use (one for each core)", wholeFlag(1));
 }
 
@@ -74,7 +75,7 @@ export function readingOf({ decimal, dates, case: casing }: Flags): ReadingOptio
 }
 
 export async function fitOptionsOf(flags: Flags): Promise<FitOptions> {
-  const { draws, chains, warmup, thin, seed, level, family, weights, method, workers } = flags;
+  const { draws, chains, warmup, thin, seed, level, family, weights, method, timezone, workers } = flags;
   const onProgress: FitOptions["onProgress"] = ({ phase, fraction }) => progress.update(phase, fraction);
   return {
     draws,
@@ -86,6 +87,7 @@ export async function fitOptionsOf(flags: Flags): Promise<FitOptions> {
     family,
     weights,
     method,
+    timezone,
     workers,
     onProgress,
     priors: await priorsOf(flags),

@@ -20,7 +20,7 @@ import {
   withReadingFlags,
   wrongCall,
 } from "./inputs.ts";
-import { print, printJson, table } from "./terminal.ts";
+import { print, printJson, table, warn } from "./terminal.ts";
 
 interface QuestionFlags<End = string> extends Flags, QuestionOptions {
   from?: End;
@@ -72,13 +72,9 @@ async function runEffect(path: string, column: string, flags: QuestionFlags): Pr
   const { from, to, by } = flags;
   const data = flags.data === undefined ? undefined : await readData(flags.data, result.columns, flags);
   const change = `${from === undefined ? "" : ` from ${from}`} ${to === undefined ? `by ${by ?? 1}` : `to ${to}`}`;
-  await answer(
-    `${column}${change}`,
-    "",
-    result.effect(column, { from, to, by, data, ...optionsOf(flags), ...readingOf(flags) }),
-    result,
-    flags,
-  );
+  const found = result.effect(column, { from, to, by, data, ...optionsOf(flags), ...readingOf(flags) });
+  await answer(`${column}${change}`, "", found, result, flags);
+  warn(found.warnings);
 }
 
 async function runSlope(path: string, column: string, flags: QuestionFlags): Promise<void> {

@@ -1,20 +1,24 @@
 import type { Table } from "../data/table.ts";
 import { gaussian } from "../families/index.ts";
 import type { Design, Plan, RowCount } from "../ir/design.ts";
-import { count, fail, type Faults, listOf, quote, suggest, type Warning } from "../ir/diagnostics.ts";
+import { count, fail, type Faults, listOf, type Warning } from "../ir/diagnostics.ts";
 import { LIMITS } from "../ir/limits.ts";
-import type { LinearProblem, Problem } from "../ir/problem.ts";
+import type { Problem } from "../ir/problem.ts";
 import type { SmoothingProblem } from "../ir/smoothing.ts";
 import { mean } from "../math/statistics.ts";
-import { addScaled } from "../math/vectors.ts";
-import { confoundedTerms, confoundingWarning } from "./confounding.ts";
+import { confoundedTerms, confoundingWarning, originWarnings } from "./confounding.ts";
+import { findLowerTerms } from "./defaults/lower-terms.ts";
+import { responseScale } from "./defaults/scales.ts";
 import { DesignBuilder, isOnLabels } from "./design.ts";
 import { type Need, needsOf } from "./evaluate.ts";
-import { outcomeOf, readResponse, responseScale, separationWarnings } from "./family.ts";
+import { outcomeOf } from "./family.ts";
 import { buildFrame, type Frame } from "./frame.ts";
+import { bindLinear, hasFreeIntercept, writtenPriors } from "./linear.ts";
 import { planOf } from "./plan.ts";
 import { PriorBook } from "./priors.ts";
+import { readResponse } from "./response.ts";
 import { type Selection, selectRows } from "./rows.ts";
+import { separationWarnings } from "./separation.ts";
 import { smoothingPlan } from "./smoothers.ts";
 import type { Spec } from "./spec.ts";
 
@@ -56,38 +60,6 @@ function readWeights({ settings: { weights } }: Spec, { scope, rowNumber }: Sele
   fail("weights", message, weights!.span, "Empty the cell to leave the row out.");
 }
 
-/** Gives each coefficient its prior. A fixed one is marked in the design, and joins the offset. */
-function bindLinear(
-  spec: Spec,
-  { design, termOfCoefficient }: DesignBuilder,
-  frame: Frame,
-  book: PriorBook,
-): LinearProblem {
-  const { statements } = spec;
-  const names = design.coefficients.map(({ name }) => name);
-  for (const [name, { span }] of statements) {
-    if (name.endsWith("]") && !names.includes(name))
-      fail("unknown-name", `${quote(name)} names nothing in this model.`, span, suggest(name, names, "coefficients"));
-  }
-  const linear: LinearProblem = { columns: [], priors: [], interceptAtMeans: false };
-  design.coefficients.forEach((coefficient, i) => {
-    const [term, column] = [termOfCoefficient[i], frame.linear[i]];
-    const written = spec.priorOf(coefficient.name, term);
-    const prior = book.coefficient(coefficient.name, column, written);
-    if (column) coefficient.mean = mean(column);
-    if (typeof prior === "number") {
-      coefficient.fixed = prior;
-      frame.offset ??= new Float64Array(frame.rows);
-      addScaled(frame.offset, 0, column ?? new Float64Array(frame.rows).fill(1), 0, prior, frame.rows);
-    } else {
-      linear.columns.push(column);
-      linear.priors.push(prior);
-      linear.interceptAtMeans ||= !column && written === undefined;
-    }
-  });
-  return linear;
-}
-
 function droppedWarnings({ dropped, used, reasons }: RowCount): Warning[] {
   if (dropped === 0) return [];
   const why = reasons.map(
@@ -124,7 +96,7 @@ function smoothingProblem(
 
 /** `excluded` marks rows to leave out whatever they hold. */
 export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8Array): Bound {
-  const selection = selectRows(needsOfSpec(spec), table, faults, excluded);
+  const selection = selectRows(needsOfSpec(spec), table, faults, { excluded, timezone: spec.settings.timezone });
   const { scope, rows } = selection;
   if (rows.used < 3) fail("no-rows", `A fit needs at least 3 complete rows, and the data have ${rows.used}.`);
   const { family } = spec.settings.family;
@@ -138,11 +110,19 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
     const message = `A model may have ${LIMITS.coefficients} coefficients, and ${count(LIMITS.numbers, "number")} in its rows × terms.`;
     fail("limit", message, undefined, "Remove terms, or write a factor with many levels as u(group) : prior=iid.");
   }
+  const isSmoothed = spec.curves[0]?.smoother !== undefined;
+  findLowerTerms(
+    design,
+    scope,
+    (curve) => !isSmoothed && (builder.callOfCurve[curve].amplitude?.step ?? "eb") === "eb",
+  );
   const frame = buildFrame(design, scope);
   const weights = readWeights(spec, selection);
-  const scale = responseScale(family, response, trials, frame.offset, spec.intercept);
-  const book = new PriorBook(scale, spec.intercept);
-  const linear = bindLinear(spec, builder, frame, book);
+  const written = writtenPriors(spec, builder, frame);
+  const observed = { family, response, sizes: trials ?? weights, offset: frame.offset };
+  const scale = responseScale(observed, hasFreeIntercept(design));
+  const { linear, priors, dependent, start } = bindLinear(design, frame, written, observed, scale);
+  const book = new PriorBook(scale.sd);
   const noiseSd = scale.sd * Math.sqrt(weights ? mean(weights) : 1);
   const parameters = family.parameters.map((own) =>
     book.hyper(own.name, spec.familyPriors.get(own.name), () => own.default(noiseSd), own.root),
@@ -153,21 +133,25 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
     offset: frame.offset,
     ...(family === gaussian
       ? { weights, noise: parameters[0] }
-      : { likelihood: { family, sizes: trials ?? weights, parameters }, noise: { name: "", step: "fixed", value: 1 } }),
+      : {
+          likelihood: { family, sizes: observed.sizes, parameters, start },
+          noise: { name: "", step: "fixed", value: 1 },
+        }),
     curves: design.curves.map((curve, i) => book.curve(curve, frame.curves[i], builder.callOfCurve[i])),
   };
-  const confounded = confoundedTerms(design, frame);
+  const confounded = confoundedTerms(design, dependent);
   const warnings = [
     ...spec.warnings,
     ...table.warnings,
     ...droppedWarnings(rows),
     ...builder.warnings,
     ...confounded.map(confoundingWarning),
+    ...originWarnings(design, frame),
     ...separationWarnings(design, frame, family, response, trials),
   ];
   const coefficients = design.coefficients.filter(({ fixed }) => fixed === undefined).map(({ name }) => name);
   const common = { table, design, frame, problem, rows, dropped: selection.dropped, warnings };
-  if (spec.curves[0]?.smoother) {
+  if (isSmoothed) {
     const plan = smoothingPlan(coefficients, spec.curves, spec.settings.method);
     return { ...common, plan, smoothing: smoothingProblem(spec, problem, coefficients.slice(1), confounded) };
   }
@@ -176,7 +160,7 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
     coefficients,
     curves: design.curves.map(({ label, prior }, i) => ({ label, prior, kind: problem.curves[i].structure.kind })),
     hypers: [...parameters, ...problem.curves.flatMap(({ amplitude, shape }) => [amplitude, ...shape])],
-    priors: book.entries,
+    priors: [...priors, ...book.entries],
   });
   return { ...common, plan };
 }

@@ -1,86 +1,45 @@
-import { EigenvalueDecomposition, Matrix } from "ml-matrix";
 import type { CurveDesign, Design } from "../ir/design.ts";
 import { listOf, type Warning } from "../ir/diagnostics.ts";
-import { type Expression, namesIn } from "../ir/model.ts";
-import { printExpression } from "../ir/print.ts";
-import { cholesky } from "../math/cholesky.ts";
-import { mean } from "../math/statistics.ts";
-import { dot, indices } from "../math/vectors.ts";
+import { childrenOf, type Expression, namesIn } from "../ir/model.ts";
+import { labelOf, printExpression, printNumber } from "../ir/print.ts";
+import { mean, variance } from "../math/statistics.ts";
 import type { Frame } from "./frame.ts";
-
-const CHUNK = 2048;
-/** The share of a column's variance that the others may leave and still be said to determine it. */
-const COLLINEAR = 1e-10;
-
-/** Correlations of the columns, about their means if `centred`. A column that does not vary has none. */
-function correlations(columns: readonly Float64Array[], centred: boolean): number[][] {
-  const means = columns.map((column) => (centred ? mean(column) : 0));
-  const products = columns.map(() => columns.map(() => 0));
-  const chunks = columns.map(() => new Float64Array(CHUNK));
-  const rows = columns[0]?.length ?? 0;
-  for (let from = 0; from < rows; from += CHUNK) {
-    const size = Math.min(CHUNK, rows - from);
-    columns.forEach((column, i) => {
-      const [chunk, centre] = [chunks[i], means[i]];
-      for (let at = 0; at < size; at++) chunk[at] = column[from + at] - centre;
-      for (let j = 0; j <= i; j++) products[i][j] += dot(chunk, 0, chunks[j], 0, size);
-    });
-  }
-  const scales = products.map((row, i) => (row[i] > rows * (1e-13 * means[i]) ** 2 ? row[i] ** -0.5 : 0));
-  return products.map((row, i) => row.map((_, j) => products[Math.max(i, j)][Math.min(i, j)] * scales[i] * scales[j]));
-}
-
-/** Sets of columns of which some combination is zero. */
-function dependentSets(correlation: number[][]): number[][] {
-  const shifted = Float64Array.from(
-    correlation.flat(),
-    (value, at) => value - (at % (correlation.length + 1) ? 0 : COLLINEAR),
-  );
-  if (!Number.isNaN(cholesky(shifted, correlation.length))) return [];
-  const { realEigenvalues, eigenvectorMatrix } = new EigenvalueDecomposition(new Matrix(correlation), {
-    assumeSymmetric: true,
-  });
-  const all = indices(correlation.length);
-  const nullSpace = eigenvectorMatrix.selection(
-    all,
-    all.filter((i) => realEigenvalues[i] < 2 * COLLINEAR),
-  );
-  const projection = nullSpace.mmul(nullSpace.transpose());
-  const sets = all.map((i) => all.filter((j) => Math.abs(projection.get(i, j)) > 1e-7));
-  return sets.filter((set, i) => set[0] === i);
-}
 
 const sameInputs = (a: readonly Expression[], b: readonly Expression[]) =>
   a.map((input) => printExpression(input)).join() === b.map((input) => printExpression(input)).join();
 
-/** Whether a curve could take any shape in its inputs, and so stand in for a term in the same columns. */
-const isFree = ({ period, multiplier }: CurveDesign) => period === undefined && !multiplier;
+/**
+ * Whether a curve could take any shape in its inputs, and so stand in for a term in the same columns. A rough one under
+ * a name of its own is a model of correlated errors, which a trend can be told from.
+ */
+const isFree = ({ label, prior, period, multiplier, factor }: CurveDesign) =>
+  period === undefined && !multiplier && factor === undefined && (prior !== "gp(matern12)" || label.startsWith("f("));
 
-/** Sets of terms that the data cannot tell apart, by name. */
-export function confoundedTerms(design: Design, frame: Frame): string[][] {
-  const { coefficients, curves, factors } = design;
-  const hasIntercept = coefficients.length > 0 && !frame.linear[0];
-  const linear = coefficients.flatMap(({ name, fixed }, i) =>
-    frame.linear[i] && fixed === undefined ? [{ name, values: frame.linear[i] }] : [],
-  );
-  // A curve holds every straight line in its input, so the input stands in for it.
-  const lines = curves.flatMap((curve, i) =>
-    isFree(curve) && curve.factor === undefined && curve.inputs.length === 1 && !curve.by
-      ? [{ name: curve.label, values: frame.curves[i].inputs[0], curve }]
-      : [],
-  );
-  const distinctLines = lines.filter(
-    ({ curve }, i) => !lines.slice(0, i).some((other) => sameInputs(other.curve.inputs, curve.inputs)),
-  );
-  const columns = [...linear, ...distinctLines];
-  const sets = dependentSets(
-    correlations(
-      columns.map(({ values }) => values),
-      hasIntercept,
-    ),
-  ).map((set) => set.map((i) => columns[i].name));
-  for (const set of sets) if (set.length === 1 && hasIntercept) set.push("intercept");
+/** A curve holds every straight line in its input, so the input can stand in for it among the linear columns. */
+export function linesOf({ curves }: Design, frame: Frame): { name: string; values: Float64Array }[] {
+  const lined = curves.filter((curve) => isFree(curve) && curve.inputs.length === 1 && !curve.by);
+  return lined
+    .filter((curve, i) => !lined.slice(0, i).some((other) => sameInputs(other.inputs, curve.inputs)))
+    .map((curve) => ({ name: curve.label, values: frame.curves[curves.indexOf(curve)].inputs[0] }));
+}
 
+/** Whether an expression is a smooth, slow function of some inputs. Steps, kinks and waves stand out from a curve. */
+function isSmoothIn(expression: Expression, inputs: readonly Expression[]): boolean {
+  if (inputs.some((input) => sameInputs([input], [expression]))) return true;
+  const isSmoothStep = (part: Expression) =>
+    part.kind === "call"
+      ? ["log", "exp", "sqrt"].includes(part.name)
+      : part.kind !== "binary" || "+-*/^".includes(part.operator);
+  const isSmooth = (part: Expression): boolean => isSmoothStep(part) && childrenOf(part).every(isSmooth);
+  if (expression.kind !== "name")
+    return isSmoothStep(expression) && childrenOf(expression).every((child) => isSmoothIn(child, inputs));
+  return inputs.some((input) => isSmooth(input) && namesIn(input).every(({ name }) => name === expression.name));
+}
+
+/** Sets of terms that the data cannot tell apart, by name. `dependent` are those found among the columns. */
+export function confoundedTerms({ coefficients, curves, factors }: Design, dependent: string[][]): string[][] {
+  const sets = [...dependent];
+  const partsOf = ({ inputs, multiplier }: CurveDesign) => [...inputs, ...(multiplier ? [multiplier] : [])];
   curves.forEach((curve, i) => {
     const twins = curves
       .slice(0, i)
@@ -88,15 +47,11 @@ export function confoundedTerms(design: Design, frame: Frame): string[][] {
         (other) =>
           other.prior === curve.prior &&
           JSON.stringify([other.args, other.by]) === JSON.stringify([curve.args, curve.by]) &&
-          sameInputs(
-            [...other.inputs, ...(other.multiplier ? [other.multiplier] : [])],
-            [...curve.inputs, ...(curve.multiplier ? [curve.multiplier] : [])],
-          ),
+          sameInputs(partsOf(other), partsOf(curve)),
       );
-    const names = curve.inputs.flatMap((input) => (input.kind === "name" ? [input.name] : []));
     const within = coefficients.filter(({ expression, indicator, fixed }) => {
       const used = expression ?? (indicator && factors[indicator.factor].expression);
-      return isFree(curve) && used && fixed === undefined && namesIn(used).every(({ name }) => names.includes(name));
+      return isFree(curve) && used && fixed === undefined && isSmoothIn(used, curve.inputs);
     });
     const set = [...within.map(({ name }) => name), ...twins.map(({ label }) => label), curve.label];
     if (set.length > 1) sets.push(set);
@@ -115,6 +70,26 @@ export function confoundingWarning(terms: string[]): Warning {
   return {
     code: "collinear",
     message,
-    suggestion: "Predictions are not affected. Remove a term to interpret the rest.",
+    suggestion: "Predictions for rows like these are not affected. Remove a term to interpret the rest.",
   };
+}
+
+/** A multiplier's zero is far from its data once it is this many sds from their mean. */
+const FAR_ORIGIN = 10;
+
+/** A varying slope with nothing to cancel it pivots about its column's zero, which is seldom meant if that is far off. */
+export function originWarnings({ curves }: Design, frame: Frame): Warning[] {
+  return curves.flatMap(({ label, multiplier }, i) => {
+    const values = frame.curves[i].multiplier;
+    if (!multiplier || !values) return [];
+    const [centre, sd] = [mean(values), Math.sqrt(variance(values))];
+    if (!(sd > 0 && Math.abs(centre) > FAR_ORIGIN * sd)) return [];
+    const middle = printNumber(Math.abs(centre), 1 + Math.ceil(Math.log10(Math.abs(centre) / sd)));
+    return {
+      code: "far-origin",
+      message: `The slopes of ${label} pivot where ${labelOf(multiplier)} is zero, far from the data, so they can hardly differ.`,
+      span: multiplier.span,
+      suggestion: `Measure it from its middle: (${printExpression(multiplier)} ${centre < 0 ? "+" : "-"} ${middle}).`,
+    };
+  });
 }

@@ -12,6 +12,7 @@ import { line } from "../priors/line.ts";
 import { levelsIn, recode, type Scope } from "./evaluate.ts";
 import { outcomeOf } from "./family.ts";
 import { type PriorCall, structureKindOf } from "./prior-call.ts";
+import { checkUnits } from "./units.ts";
 import { impliedTerm, type Spec } from "./spec.ts";
 import type { CurveTerm, LinearTerm } from "./terms.ts";
 
@@ -22,6 +23,11 @@ export function isOnLabels({ call, inputs }: CurveTerm): boolean {
 function rangeOf(values: Float64Array): Range {
   const [min, max] = extent(values);
   return { min, max };
+}
+
+function periodOf({ prior, args }: PriorCall, inputs: readonly Range[]): number | undefined {
+  const structure = prior.structure({ args, inputs });
+  return structure?.kind === "kernel" && inputs.length === 1 ? structure.period : undefined;
 }
 
 const sameExpression = (a: Expression | undefined, b: Expression) =>
@@ -36,6 +42,8 @@ export class DesignBuilder {
   readonly warnings: Warning[] = [];
   /** Without an intercept, the first factor keeps all its levels. */
   private hasConstant: boolean;
+  /** The coefficients whose columns add up to 1: the intercept, or else those levels. */
+  private readonly constant: number[] = [];
 
   constructor(
     private readonly spec: Spec,
@@ -59,6 +67,7 @@ export class DesignBuilder {
     };
     this.hasConstant = spec.intercept;
     if (spec.intercept) this.addCoefficient({ name: "intercept" });
+    if (spec.intercept) this.constant.push(0);
     faults.each(spec.linear, (term) => this.addLinear(term));
     faults.throwIfAny();
     faults.each(spec.curves, (term) => (isOnLabels(term) ? this.addLabels(term) : this.addCurves(term)));
@@ -120,9 +129,8 @@ export class DesignBuilder {
       this.scope.numbers(expression);
       // These would be mistaken for the model's own parameters.
       const clashes =
-        term.factor === "if-text" &&
-        (this.spec.settings.family.family.parameters.some(({ name }) => name === term.name) ||
-          (term.name === "intercept" && this.spec.intercept));
+        this.spec.settings.family.family.parameters.some(({ name, root }) => [name, root].includes(term.name)) ||
+        (term.name === "intercept" && this.spec.intercept);
       return this.addCoefficient({ name: clashes ? `\`${term.name}\`` : term.name, expression }, term);
     }
     const text = printExpression(expression);
@@ -144,6 +152,7 @@ export class DesignBuilder {
     }
     const factor = this.design.factors.length - 1;
     for (let level = this.hasConstant ? 1 : 0; level < levels.length; level++) {
+      if (!this.hasConstant) this.constant.push(this.design.coefficients.length);
       this.addCoefficient({ name: `${label}[${levels[level]}]`, indicator: { factor, level } }, term);
     }
     this.hasConstant = true;
@@ -163,8 +172,7 @@ export class DesignBuilder {
   }
 
   private pushCurve(curve: Omit<CurveDesign, "prior" | "args">, call: PriorCall, { smoother }: CurveTerm): void {
-    const structure = call.prior.structure({ args: call.args, inputs: curve.domain });
-    const period = structure?.kind === "kernel" && curve.inputs.length === 1 ? structure.period : undefined;
+    const period = periodOf(call, curve.domain);
     if (
       this.design.curves.push({ ...curve, period, prior: smoother?.smoother ?? keyOf(call.prior), args: call.args }) >
       LIMITS.curves
@@ -202,15 +210,14 @@ export class DesignBuilder {
   private addCurves(term: CurveTerm): void {
     const { name, inputs, multiplier, by, call } = term;
     const columns = inputs.map((input) => this.scope.numbers(input));
-    const values = columns.map((column) => column.values);
     const dates = columns.map(({ kind }) => kind === "date");
-    if (call.duration && !dates.includes(true)) {
-      const message = `${printExpression(call.duration)} is a span of dates, and ${name} is not a curve in dates.`;
-      fail("not-date", message, call.duration.span, "Give a plain number, in the input's own units.");
-    }
-    const domain = values.map(rangeOf);
+    const instants = columns.map(({ values }) => rangeOf(values));
+    const period = periodOf(call, instants);
+    const values = inputs.map((input) => this.scope.input(input, period !== undefined));
+    checkUnits(term, dates, period, values[0]);
+    const domain = period === undefined ? instants : values.map(rangeOf);
     const add = (label: string, own: Float64Array[], takers: [number, number][], level?: CurveDesign["by"]) => {
-      const meanGoesTo = this.spec.intercept ? takers.map(([coefficient, sign]) => ({ coefficient, sign })) : [];
+      const meanGoesTo = takers.map(([coefficient, sign]) => ({ coefficient, sign }));
       const range = level ? own.map(rangeOf) : domain;
       this.pushCurve(
         { label, inputs, dates, domain, range, multiplier, by: level, meanGoesTo },
@@ -218,11 +225,11 @@ export class DesignBuilder {
         term,
       );
     };
+    const toConstant = this.constant.map((coefficient): [number, number] => [coefficient, 1]);
     if (!by) {
-      const taker = multiplier
-        ? this.design.coefficients.findIndex(({ expression }) => sameExpression(expression, multiplier))
-        : 0;
-      if (multiplier) this.scope.numbers(multiplier);
+      if (!multiplier) return add(name, values, toConstant);
+      this.scope.numbers(multiplier);
+      const taker = this.design.coefficients.findIndex(({ expression }) => sameExpression(expression, multiplier));
       return add(name, values, [[taker, 1]]);
     }
     const { factor, coefficients } = this.groupsOf(term, by);
@@ -231,7 +238,8 @@ export class DesignBuilder {
     levels.forEach((text, level) => {
       // The reference level's mean goes to the intercept, which the other levels must then give back.
       const givers = coefficients.slice(1).map((coefficient): [number, number] => [coefficient, -1]);
-      const takers: [number, number][] = level === 0 ? [[0, 1], ...givers] : [[coefficients[level], 1]];
+      const takers: [number, number][] =
+        coefficients[level] >= 0 ? [[coefficients[level], 1]] : toConstant.length > 0 ? [...toConstant, ...givers] : [];
       add(`${name}[${text}]`, ownInputs({ inputs: values, only: { codes, level } }), takers, { factor, level });
     });
   }

@@ -1,17 +1,18 @@
 import type { Values } from "../data/column.ts";
-import { parseDate, printDate } from "../data/dates.ts";
-import { sortLevels, tidyLabel } from "../data/labels.ts";
+import { offsetOf, parseDate, printDate } from "../data/dates.ts";
+import { loosely, sortLevels, tidyLabel } from "../data/labels.ts";
 import { fail, listOf, quote, suggest } from "../ir/diagnostics.ts";
 import { LIMITS } from "../ir/limits.ts";
 import { type Call, childrenOf, type Expression, type Name, namesIn, type Operator } from "../ir/model.ts";
 import { labelOf, printExpression } from "../ir/print.ts";
-import { FUNCTIONS, OPERATIONS } from "./functions.ts";
+import { FUNCTIONS, isArithmetic, OPERATIONS } from "./functions.ts";
 
 type Binary = Extract<Expression, { kind: "binary" }>;
 
 export interface Labels {
   codes: Float64Array;
   levels: string[];
+  keepsCase?: boolean;
 }
 
 /** A column that an expression reads, and whether as labels. */
@@ -21,7 +22,9 @@ export interface Need {
 }
 
 const isEquality = (operator: Operator) => operator === "==" || operator === "!=";
-const isArithmetic = (operator: Operator) => "+-*/^".includes(operator);
+const localOf = ({ values, local }: Values) => local ?? values;
+const isLocalDate = (expression: Expression) =>
+  expression.kind === "string" && Number.isNaN(offsetOf(expression.value));
 
 /** A column that is tested against a word holds labels, even if they look like numbers or yes and no. */
 function testsWord({ operator }: Binary, other: Expression): boolean {
@@ -141,16 +144,22 @@ export class Scope {
     }
     const shiftsDate = dates === 1 && (operator === "+" || (operator === "-" && a.kind === "date"));
     const kind = isArithmetic(operator) ? (shiftsDate ? "date" : "number") : "boolean";
-    return {
-      kind,
-      values: combine(a.values, b.values, OPERATIONS[operator]),
-      spelling: kind === "boolean" ? "true" : undefined,
-    };
+    const operate = OPERATIONS[operator];
+    if (kind === "boolean") {
+      const [first, second] = [a, b].map((side) =>
+        isLocalDate(left) || isLocalDate(right) ? localOf(side) : side.values,
+      );
+      return { kind, values: combine(first, second, operate), spelling: "true" };
+    }
+    const local = shiftsDate && (a.local ?? b.local) ? combine(localOf(a), localOf(b), operate) : undefined;
+    return { kind, values: combine(a.values, b.values, operate), local };
   }
 
+  /** Labels match as a factor's do: whatever their case, unless the fitted ones differed only in that. */
   private compareLabels({ operator, left, right }: Binary, a: Labels, b: Labels): Values {
+    const spell = a.keepsCase || b.keepsCase ? (label: string) => label : loosely;
     const [word, other] = right.kind === "string" ? [right, a] : [left, b];
-    if (this.rowNumber && word.kind === "string" && !other.levels.includes(tidyLabel(word.value))) {
+    if (this.rowNumber && word.kind === "string" && !other.levels.map(spell).includes(spell(tidyLabel(word.value)))) {
       fail(
         "unknown-level",
         `No row has the level ${quote(word.value)}.`,
@@ -158,7 +167,9 @@ export class Scope {
         suggest(word.value, other.levels, "levels"),
       );
     }
-    return { kind: "boolean", values: combine(a.codes, recode(b, a.levels), OPERATIONS[operator]) };
+    const spellings = [...a.levels, ...b.levels].map(spell);
+    const [first, second] = [a, b].map(({ codes, levels }) => recode({ codes, levels: levels.map(spell) }, spellings));
+    return { kind: "boolean", values: combine(first, second, OPERATIONS[operator]) };
   }
 
   private call({ name, args, span }: Call): Values {
@@ -168,10 +179,19 @@ export class Scope {
       const message = `${name}() needs a date, and ${quote(labelOf(args[0]))} holds numbers.`;
       fail("not-date", message, span, "Write dates as 2024-02-27.");
     }
-    const values = builtIn.folds
-      ? rest.reduce((result, next) => combine(result, next.values, builtIn.apply), first.values)
-      : combine(first.values, first.values, builtIn.apply);
-    return { kind: builtIn.keepsDate && first.kind === "date" ? "date" : "number", values };
+    const apply = (valuesOf: (argument: Values) => Float64Array) =>
+      builtIn.folds
+        ? rest.reduce((result, next) => combine(result, valuesOf(next), builtIn.apply), valuesOf(first))
+        : combine(valuesOf(first), valuesOf(first), builtIn.apply);
+    const kind = builtIn.keepsDate && first.kind === "date" ? "date" : "number";
+    if (builtIn.steps) return { kind, values: apply(localOf) };
+    return { kind, values: apply(({ values }) => values), local: kind === "date" ? apply(localOf) : undefined };
+  }
+
+  /** A curve's input. One that repeats follows the local clock. */
+  input(expression: Expression, repeats: boolean): Float64Array {
+    const values = this.numbers(expression);
+    return repeats ? localOf(values) : values.values;
   }
 
   labels(expression: Expression): Labels {
@@ -179,8 +199,8 @@ export class Scope {
   }
 }
 
-function labelsOf({ kind, values, levels }: Values): Labels {
-  if (levels) return { codes: values, levels };
+function labelsOf({ kind, values, levels, keepsCase }: Values): Labels {
+  if (levels) return { codes: values, levels, keepsCase };
   const codes = new Map<number, number>();
   const coded = values.map((value) =>
     Number.isNaN(value) ? NaN : (codes.get(value) ?? codes.set(value, codes.size).size - 1),

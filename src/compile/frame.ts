@@ -1,7 +1,8 @@
-import type { ReadingOptions } from "../data/column.ts";
-import { folded } from "../data/labels.ts";
+import { onClock } from "../data/clock.ts";
+import type { ReadingOptions, Values } from "../data/column.ts";
+import { folded, loosely } from "../data/labels.ts";
 import { type Data, Table } from "../data/table.ts";
-import type { ColumnKind, Design, Factor } from "../ir/design.ts";
+import type { ColumnUse, Design, Factor } from "../ir/design.ts";
 import { fail, Faults, listOf, quote } from "../ir/diagnostics.ts";
 import type { Expression } from "../ir/model.ts";
 import type { CurveRows } from "../ir/problem.ts";
@@ -19,13 +20,6 @@ export interface Frame {
   offset?: Float64Array;
 }
 
-const TRUTHS = new Map([
-  ["1", "true"],
-  ["yes", "true"],
-  ["0", "false"],
-  ["no", "false"],
-]);
-
 /** A negative index that is the same for a label wherever it appears. */
 function indexOfNew(label: string): number {
   let hash = 0;
@@ -35,15 +29,16 @@ function indexOfNew(label: string): number {
 
 function codesOf(factor: Factor, scope: Scope, allowsNew: boolean): Float64Array {
   const labels = scope.labels(factor.expression);
-  const loosely = (level: string) =>
-    (factor.levels.length === 2 ? TRUTHS.get(folded(level)) : undefined) ?? folded(level);
+  const spell = factor.levels.length === 2 ? loosely : folded;
   const known = new Set(factor.levels);
   const spelt = labels.levels.map((level) => {
-    const alike =
-      known.has(level) || allowsNew ? [] : factor.levels.filter((fitted) => loosely(fitted) === loosely(level));
+    const alike = known.has(level) || allowsNew ? [] : factor.levels.filter((fitted) => spell(fitted) === spell(level));
     return alike.length === 1 ? alike[0] : level;
   });
   const codes = recode({ codes: labels.codes, levels: spelt }, factor.levels);
+  // NA is a label only if it was fitted as one.
+  const missing = known.has("NA") ? -1 : spelt.indexOf("NA");
+  if (missing >= 0) labels.codes.forEach((code, row) => code === missing && (codes[row] = NaN));
   if (allowsNew) return codes.map((code, row) => (code < 0 ? indexOfNew(spelt[labels.codes[row]]) : code));
   const row = codes.indexOf(-1);
   if (row < 0) return codes;
@@ -62,20 +57,27 @@ export function buildFrame(design: Design, scope: Scope): Frame {
   );
   const offset = design.offsets.length > 0 ? new Float64Array(scope.rows) : undefined;
   for (const expression of design.offsets) addScaled(offset!, 0, numbers(expression), 0, 1, scope.rows);
-  return {
-    rows: scope.rows,
-    linear: design.coefficients.map(({ expression, indicator }) =>
-      indicator
-        ? codes[indicator.factor].map((code) => (Number.isNaN(code) ? NaN : Number(code === indicator.level)))
-        : expression && numbers(expression),
-    ),
-    curves: design.curves.map(({ inputs, multiplier, by, factor }) => ({
-      inputs: factor === undefined ? inputs.map(numbers) : [codes[factor]],
-      multiplier: multiplier && numbers(multiplier),
-      only: by && { codes: codes[by.factor], level: by.level },
-    })),
-    offset,
+  const curves = design.curves.map(({ inputs, period, multiplier, by, factor }) => ({
+    inputs: factor === undefined ? inputs.map((input) => scope.input(input, period !== undefined)) : [codes[factor]],
+    multiplier: multiplier && numbers(multiplier),
+    only: by && { codes: codes[by.factor], level: by.level },
+  }));
+  const linear = design.coefficients.map(({ expression, indicator, lower }) => {
+    if (indicator)
+      return codes[indicator.factor].map((code) => (Number.isNaN(code) ? NaN : Number(code === indicator.level)));
+    const column = expression && numbers(expression);
+    if (!lower) return column;
+    const [input] = curves[lower.curves[0]].inputs;
+    return column!.map((value, row) => value - lower.amount * (input[row] ** lower.power - lower.mean));
+  });
+  const lessLower = (curve: CurveRows, i: number): CurveRows => {
+    const lower = design.curves[i].lower;
+    if (!lower) return curve;
+    const held = (row: number) =>
+      lower.reduce((total, term) => total + term.amount * (curves[term.curves[0]].multiplier?.[row] ?? 1), 0);
+    return { ...curve, multiplier: curve.multiplier!.map((value, row) => value - held(row)) };
   };
+  return { rows: scope.rows, linear, curves: curves.map(lessLower), offset };
 }
 
 /** The columns that prediction cannot do without. */
@@ -96,17 +98,31 @@ export function tableOfNewRows(data: Data, { decimal, dates }: ReadingOptions): 
   return new Table(data, { decimal, dates, case: "keep" });
 }
 
-/** The kind that a column had when it was fitted. */
-export function kindOf({ columns }: Design, name: string, asLabels: boolean): ColumnKind {
+/** How a column was read when it was fitted. */
+export function useOf({ columns }: Design, name: string, asLabels: boolean): ColumnUse {
   const uses = columns.filter((use) => use.name === name);
-  return (uses.find(({ kind }) => (kind === "text") === asLabels) ?? uses[0])?.kind;
+  return uses.find(({ kind }) => (kind === "text") === asLabels) ?? uses[0];
 }
 
-/** Reads new rows as the fitted ones were read. A missing value stays NaN. Columns that are `excused` may be absent. */
+/** New values of a column, under the rules that its fitted ones had. */
+export function asFitted(values: Values, { clock, keepsCase }: ColumnUse): Values {
+  return { ...onClock(values, clock), keepsCase };
+}
+
+/** Reads new rows as the fitted ones were read. A missing value stays NaN. */
+export function columnsOf(design: Design, table: Table): (name: string, asLabels: boolean) => Values {
+  const known = new Map<ColumnUse, Values>();
+  return (name, asLabels) => {
+    const use = useOf(design, name, asLabels);
+    return known.get(use) ?? known.set(use, asFitted(table.column(name, use.kind), use)).get(use)!;
+  };
+}
+
+/** The same, for rows that must have every column of the terms but those that are `excused`. */
 export function readerOfNewRows(design: Design, table: Table, excused: readonly string[] = []) {
   const faults = new Faults();
   const needed = table.rows > 0 ? predictorNeeds(design).map(({ column }) => column.name) : [];
   faults.each(needed, (name) => excused.includes(name) || requireColumn({ name }, table));
   faults.throwIfAny();
-  return (name: string, asLabels: boolean) => table.column(name, kindOf(design, name, asLabels));
+  return columnsOf(design, table);
 }

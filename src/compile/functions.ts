@@ -1,7 +1,8 @@
-import { dateOf } from "../data/dates.ts";
+import { dateOf, DAY } from "../data/dates.ts";
 import { fail, nearest, quote } from "../ir/diagnostics.ts";
 import { type Call, childrenOf, type Expression, type Operator } from "../ir/model.ts";
 import { printExpression } from "../ir/print.ts";
+import { spellingFromR } from "./r-spellings.ts";
 
 interface BuiltIn {
   apply(a: number, b: number): number;
@@ -9,7 +10,15 @@ interface BuiltIn {
   folds?: boolean;
   takesDate?: boolean;
   keepsDate?: boolean;
+  /** Whether its value moves in steps. Of a date, it then reads the local clock. */
+  steps?: boolean;
 }
+
+const ofCalendar = (part: (date: Date) => number): BuiltIn => ({
+  apply: (days) => part(dateOf(days)),
+  takesDate: true,
+  steps: true,
+});
 
 export const FUNCTIONS = new Map<string, BuiltIn>([
   ["log", { apply: Math.log }],
@@ -18,14 +27,24 @@ export const FUNCTIONS = new Map<string, BuiltIn>([
   ["abs", { apply: Math.abs }],
   ["sin", { apply: Math.sin }],
   ["cos", { apply: Math.cos }],
-  ["floor", { apply: Math.floor, keepsDate: true }],
-  ["round", { apply: Math.round, keepsDate: true }],
+  ["floor", { apply: Math.floor, keepsDate: true, steps: true }],
+  ["round", { apply: Math.round, keepsDate: true, steps: true }],
   ["min", { apply: Math.min, folds: true, keepsDate: true }],
   ["max", { apply: Math.max, folds: true, keepsDate: true }],
-  ["year", { apply: (days) => dateOf(days).getUTCFullYear(), takesDate: true }],
-  ["month", { apply: (days) => dateOf(days).getUTCMonth() + 1, takesDate: true }],
-  ["weekday", { apply: (days) => ((dateOf(days).getUTCDay() + 6) % 7) + 1, takesDate: true }],
+  ["year", ofCalendar((date) => date.getUTCFullYear())],
+  ["month", ofCalendar((date) => date.getUTCMonth() + 1)],
+  ["yday", ofCalendar((date) => Math.floor((date.getTime() - Date.UTC(date.getUTCFullYear(), 0)) / DAY) + 1)],
+  ["weekday", ofCalendar((date) => ((date.getUTCDay() + 6) % 7) + 1)],
+  ["hour", ofCalendar((date) => date.getUTCHours())],
 ]);
+
+export const isArithmetic = (operator: Operator) => "+-*/^".includes(operator);
+
+/** Whether an expression's own last operation is a comparison, a rounding or a part of a date. */
+export function isStep(expression: Expression): boolean {
+  if (expression.kind === "binary") return !isArithmetic(expression.operator);
+  return expression.kind === "call" && FUNCTIONS.get(expression.name)?.steps === true;
+}
 
 /** A missing value stays missing through a comparison, and through x^0. */
 const known = (operate: (a: number, b: number) => number | boolean) => (a: number, b: number) =>
@@ -45,26 +64,16 @@ export const OPERATIONS: Record<Operator, (a: number, b: number) => number> = {
   ">=": known((a, b) => a >= b),
 };
 
-/** How functions that R users will reach for are spelt here. */
-function spellingFromR({ name, args }: Call): string | undefined {
-  const [first = "x", second = "y"] = args.map((argument) => printExpression(argument));
-  const all = args.map((argument) => printExpression(argument)).join(", ") || "x";
-  if (["s", "te", "ti", "t2", "gp"].includes(name)) return `f(${all})`;
-  if (["ns", "bs", "lo", "rcs"].includes(name)) return `f(${first})`;
-  if (["as.factor", "C", "relevel", "ordered"].includes(name)) return `factor(${first})`;
-  const spellings = new Map([
-    ["I", `${args[0] ? printExpression(args[0], 2) : "x^2"}*b, where b names the coefficient`],
-    ["poly", `${first} + ${first}^2, or f(${first})`],
-    ["ln", `log(${first})`],
-    ["log10", `log(${first})/log(10)`],
-    ["log2", `log(${first})/log(2)`],
-    ["log1p", `log(1 + ${first})`],
-    ["pmin", `min(${all})`],
-    ["pmax", `max(${all})`],
-    ["scale", `${first} as it is, since default priors scale with the data`],
-    ["cbind", `${first} ~ …, and on its own line family = binomial(trials=${first} + ${second})`],
-  ]);
-  return spellings.get(name);
+/** A prior makes any name a curve, so one is offered only where the name can hardly mean a known function. */
+function adviceOnUnknown(call: Call): string {
+  const { name } = call;
+  const known = [...FUNCTIONS.keys(), "factor", "offset"];
+  if (/^(?:\p{L}\d*|f_.*|trend|season|cycle|curve|smooth|ar)$/u.test(name))
+    return `For an unknown function, write ${printExpression(call)} : prior=${name === "u" ? "iid" : name === "ar" ? "gp(matern12)" : "gp(se)"}.`;
+  const close = nearest(name, known, 1);
+  return close
+    ? `Did you mean ${quote(close)}?`
+    : `The functions are ${known.join(", ")}. Compute any other as a column. An unknown curve is written f(x).`;
 }
 
 function checkCall(call: Call): void {
@@ -85,13 +94,8 @@ function checkCall(call: Call): void {
     fail("term", `${name}() cannot stand inside an expression.`, span, advice);
   }
   const spelling = spellingFromR(call);
-  if (spelling) fail("r-syntax", `There is no ${name}() here.`, span, `Write ${spelling}.`);
-  const close = nearest(name, [...FUNCTIONS.keys(), "factor", "offset"]);
-  const prior = name === "u" ? "iid" : "gp(se)";
-  const advice = close
-    ? `Did you mean ${quote(close)}?`
-    : `For an unknown function, write ${printExpression(call)} : prior=${prior}.`;
-  fail("unknown-function", `There is no function ${quote(name)}.`, span, advice);
+  if (spelling) fail("r-syntax", `There is no ${name}() here.`, span, spelling);
+  fail("unknown-function", `There is no function ${quote(name)}.`, span, adviceOnUnknown(call));
 }
 
 /** Checks all that can be checked of an expression on columns without the data. */

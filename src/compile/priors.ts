@@ -1,19 +1,16 @@
-// Gives every parameter its prior: the one written, or a proper default that scales with the data.
+// Gives every hyperparameter its prior: the one written, or a proper default that scales with the data.
 import type { CurveDesign, PlannedPrior } from "../ir/design.ts";
 import { fail, quote } from "../ir/diagnostics.ts";
 import { type Distribution, distribution, isDistributionName } from "../ir/distributions.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
 import { amplitudeNameOf, type DataScale, phaseOf, shapeNamer, type Structure } from "../ir/prior.ts";
-import { type CurveProblem, type CurveRows, type Hyper, type Normal, ownInputs } from "../ir/problem.ts";
-import { variance } from "../math/statistics.ts";
-import type { ResponseScale } from "./family.ts";
-import { plannedHyper, printCoefficientPrior } from "./plan.ts";
+import { type CurveProblem, type CurveRows, type Hyper, ownInputs } from "../ir/problem.ts";
+import { inputScale, multiplierSize } from "./defaults/scales.ts";
+import { plannedHyper } from "./plan.ts";
 import type { PriorCall } from "./prior-call.ts";
-import { inputScale } from "./scales.ts";
 import type { WrittenHyper } from "./values.ts";
 
-/** Default priors' widths, in the response's sds. */
-const COEFFICIENT_WIDTH = 5;
+/** The scale of a curve's default prior, in the response's sds. */
 const AMPLITUDE_WIDTH = 2.5;
 
 function isComplete(structure: Structure | undefined): boolean {
@@ -47,21 +44,7 @@ function resolveHyper(
 export class PriorBook {
   readonly entries: PlannedPrior[] = [];
 
-  constructor(
-    private readonly response: ResponseScale,
-    private readonly hasIntercept: boolean,
-  ) {}
-
-  coefficient(name: string, column: Float64Array | undefined, written: Normal | number | undefined): Normal | number {
-    let prior = written;
-    if (prior === undefined) {
-      const spread = column ? Math.sqrt((this.hasIntercept && variance(column)) || variance(column, 0)) || 1 : 1;
-      prior = { mean: column ? 0 : this.response.centre, sd: (COEFFICIENT_WIDTH * this.response.sd) / spread };
-    }
-    const place = !column && written === undefined ? " at the columns' means" : "";
-    this.entries.push({ name, prior: printCoefficientPrior(prior) + place, default: written === undefined });
-    return prior;
-  }
+  constructor(private readonly responseSd: number) {}
 
   /** `root` names the parameter's square root, for a prior that is on that. */
   hyper(name: string, written: WrittenHyper | undefined, fallback: () => Distribution, root?: string): Hyper {
@@ -75,12 +58,15 @@ export class PriorBook {
     const { min, max } = domain[0];
     const repeats = period !== undefined && max - min >= period;
     const rows = repeats ? { ...given, inputs: [given.inputs[0].map((x) => phaseOf(x, min, period))] } : given;
-    const own = ownInputs(rows);
-    const scales = rows.inputs.map((values, i) =>
-      inputScale(values, own[i], repeats ? { min, max: min + period } : domain[i]),
+    const scales = ownInputs(rows).map((values, i) =>
+      inputScale(values, repeats ? { min, max: min + period } : domain[i]),
     );
-    const multiplierSize = rows.multiplier ? Math.sqrt(variance(rows.multiplier, 0)) || 1 : 1;
-    const data: DataScale = { args, inputs: scales, sd: (AMPLITUDE_WIDTH * this.response.sd) / multiplierSize };
+    const data: DataScale = {
+      args,
+      inputs: scales,
+      sd: (AMPLITUDE_WIDTH * this.responseSd) / (rows.multiplier ? multiplierSize(rows.multiplier) : 1),
+      centred: design.meanGoesTo.length > 0,
+    };
     const structure = prior.structure({ args, inputs: domain });
     if (!isComplete(structure) || (structure.kind === "markov" && domain.length > 1)) {
       fail(

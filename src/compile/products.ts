@@ -1,6 +1,7 @@
 import { fail, quote } from "../ir/diagnostics.ts";
 import { type Expression, type Name, namesIn } from "../ir/model.ts";
 import { printExpression } from "../ir/print.ts";
+import { crossingFromR } from "./r-spellings.ts";
 
 const GREEK =
   "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon phi chi psi omega";
@@ -37,6 +38,27 @@ export function replaceFactor(product: Expression, factor: Expression, replaceme
     left: replaceFactor(left, factor, replacement),
     right: replaceFactor(right, factor, replacement),
   };
+}
+
+function addendsOf(expression: Expression): Expression[] {
+  return expression.kind === "binary" && expression.operator === "+"
+    ? [expression.left, expression.right].flatMap(addendsOf)
+    : [expression];
+}
+
+/** R reads (a + b)^2 as a, b and their product. */
+function refusePowerOfSum(term: Expression, isColumn: Vocabulary["isColumn"]): void {
+  if (term.kind !== "binary" || term.operator !== "^" || term.right.kind !== "number") return;
+  const addends = addendsOf(term.left).filter((addend) => namesIn(addend).length > 0);
+  if (addends.length < 2 || !Number.isInteger(term.right.value)) return;
+  if (!namesIn(term).every(({ name }) => isColumn?.(name) ?? true)) return;
+  const whole = printExpression(term);
+  const crossed = crossingFromR(
+    addends.map((addend) => printExpression(addend, 3)),
+    term.right.value,
+  );
+  const advice = `For the power of the sum, write ${whole}*beta. For R's meaning, write ${crossed}.`;
+  fail("r-syntax", `${whole} is one column here, and several terms in R.`, term.span, advice);
 }
 
 /** The name in a product that is its coefficient, if it has one. */
@@ -80,9 +102,14 @@ export function coefficientOf(
   const varying = factors.filter((factor) => namesIn(factor).length > 0);
   if (varying.length > 1 && namesIn(product).every(({ name }) => isColumn?.(name) ?? true)) {
     const whole = printExpression(product);
-    const apart = varying.map((factor) => printExpression(factor, 3)).join(" + ");
-    const advice = `For the product alone, write ${whole}*b, where b names its coefficient. For R's ${whole}, write ${apart} + ${whole}*b.`;
+    const crossed = crossingFromR(
+      varying.map((factor) => printExpression(factor, 3)),
+      Infinity,
+    );
+    const inR = varying.some((factor) => addendsOf(factor).length > 1) ? "each term and product apart" : crossed;
+    const advice = `For the product alone, write ${whole}*beta, where beta names its coefficient. For R's ${whole}, write ${inR}.`;
     fail("r-syntax", `${whole} multiplies columns, and has no coefficient.`, product.span, advice);
   }
+  refusePowerOfSum(product, isColumn);
   return undefined;
 }

@@ -1,6 +1,8 @@
-import type { Column } from "../data/column.ts";
+import { clockFor, onClock } from "../data/clock.ts";
+import { type Column, mapValues } from "../data/column.ts";
+import { loosely } from "../data/labels.ts";
 import type { Table } from "../data/table.ts";
-import type { ColumnUse, RowCount } from "../ir/design.ts";
+import type { Clock, ColumnUse, RowCount } from "../ir/design.ts";
 import { count, fail, type Faults, listOf, quote, suggest } from "../ir/diagnostics.ts";
 import type { Name } from "../ir/model.ts";
 import { printName } from "../ir/print.ts";
@@ -36,15 +38,28 @@ function typicalOf({ values, levels }: Column, total: number): number | string {
   return levels[counts.reduce((best, _, code) => (ahead(code, best) ? code : best), 0)];
 }
 
+function describeClock({ timezone }: Clock, { local }: Column): string {
+  return timezone ? `, on the clock of ${timezone}` : local ? ", each on the clock of its own offset" : "";
+}
+
 /** Reads the columns, and drops rows that lack any of them. `excluded` marks more rows to drop. */
-export function selectRows(needs: readonly Need[], table: Table, faults: Faults, excluded?: Uint8Array): Selection {
+export function selectRows(
+  needs: readonly Need[],
+  table: Table,
+  faults: Faults,
+  { excluded, timezone }: { excluded?: Uint8Array; timezone?: string },
+): Selection {
   if (table.rows === 0) fail("no-rows", "The data have no rows.");
-  const columns = new Map<string, Column & { name: string; total: number }>();
+  const columns = new Map<string, Column & { name: string; total: number; clock?: Clock }>();
   faults.each(needs, ({ column: { name, span }, asLabels }) => {
     requireColumn({ name, span }, table);
     const column = table.column(name, asLabels ? "text" : undefined);
     const key = `${asLabels}:${name}`;
-    if (!columns.has(key)) columns.set(key, { ...column, name, total: sum(column.values) });
+    if (columns.has(key)) return;
+    const clock = column.kind === "date" ? clockFor(column, timezone) : undefined;
+    const keepsCase = column.levels && new Set(column.levels.map(loosely)).size < column.levels.length;
+    const timed = onClock(column, clock);
+    columns.set(key, { ...timed, name, clock, keepsCase, total: sum(timed.values) });
   });
   faults.throwIfAny();
 
@@ -79,18 +94,22 @@ export function selectRows(needs: readonly Need[], table: Table, faults: Faults,
   if (lost > 0) {
     for (let row = 0, at = 0; row < table.rows; row++) if (!dropped![row]) kept[at++] = row;
     for (const column of columns.values()) {
-      const all = column.values;
-      column.values = new Float64Array(kept.length).map((_, at) => all[kept[at]]);
+      Object.assign(
+        column,
+        mapValues(column, (all) => new Float64Array(kept.length).map((_, at) => all[kept[at]])),
+      );
       column.total = sum(column.values);
     }
   }
   const rowNumber = (row: number) => (lost > 0 ? kept[row] : row) + 1;
   const uses = [...columns.values()].map((column): ColumnUse => {
-    const { name, kind, reading, total } = column;
+    const { name, kind, reading, total, clock, keepsCase } = column;
     return {
       name,
       kind,
-      reading,
+      reading: clock ? reading + describeClock(clock, column) : reading,
+      clock,
+      keepsCase,
       typical: typicalOf(column, total),
       range: column.levels ? undefined : extent(column.values),
     };

@@ -1,7 +1,9 @@
+import { isTimezone } from "../data/clock.ts";
 import { gaussian } from "../families/index.ts";
-import { count, fail, type Faults } from "../ir/diagnostics.ts";
+import { count, fail, type Faults, quote } from "../ir/diagnostics.ts";
 import { LIMITS } from "../ir/limits.ts";
 import type { Assignment, Expression } from "../ir/model.ts";
+import { printExpression } from "../ir/print.ts";
 import type { Sampling } from "../ir/problem.ts";
 import { type Method, METHODS } from "../ir/smoothing.ts";
 import { type FamilyChoice, resolveFamily } from "./family.ts";
@@ -13,6 +15,7 @@ export interface Settings extends Sampling {
   level: number;
   weights?: Expression;
   method: Method;
+  timezone?: string;
   family: FamilyChoice;
 }
 
@@ -26,6 +29,11 @@ const READERS: Record<string, (value: Expression) => unknown> = {
     return value.kind === "string" ? { kind: "name", name: value.value, span: value.span } : value;
   },
   method: (value) => choiceFrom(value, "method", METHODS),
+  timezone(value) {
+    const name = value.kind === "string" ? value.value : printExpression(value);
+    const advice = 'Give an IANA name in quotes, such as "Europe/London" or "UTC".';
+    return isTimezone(name) ? name : fail("value", `There is no time zone ${quote(name)}.`, value.span, advice);
+  },
   chains: whole("chains", 1, LIMITS.chains),
   draws: whole("draws", 10, LIMITS.draws),
   warmup: whole("warmup", 0, LIMITS.draws),
@@ -50,7 +58,7 @@ export function resolveSettings(assignments: readonly Assignment[], faults: Faul
     warmup: 50,
     seed: 1,
     level: 0.95,
-    method: "backfit",
+    method: "speckman",
     family: { family: gaussian },
     ...Object.fromEntries(written),
   };

@@ -74,13 +74,8 @@ export function checkSmoothers(
     refuse("Kernel smoothers are only for family = gaussian.", setting("family")?.span, bayesian);
   if (!model.intercept)
     refuse("A kernel smoother always includes the intercept.", model.response.span, 'Remove the "0 +" or "- 1".');
-  if (curves.length > 1 && ["gjs", "speckman"].includes(valueOf("method", "backfit"))) {
-    refuse(
-      `method = ${valueOf("method", "")} takes one curve.`,
-      setting("method")?.span,
-      "For several, use method = backfit.",
-    );
-  }
+  if (curves.length > 1 && valueOf("method", "speckman") === "gjs")
+    refuse("method = gjs takes one curve.", setting("method")?.span, "For several, use method = speckman or backfit.");
   const unused = SAMPLING_SETTINGS.filter(setting);
   return unused.length > 0
     ? [{ code: "unused-setting", message: `Kernel smoothers draw nothing, so they have no use for ${listOf(unused)}.` }]

@@ -8,6 +8,7 @@ import type { SmootherChoice } from "../ir/smoothing.ts";
 import { checkExpression, FUNCTIONS } from "./functions.ts";
 import { type PriorCall, resolvePriorCall } from "./prior-call.ts";
 import { coefficientOf, factorsOf, replaceFactor, type Vocabulary } from "./products.ts";
+import { smoothFromR } from "./r-spellings.ts";
 import { resolveSmoother } from "./smoothers.ts";
 import { byName, normalFrom } from "./values.ts";
 
@@ -63,7 +64,7 @@ function resolveCurve(term: Term, call: Call, options: Map<string, Expression>, 
     const head = printExpression({ ...call, named: [] });
     const advice = OPTIONS.includes(misplaced.name)
       ? `Write ${head} : ${misplaced.name}=${printExpression(misplaced.value)}.`
-      : `Write ${head}, or ${head} : prior=gp(se). There is no basis size to choose.`;
+      : `${smoothFromR(call)} There is no basis size to choose.`;
     fail("r-syntax", "A curve's brackets hold only its inputs.", misplaced.span, advice);
   }
   if (call.args.length < 1 || call.args.length > LIMITS.inputsOfCurve) {

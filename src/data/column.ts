@@ -1,6 +1,6 @@
 import type { ColumnKind } from "../ir/design.ts";
 import { fail, quote } from "../ir/diagnostics.ts";
-import { type DateOrder, DAY, parseDate, printDate } from "./dates.ts";
+import { type DateOrder, DAY, offsetOf, parseDate, printDate } from "./dates.ts";
 import { refuseRespelt, settleCase, tidyLabel } from "./labels.ts";
 import { type DecimalMark, markShownBy, parseNumber } from "./numbers.ts";
 
@@ -17,6 +17,8 @@ export interface ReadingOptions {
 export interface Reading extends ReadingOptions {
   /** Whether 1.234 is as doubtful as 1,234, as it is in a file of semicolons. */
   doubtPoints?: boolean;
+  /** Whether a `Date` is a reading of a clock and not an instant, as it is in a spreadsheet. */
+  zoneless?: boolean;
 }
 
 /** Values of one kind. Missing ones are NaN, dates are days, and text is an index into `levels`. */
@@ -26,6 +28,17 @@ export interface Values {
   levels?: string[];
   /** For true and false, how the data spell true. */
   spelling?: string;
+  /** For labels, whether those that differ only in case must be kept apart. */
+  keepsCase?: boolean;
+  /** For dates, the offset from UTC that each was written with, if any was. */
+  offsets?: Float64Array;
+  /** For dates, the local clock's readings, where they are not `values`. */
+  local?: Float64Array;
+}
+
+/** Applies a change, such as a choice of rows, to the instants and the local times alike. */
+export function mapValues<Given extends Values>(given: Given, change: (values: Float64Array) => Float64Array): Given {
+  return { ...given, values: change(given.values), local: given.local && change(given.local), offsets: undefined };
 }
 
 export interface Column extends Values {
@@ -68,7 +81,7 @@ class Cells {
         let code = known.get(cell);
         if (code === undefined) {
           const text = this.textOf(cell, row);
-          known.set(cell, (code = MISSING.test(text) ? -1 : this.texts.push(text) - 1));
+          known.set(cell, (code = MISSING.test(text) && cell !== "NA" ? -1 : this.texts.push(text) - 1));
         }
         codes[row] = code;
       }
@@ -133,7 +146,7 @@ function dateParser(cells: Cells, texts: string[], { dates }: Reading): Parser {
   const doubtful =
     !dates && lead === 0 && numeric.find((text) => Math.abs(parseDate(text, "dmy") - parseDate(text, "mdy")) > 0);
   if (doubtful) {
-    const [dayFirst, monthFirst] = [parseDate(doubtful, "dmy"), parseDate(doubtful, "mdy")].map(printDate);
+    const [dayFirst, monthFirst] = (["dmy", "mdy"] as const).map((order) => printDate(parseDate(doubtful, order)));
     const message = `${cells.where(doubtful)}, which could be ${dayFirst} or ${monthFirst}.`;
     fail("ambiguous", message, undefined, "Say --dates dmy if the day comes first, or --dates mdy if the month does.");
   }
@@ -163,11 +176,25 @@ function guessKind(cells: Cells, texts: string[]): ColumnKind {
   return first !== undefined || cells.kinds.has("number") || texts.length === 0 ? "number" : "text";
 }
 
+/** The text NA is a label such as North America, unless the others are numbers, dates, or true and false. */
+function isNaMissing({ texts }: Cells): boolean {
+  const others = texts.includes("NA") ? texts.filter((text) => text !== "NA") : [];
+  return others.length > 0 && others.every((text) => isNumber(text) || isDate(text) || booleanParser.parse(text) >= 0);
+}
+
+function offsetsOf({ texts, codes, kinds }: Cells, { zoneless }: Reading): Float64Array | undefined {
+  const written = texts.map(offsetOf);
+  const ofTyped = kinds.has("date") && !zoneless ? 0 : NaN;
+  if ([ofTyped, ...written].every(Number.isNaN)) return undefined;
+  return new Float64Array(codes.length).map((_, row) => written[codes[row]] ?? ofTyped);
+}
+
 function readLabels(cells: Cells, options: Reading): Column {
   if (options.case !== "fold") refuseRespelt(cells.name, cells.texts);
   const labels = settleCase(cells.name, cells.texts.map(tidyLabel), options.case);
-  const codes = new Map([...new Set(labels)].map((label, code) => [label, code]));
-  const values = cells.with(labels.map((label) => codes.get(label)!));
+  const missing = isNaMissing(cells) ? "NA" : undefined;
+  const codes = new Map([...new Set(labels)].filter((label) => label !== missing).map((label, code) => [label, code]));
+  const values = cells.with(labels.map((label) => codes.get(label) ?? NaN));
   return { kind: "text", values, levels: [...codes.keys()], reading: "labels" };
 }
 
@@ -214,5 +241,6 @@ export function readColumn(
     values: cells.with(parsed),
     reading: parser.reading,
     spelling: kind === "boolean" ? cells.texts[parsed.indexOf(1)] : undefined,
+    offsets: kind === "date" ? offsetsOf(cells, options) : undefined,
   };
 }

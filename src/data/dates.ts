@@ -4,8 +4,9 @@ import { parseISO } from "date-fns/parseISO";
 export type DateOrder = "dmy" | "mdy";
 
 export const DAY = 86_400_000;
-const ISO = /^\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d.*)?)?$/;
+const ISO = /^\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d[\d:.,]*)?)?$/;
 const TIME = /[T ,]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?$/i;
+const ZONE = /(?<=:\d\d(?:[.,]\d+)?) ?(?:Z|UTC|([+-])([01]?\d)(?::?([0-5]\d))?)$/;
 const MONTHS = "january february march april may june july august september october november december".split(" ");
 
 /** Shapes of a date once its separators are spaces. One has a `first` and a `second`, whose order is open. */
@@ -39,19 +40,29 @@ function toIso(text: string, order: DateOrder): string {
   return `${fullYear}-${padded(monthNumber)}-${padded(day)}T${padded(hour)}:${minutes}:${seconds}`;
 }
 
+/** How far a stamp says that its clock is ahead of UTC, in days, or NaN if it does not say. */
+export function offsetOf(text: string): number {
+  const [zone, sign, hours = 0, minutes = 0] = ZONE.exec(text) ?? [];
+  return zone ? ((sign === "-" ? -1 : 1) * (60 * Number(hours) + Number(minutes))) / 1440 : NaN;
+}
+
 /** Days since 1970-01-01, or NaN. A time with no zone is taken as UTC, so the machine's zone never matters. */
 export function parseDate(text: string, order: DateOrder = "dmy"): number {
-  const iso = text.length > 40 ? "" : ISO.test(text) ? text.replace(/ ?UTC$/, "Z") : toIso(text, order);
-  return iso ? parseISO(iso, { in: utc }).getTime() / DAY : NaN;
+  if (text.length > 40) return NaN;
+  const local = text.replace(ZONE, "");
+  const iso = ISO.test(local) ? local : toIso(local, order);
+  return iso ? (parseISO(iso, { in: utc }).getTime() - Math.round((offsetOf(text) || 0) * DAY)) / DAY : NaN;
 }
 
 export function dateOf(days: number): Date {
   return new Date(Math.round(days * DAY));
 }
 
-/** ISO 8601, with a time only where it is not midnight. */
-export function printDate(days: number): string {
-  const date = dateOf(days);
+/** ISO 8601 on a clock `offset` days ahead of UTC, or with NaN on a clock of no zone. Midnight is left out if it can be. */
+export function printDate(days: number, offset = 0): string {
+  const date = dateOf(days + (offset || 0));
   if (Number.isNaN(date.getTime())) return String(days);
-  return date.toISOString().replace("T00:00:00.000Z", "").replace(".000Z", "Z");
+  const text = date.toISOString().replace(/(?:\.000)?Z/, "");
+  if (offset) return `${text}${offset < 0 ? "-" : "+"}${dateOf(Math.abs(offset)).toISOString().slice(11, 16)}`;
+  return text.endsWith("T00:00:00") ? text.slice(0, -9) : offset === 0 ? `${text}Z` : text;
 }

@@ -55,6 +55,7 @@ function readingFrom(rows: readonly Row[], delimiter: string | undefined, option
     dates: options.dates,
     case: options.case,
     doubtPoints: delimiter === ";" || shown.has(","),
+    zoneless: true,
   };
 }
 

@@ -52,6 +52,18 @@ export function folded(label: string): string {
     .replace(/(?<=\p{L})\.$/u, "");
 }
 
+const TRUTHS = new Map([
+  ["1", "true"],
+  ["yes", "true"],
+  ["0", "false"],
+  ["no", "false"],
+]);
+
+/** The same, with every spelling of true, and of false, made one. */
+export function loosely(label: string): string {
+  return TRUTHS.get(folded(label)) ?? folded(label);
+}
+
 /** Merges labels that differ only in such ways if asked to, and otherwise refuses to guess. */
 export function settleCase(column: string, labels: readonly string[], choice: "fold" | "keep" | undefined): string[] {
   if (choice === "keep") return [...labels];

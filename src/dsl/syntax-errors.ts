@@ -15,7 +15,14 @@ export function explainSyntaxError(error: IRecognitionException, tokens: IToken[
   if (error.context.ruleStack.at(-1) === "termOption" && isAny(previous, T.Name)) {
     const before = tokens[at - 3];
     if (isAny(tokens[at - 2], T.Colon) && isAny(before, T.Name)) {
-      const advice = `For an interaction write ${before.image}*${previous.image}*b, where b names its coefficient.`;
+      const chain = /^(?::[^:+ ]+)*/.exec(
+        tokens
+          .slice(at)
+          .map(({ image }) => image)
+          .join(""),
+      )![0];
+      const product = `${before.image}*${previous.image}${chain.replaceAll(":", "*")}`;
+      const advice = `For an interaction write ${product}*beta, where beta names its coefficient.`;
       fail(
         "r-syntax",
         '":" starts a term\'s options here, and is not an interaction.',

@@ -4,6 +4,13 @@ import type { Arguments, Range } from "./prior.ts";
 export const COLUMN_KINDS = ["number", "boolean", "date", "text"] as const;
 export type ColumnKind = (typeof COLUMN_KINDS)[number];
 
+/** Where a column of dates gets its local time. */
+export interface Clock {
+  timezone?: string;
+  /** Without a zone, each stamp has its own offset from UTC. This is the commonest, in days, for those with none. */
+  offset: number;
+}
+
 export interface ColumnUse {
   name: string;
   kind: ColumnKind;
@@ -13,6 +20,10 @@ export interface ColumnUse {
   typical: number | string;
   /** For all but labels, its least and greatest values. */
   range?: [number, number];
+  /** Dates without one are read in UTC, whatever their offsets. */
+  clock?: Clock;
+  /** Whether labels that differ only in case must be kept apart. */
+  keepsCase?: boolean;
 }
 
 export interface Factor {
@@ -30,6 +41,17 @@ export interface Coefficient {
   fixed?: number;
   /** Its column's mean over the fitted rows. */
   mean?: number;
+  /** For a column that earlier ones nearly determine, its slope on each: see `ConditionedColumns`. */
+  overlaps?: number[];
+  /** For a product with a curve's input x, the part (x^power − mean) × amount that the curve was fitted with. */
+  lower?: LowerTerm & { power: number; mean: number };
+}
+
+/** Curves that hold part of a product while it is fitted, so that no prior depends on where a column has its zero. */
+export interface LowerTerm {
+  /** One curve, or one for each level of `by=`. */
+  curves: number[];
+  amount: number;
 }
 
 export interface CurveDesign {
@@ -43,6 +65,8 @@ export interface CurveDesign {
   range: Range[];
   period?: number;
   multiplier?: Expression;
+  /** The multiplier was fitted less each amount times those curves' own multiplier, which is 1 if they have none. */
+  lower?: LowerTerm[];
   by?: { factor: number; level: number };
   /** For a prior on labels, the factor that has them. */
   factor?: number;

@@ -118,12 +118,16 @@ export function count(number: number, noun: string): string {
   return `${String(number).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-/** The candidate that `word` is most likely a slip for. */
-export function nearest(word: string, candidates: readonly string[]): string | undefined {
+/** The candidate that `word` is most likely a slip for, within `slips` edits. */
+export function nearest(
+  word: string,
+  candidates: readonly string[],
+  slips = Math.floor(word.length / 3),
+): string | undefined {
   const letters = (text: string) => text.split("").sort().join("");
   const typed = word.toLowerCase();
   let best: string | undefined;
-  let least = Math.floor(word.length / 3) + 1;
+  let least = slips + 1;
   for (const candidate of candidates) {
     const known = candidate.toLowerCase();
     if (Math.abs(known.length - typed.length) >= least) continue;

@@ -16,8 +16,10 @@ interface DrawnCurve {
   shapes: number[][];
   shape: Float64Array;
   amplitude: Float64Array;
-  /** Each draw's mean over the fitted rows. */
+  /** Each draw's mean over the curve's own rows. */
   centre: Float64Array;
+  /** For one level's curve, its mean over all the fitted rows, on which it is reported. */
+  overall?: Float64Array;
 }
 
 export interface ExpansionDraws extends DrawnCurve {
@@ -27,16 +29,25 @@ export interface ExpansionDraws extends DrawnCurve {
   weights: Float64Array;
 }
 
-/** A curve with a value at each distinct input. When those are many, draws are kept only at some, the knots. */
+/** Means and variances at points where a fit in format 1 kept no draws. */
+export interface Margins {
+  sites: Float64Array;
+  mean: Float64Array;
+  variance: Float64Array;
+}
+
+/** A curve held at its labels, or at enough of its distinct inputs that the data add nothing between them. */
 export interface SiteDraws extends DrawnCurve {
   kind: "sites";
   sites: Float64Array;
+  /** The mean gap between all the distinct inputs. */
+  meanGap: number;
   /** The mean value at every site, then the mean of each derivative that is kept. */
   mean: Float64Array;
-  variance: Float64Array;
-  knots: Float64Array;
-  /** For each draw, its distance from `mean` at every knot, laid out in the same way. */
+  /** For one draw in `every`, its distance from `mean`, laid out in the same way. */
   deviations: Float32Array;
+  every: number;
+  margins?: Margins;
 }
 
 /** A kernel smoother's curve. Its draws stand for its sampling error. */
@@ -75,7 +86,7 @@ export interface Posterior {
   /** In each chain. */
   draws: number;
   thin: number;
-  /** Of the columns as given, before any curve's mean is moved into them. */
+  /** An engine gives those of its own columns. A fit holds those of the terms, before any curve's mean is moved in. */
   coefficients: Float64Array[];
   parameters: Parameter[];
   curves: CurveDraws[];
@@ -86,7 +97,18 @@ export interface Posterior {
   smoothing?: { method: Method; edf: number; gcv: number };
 }
 
+/** What the checks for misfit need to know of the rows. */
+export interface FitAtRows {
+  /** The rows that are checked: all of them, unless they are many. */
+  rows: number[];
+  /** Their predictors, with the family's parameters, at a few draws or at a smoother's estimate. */
+  draws: { predictors: Float64Array; values: number[] }[];
+  /** Under a family other than the Gaussian, every row's expected response. */
+  means?: Float64Array;
+}
+
 export interface Estimated {
   posterior: Posterior;
   warnings: Warning[];
+  atRows: FitAtRows;
 }

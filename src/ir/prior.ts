@@ -68,7 +68,11 @@ export interface Range {
 export interface InputScale extends Range {
   /** The range, less any far tails. */
   spread: number;
+  /** The spread, less any wide voids between clusters. */
+  occupied: number;
   distinct: number;
+  /** Between the two smallest values. */
+  firstGap: number;
 }
 
 export interface PriorContext<A = Arguments, Input = Range> {
@@ -80,6 +84,8 @@ export interface PriorContext<A = Arguments, Input = Range> {
 export interface DataScale<A = Arguments> extends PriorContext<A, InputScale> {
   /** The size of a large effect, in the curve's own units. */
   sd: number;
+  /** Whether a coefficient, such as the intercept, can hold the curve's level. */
+  centred: boolean;
 }
 
 /** A positive quantity that a model can fix, sample or set by empirical Bayes. */
@@ -164,10 +170,13 @@ export function definePrior<
   return prior;
 }
 
-/** A lengthscale for each input. The default is wide, so that data can reach far shorter ones. */
+/** A lengthscale for each input. The default is wide, and keeps the scale within any clusters in reach. */
 export const lengthscale = {
   perInput: true,
-  default: ({ inputs }, input) => distribution("lognormal", Math.log(0.3 * inputs[input].spread), 1),
+  default({ inputs }, input) {
+    const { spread, occupied } = inputs[input];
+    return distribution("lognormal", Math.log(0.3 * spread), Math.max(1, Math.log(spread / occupied) / 3));
+  },
 } as const satisfies HyperparameterSpec;
 
 /** The squared distance between two points, in lengthscales. */

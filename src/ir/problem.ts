@@ -37,12 +37,21 @@ export interface CurveProblem extends CurveRows {
   nameShape(values: readonly number[]): Hyperparameters;
 }
 
+/** The prior on coefficients θ, under which R θ − `means` is standard normal. */
+export interface JointNormal {
+  /** R, by rows. */
+  root: Float64Array;
+  means: Float64Array;
+  /** Of the precision RᵀR. */
+  logDeterminant: number;
+}
+
 export interface LinearProblem {
   /** The intercept, if any, is first and has no column. */
   columns: (Float64Array | undefined)[];
-  priors: Normal[];
-  /** Whether the intercept's prior is on its value at the columns' means. */
-  interceptAtMeans: boolean;
+  /** Each coefficient multiplies its column less this. */
+  centres: number[];
+  prior: JointNormal;
 }
 
 export interface Likelihood {
@@ -50,6 +59,8 @@ export interface Likelihood {
   /** Each row's trials or weight. */
   sizes?: Float64Array;
   parameters: Hyper[];
+  /** Predictors from which to climb, where the likelihood may have several modes. */
+  start?: Float64Array;
 }
 
 /** A model bound to its data: all that an engine sees. */

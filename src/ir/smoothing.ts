@@ -1,6 +1,6 @@
 export const SMOOTHERS = ["local_linear", "nadaraya_watson", "gasser_muller", "priestley_chao"] as const;
 export const KERNELS = ["epanechnikov", "gaussian"] as const;
-export const METHODS = ["backfit", "gjs", "speckman"] as const;
+export const METHODS = ["speckman", "backfit", "gjs"] as const;
 
 export type Method = (typeof METHODS)[number];
 
@@ -15,7 +15,7 @@ export interface SmootherChoice {
 export interface SmoothingProblem {
   /** Less any offset. */
   response: Float64Array;
-  /** Without the intercept. */
+  /** Without the intercept, which is estimated at their means. */
   columns: Float64Array[];
   names: string[];
   curves: (SmootherChoice & { label: string; input: Float64Array })[];

@@ -103,6 +103,14 @@ export function sortedDistinct(values: Float64Array): Float64Array {
   return sorted.slice(0, count);
 }
 
+const GOLDEN = (Math.sqrt(5) - 1) / 2;
+
+/** A copy of the values or, of more than `most`, a sample that no cycle in their order can bias. */
+export function sampleOf(values: Float64Array, most: number): Float64Array {
+  if (values.length <= most) return values.slice();
+  return new Float64Array(most).map((_, i) => values[Math.floor(((i * GOLDEN) % 1) * values.length)]);
+}
+
 export function evenlySpaced(from: number, to: number, count: number): number[] {
   return Array.from({ length: count }, (_, i) => (i === count - 1 ? to : from + ((to - from) * i) / (count - 1)));
 }

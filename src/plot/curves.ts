@@ -30,8 +30,8 @@ function curveOf(fit: Plottable, label?: string): [string, CurveSummary] {
   ]);
 }
 
-/** Dates are placed by their milliseconds. */
-const position = (x: number | string) => (typeof x === "string" ? Date.parse(x) : x);
+/** Dates are placed by their milliseconds, and a local time as the same time in UTC. */
+const position = (x: number | string) => (typeof x === "string" ? Date.parse(x.replace(/T[\d:.]+$/, "$&Z")) : x);
 
 function axisFor(name: string, sample: number | string): Plot.ScaleOptions {
   return {
@@ -203,7 +203,7 @@ function overlay(label: string, series: [string, CurveSummary][], options: PlotO
   });
 }
 
-/** The curves of a term with `by=`, each centred on its own group. */
+/** The curves of a term with `by=`, each centred on all the rows. */
 export function plotGroups(fit: Plottable, term: string, options: PlotOptions = {}): string {
   const groups = Object.values(fit.summary().curves).filter(({ kind, by }) => kind === "curve" && by?.term === term);
   if (groups.length === 0)

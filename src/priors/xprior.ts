@@ -10,7 +10,15 @@ export const xprior = definePrior({
     defaultSd: ({ sd, inputs: [{ spread, distinct }] }) =>
       distribution("half_cauchy", (2 * sd) / (spread * Math.sqrt(distinct))),
   },
-  hyperparameters: { v1: { default: ({ sd }) => distribution("lognormal", 2 * Math.log(2 * sd), 0.5) } },
+  hyperparameters: {
+    v1: {
+      // The first slope has variance 2 v1 / gap². This makes it a Student t on the scale of a large effect across the spread.
+      default: ({ sd, centred, inputs: [{ spread, firstGap }] }) =>
+        centred
+          ? distribution("inv_gamma", 2, ((2 * sd * firstGap) / spread) ** 2)
+          : distribution("lognormal", 2 * Math.log(2 * sd), 0.5),
+    },
+  },
   structure: () => ({
     kind: "markov",
     absoluteStart: true,

@@ -2,8 +2,8 @@ import { printDate } from "../data/dates.ts";
 import type { CurveDesign, Factor } from "../ir/design.ts";
 import { labelOf } from "../ir/print.ts";
 import { evenlySpaced, quantileInPlace } from "../math/statistics.ts";
+import { curvesWithin, reportedDraws } from "./centring.ts";
 import type { Fitted } from "./fitted.ts";
-import { jointDraws } from "./joint.ts";
 
 export interface Bands {
   mean: number[];
@@ -35,7 +35,7 @@ export interface CurveSummary extends Bands {
 const SURFACE_POINTS = [25, 7, 4];
 
 /** One input's values to show a curve at: enough for its wiggles, over one period if it repeats, and whole days. */
-export function gridOf({ range, period, dates }: CurveDesign, edf: number, input = 0): number[] {
+function gridOf({ range, period, dates }: CurveDesign, edf: number, input = 0): number[] {
   const { min, max } = range[input];
   const end = Math.min(max, min + (period ?? Infinity));
   const count = range.length > 1 ? SURFACE_POINTS[range.length - 2] : 1 + 100 * Math.min(10, Math.ceil((edf + 1) / 16));
@@ -85,20 +85,24 @@ function groupOf(label: string, { label: factor, levels }: Factor, index: number
   return { term: label.slice(0, -levels[index].length - 2), factor, level: levels[index] };
 }
 
-export function summariseCurve(fitted: Fitted, index: number): CurveSummary {
+export function summariseCurve(all: Fitted, index: number): CurveSummary {
+  const fitted = all.using((used) => curvesWithin(all, index).some(({ curve }) => curve === used));
   const { design, posterior } = fitted.record;
   const [curve, edf] = [design.curves[index], posterior.edf[index]];
   const points = pointsOf(curve, edf);
   const labels = curve.factor === undefined ? undefined : design.factors[curve.factor].levels;
+  // A cycle is in local time, which belongs to no one offset.
+  const isLocal = design.columns.some(({ clock }) => clock?.timezone ?? clock?.offset);
+  const offset = curve.period && isLocal ? NaN : 0;
   const shown = points.map((point) =>
-    point.map((value, input) => labels?.[value] ?? (curve.dates[input] ? printDate(value) : value)),
+    point.map((value, input) => labels?.[value] ?? (curve.dates[input] ? printDate(value, offset) : value)),
   );
   return {
     kind: labels ? "labels" : curve.inputs.length > 1 ? "surface" : "curve",
     inputs: curve.inputs.map(labelOf),
     x: shown.map(([first]) => first),
     ...(curve.inputs.length > 1 && { points: shown }),
-    ...bandsFrom(points.length, jointDraws(fitted, index, points), fitted),
+    ...bandsFrom(points.length, reportedDraws(fitted, index, points), fitted),
     ...(curve.by && { by: groupOf(curve.label, design.factors[curve.by.factor], curve.by.level) }),
     ...(curve.period && { period: curve.period }),
     edf,

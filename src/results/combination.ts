@@ -1,6 +1,14 @@
 import { mean, variance } from "../math/statistics.ts";
 import { addScaled, dot } from "../math/vectors.ts";
 
+/** One draw in `every`, moved to have the mean of them all. */
+export function thinned(draws: Float64Array, every: number): Float64Array {
+  if (every === 1) return draws;
+  const kept = new Float64Array(Math.ceil(draws.length / every)).map((_, i) => draws[i * every]);
+  const shift = mean(draws) - mean(kept);
+  return kept.map((value) => value + shift);
+}
+
 let vectorsMade = 0;
 
 /** One quantity's draws, held as their mean and their deviations from it. */

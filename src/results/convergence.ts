@@ -1,5 +1,5 @@
 // Rank-normalised split R-hat and effective sample sizes (Vehtari, Gelman, Simpson, Carpenter and Bürkner, 2021).
-import { normalQuantile } from "../math/special.ts";
+import { normalScores } from "../math/ranks.ts";
 import { mean, quantileInPlace, variance } from "../math/statistics.ts";
 import { concatenate, dot, indices, vectorAt } from "../math/vectors.ts";
 
@@ -47,52 +47,6 @@ function effectiveSize(centred: Float64Array, pieces: number, { within, total }:
   if (lag === 0) time += 2;
   if (even > 0 || pair >= 0) time += even;
   return total > 0 ? centred.length / Math.max(time, 1 / Math.log10(centred.length)) : NaN;
-}
-
-/** The positions of the values from least to greatest, by a radix sort of their bits. */
-function sortOrder(values: Float64Array): Uint32Array {
-  const centre = mean(values);
-  const keys = new Uint32Array(Float32Array.from(values.map((value) => value - centre)).buffer);
-  let [order, spare] = [new Uint32Array(keys.length), new Uint32Array(keys.length)];
-  for (let i = 0; i < keys.length; i++) {
-    keys[i] ^= (keys[i] >> 31) | 0x80000000;
-    order[i] = i;
-  }
-  const starts = new Uint32Array(2049);
-  for (let shift = 0; shift < 32; shift += 11) {
-    starts.fill(0);
-    for (let i = 0; i < keys.length; i++) starts[((keys[i] >>> shift) & 2047) + 1]++;
-    for (let i = 1; i < 2048; i++) starts[i] += starts[i - 1];
-    for (let i = 0; i < keys.length; i++) spare[starts[(keys[order[i]] >>> shift) & 2047]++] = order[i];
-    [order, spare] = [spare, order];
-  }
-  // Values that single precision could not tell apart are put right here.
-  for (let i = 1; i < order.length; i++) {
-    if (values[order[i]] >= values[order[i - 1]]) continue;
-    let [from, to] = [i - 1, i + 1];
-    while (from > 0 && keys[order[from - 1]] === keys[order[i]]) from--;
-    while (to < order.length && keys[order[to]] === keys[order[i]]) to++;
-    order.subarray(from, to).sort((a, b) => values[a] - values[b]);
-    i = to - 1;
-  }
-  return order;
-}
-
-let scoresByRank = new Float64Array(0);
-
-/** Each value's normal score. Ties share their mean rank. */
-function normalScores(values: Float64Array): Float64Array {
-  const { length } = values;
-  const score = (rank: number) => normalQuantile((rank + 5 / 8) / (length + 1 / 4));
-  if (scoresByRank.length !== length) scoresByRank = new Float64Array(length).map((_, rank) => score(rank));
-  const order = sortOrder(values);
-  const scores = new Float64Array(length);
-  for (let first = 0, last = 0; first < length; first = ++last) {
-    while (last + 1 < length && values[order[last + 1]] === values[order[first]]) last++;
-    const shared = last === first ? scoresByRank[first] : score((first + last) / 2);
-    for (let i = first; i <= last; i++) scores[order[i]] = shared;
-  }
-  return scores;
 }
 
 /** `draws` holds the chains one after another. A figure that cannot be computed is NaN. */

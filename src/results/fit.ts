@@ -10,17 +10,13 @@ import { builtInPriors } from "../priors/index.ts";
 import type { Estimate } from "./estimate.ts";
 import { Fitted } from "./fitted.ts";
 import { predict, type Prediction, type PredictOptions } from "./predict.ts";
-import {
-  type DifferenceOptions,
-  type EffectOptions,
-  type Peak,
-  type Profile,
-  type QuestionOptions,
-  Questions,
-} from "./questions.ts";
+import { type Effect, effect, type EffectOptions } from "./questions/effect.ts";
+import type { QuestionOptions } from "./questions/options.ts";
+import { type Peak, peak } from "./questions/peak.ts";
+import { difference, type DifferenceOptions, type Profile, slope } from "./questions/profiles.ts";
 import type { FitRecord, FittedRows } from "./record.ts";
 import { type Residuals, residualsOf } from "./residuals.ts";
-import { toSaved } from "./saved.ts";
+import { toSaved } from "./saved/format.ts";
 import type { Cell } from "./scenario.ts";
 import { convergenceWarnings, type ParameterSummary, summarise, summariseParameters, type Summary } from "./summary.ts";
 
@@ -30,7 +26,6 @@ const QUESTION: OptionRules = { ...ANSWER, given: "object" };
 /** A fitted model. `JSON.stringify` saves it, and `load` opens it again. */
 export class Fit {
   readonly #fitted: Fitted;
-  readonly #questions: Questions;
   readonly #rows?: FittedRows;
   #parameters?: Record<string, ParameterSummary>;
   #summary?: Summary;
@@ -39,7 +34,6 @@ export class Fit {
   constructor(record: FitRecord, priors: readonly Prior[], rows?: FittedRows) {
     this.#fitted = new Fitted(record, priors);
     this.#rows = rows;
-    this.#questions = new Questions(this.#fitted, rows);
   }
 
   /** The same as `summary().parameters`, without the work of the curves' bands. */
@@ -112,8 +106,10 @@ export class Fit {
   }
 
   /** The change in the expected response when a column changes, averaged over the rows. */
-  effect(column: string, options: EffectOptions = {}): Estimate {
-    return this.#questions.effect(
+  effect(column: string, options: EffectOptions = {}): Effect {
+    return effect(
+      this.#fitted,
+      this.#rows,
       column,
       checkOptions(options, { ...QUESTION, ...READING_RULES, from: "any", to: "any", by: "number", data: "object" }),
     );
@@ -123,21 +119,22 @@ export class Fit {
   slope(column: string, options: QuestionOptions & { at: Cell }): Estimate;
   slope(column: string, options?: QuestionOptions & { at?: readonly Cell[] }): Profile;
   slope(column: string, options: QuestionOptions & { at?: Cell | readonly Cell[] } = {}): Estimate | Profile {
-    return this.#questions.slope(column, checkOptions(options, { ...QUESTION, at: "any" }));
+    return slope(this.#fitted, column, checkOptions(options, { ...QUESTION, at: "any" }));
   }
 
   /** The expected response at `to` less that at `from`: once, or `along` a column. */
   difference(options: DifferenceOptions & { along: string; at?: readonly Cell[] }): Profile;
   difference(options: DifferenceOptions): Estimate;
   difference(options: DifferenceOptions): Estimate | Profile {
-    return this.#questions.difference(
+    return difference(
+      this.#fitted,
       checkOptions(options, { ...QUESTION, from: "object", to: "object", along: "string", at: "any" }),
     );
   }
 
   /** Where in a column's fitted range the expected response is highest. */
   peak(column: string, options: QuestionOptions & { lowest?: boolean } = {}): Peak {
-    return this.#questions.peak(column, checkOptions(options, { ...QUESTION, lowest: "boolean" }));
+    return peak(this.#fitted, column, checkOptions(options, { ...QUESTION, lowest: "boolean" }));
   }
 
   toJSON(): object {

@@ -3,20 +3,24 @@ import { familyNamed } from "../families/index.ts";
 import type { CurveDesign } from "../ir/design.ts";
 import { fail } from "../ir/diagnostics.ts";
 import { type Family, INVERSE_LINKS } from "../ir/family.ts";
-import type { CurveDraws, Parameter } from "../ir/posterior.ts";
+import type { CurveDraws, Parameter, SiteDraws } from "../ir/posterior.ts";
 import { keyOf, type Point, type Prior, shapeNamer } from "../ir/prior.ts";
 import { Random } from "../math/random.ts";
+import { toConditioned } from "../math/regression.ts";
 import { studentQuantile } from "../math/special.ts";
 import { addScaled } from "../math/vectors.ts";
-import { type Combination, Vector } from "./combination.ts";
+import { type Combination, thinned, Vector } from "./combination.ts";
+import { CoarseCurve } from "./curves/coarse-curve.ts";
 import type { Curve } from "./curves/curve.ts";
 import { ExpansionCurve } from "./curves/expansion-curve.ts";
-import { LabelCurve, MarkovCurve } from "./curves/site-curves.ts";
+import { LabelCurve } from "./curves/label-curve.ts";
+import { MarkovCurve } from "./curves/markov-curve.ts";
 import { SmoothCurve } from "./curves/smooth-curve.ts";
 import { type Estimate, estimateFrom, normalEstimate } from "./estimate.ts";
+import { coefficientsWith, reportedParameters } from "./parameters.ts";
 import type { FitRecord } from "./record.ts";
 
-function curveFrom(design: CurveDesign, draws: CurveDraws, priors: readonly Prior[]): Curve {
+function curveFrom(design: CurveDesign, draws: CurveDraws, priors: readonly Prior[], every: number): Curve {
   if (draws.kind === "smooth") return new SmoothCurve(draws);
   const prior = priors.findLast((candidate) => keyOf(candidate) === design.prior);
   if (!prior) {
@@ -26,61 +30,67 @@ function curveFrom(design: CurveDesign, draws: CurveDraws, priors: readonly Prio
   const structure = prior.structure({ args: design.args, inputs: design.domain });
   const hypers = draws.shapes.map(shapeNamer(prior, design.inputs.length));
   const centre = design.meanGoesTo.length > 0 ? draws.centre : new Float64Array(draws.centre.length);
-  if (draws.kind === "sites" && structure.kind === "labels") return new LabelCurve(draws);
-  if (draws.kind === "sites" && structure.kind === "markov") return new MarkovCurve(draws, structure, hypers, centre);
+  if (draws.kind === "sites" && structure.kind === "labels") return new LabelCurve(draws, every);
+  if (draws.kind === "sites" && structure.kind === "markov") {
+    const curveOf = (own: SiteDraws) => new MarkovCurve(own, structure, hypers, thinned(centre, every), every);
+    return draws.margins ? new CoarseCurve(draws, draws.margins, curveOf, centre) : curveOf(draws);
+  }
   if (draws.kind === "expansion" && (structure.kind === "basis" || structure.kind === "kernel")) {
-    return new ExpansionCurve(draws, structure, hypers, centre, design.domain);
+    return new ExpansionCurve(draws, structure, hypers, centre, design.domain, every);
   }
   fail("missing-plugin", `The prior ${design.prior} is not the one that this fit was made with.`);
 }
 
-/** A fit's draws, arranged to give the linear predictor of any row. */
+const everyOf = (draws: CurveDraws) => (draws.kind === "sites" ? draws.every : 1);
+
+/** A fit's draws, arranged to give the linear predictor of any row. It uses those that every term has kept. */
 export class Fitted {
   readonly drawCount: number;
   readonly family: Family;
-  /** The coefficients as they are reported, then every other parameter. */
-  readonly parameters: Parameter[];
   readonly curves: Curve[];
-  private readonly coefficients: Float64Array[];
   private readonly points: number[][];
+  /** A row's linear columns, as they are conditioned. */
+  private readonly conditioned: Float64Array;
   private vectors?: Vector[];
+  private reported?: Parameter[];
+  private whole?: Fitted;
   private readonly noises: Float64Array[] = [];
 
   constructor(
     readonly record: FitRecord,
-    priors: readonly Prior[],
+    private readonly priors: readonly Prior[],
+    /** It uses one draw in this many. */
+    readonly every = Math.max(1, ...record.posterior.curves.map(everyOf)),
   ) {
     const { design, posterior } = record;
-    this.drawCount = posterior.chains * posterior.draws;
+    this.drawCount = Math.ceil((posterior.chains * posterior.draws) / every);
     this.family = familyNamed(design.family);
-    let next = 0;
-    this.coefficients = design.coefficients.map(({ fixed }) =>
-      fixed === undefined ? posterior.coefficients[next++].slice() : new Float64Array(this.drawCount).fill(fixed),
-    );
-    design.curves.forEach(({ meanGoesTo }, curve) => {
-      for (const { coefficient, sign } of meanGoesTo) {
-        addScaled(this.coefficients[coefficient], 0, posterior.curves[curve].centre, 0, sign, this.drawCount);
-      }
-    });
-    const reported = design.coefficients.map(({ name, fixed }, i): Parameter => {
-      const values = this.coefficients[i];
-      return values.every((value) => value === fixed)
-        ? { name, kind: "fixed", values: values.slice(0, 1) }
-        : { name, kind: posterior.smoothing ? "estimate" : "sampled", values };
-    });
-    const all = [...reported, ...posterior.parameters].flatMap((parameter) =>
-      parameter.name === "sigma2"
-        ? [parameter, { ...parameter, name: "sigma", values: parameter.values.map(Math.sqrt) }]
-        : [parameter],
-    );
-    this.parameters = all.filter(({ name }, i) => all.findIndex((other) => other.name === name) === i);
-    this.curves = design.curves.map((curve, i) => curveFrom(curve, posterior.curves[i], priors));
+    this.curves = design.curves.map((curve, i) => curveFrom(curve, posterior.curves[i], priors, every));
     this.points = design.curves.map(({ inputs }) => inputs.map(() => 0));
+    this.conditioned = new Float64Array(design.coefficients.length);
+  }
+
+  /** All the draws of the coefficients as they are reported, then of every other parameter. */
+  get parameters(): Parameter[] {
+    return (this.reported ??= reportedParameters(this.record.design, this.record.posterior));
+  }
+
+  /** The same fit with as many draws as the curves that are `used` allow. */
+  using(used: (curve: number) => boolean): Fitted {
+    if (this.every === 1 || this.record.posterior.curves.some((draws, i) => everyOf(draws) > 1 && used(i))) return this;
+    return (this.whole ??= new Fitted(this.record, this.priors, 1));
+  }
+
+  /** The same for the curves that apply to any row of some frames. */
+  usingFrames(frames: readonly Frame[]): Fitted {
+    return this.using((curve) => frames.some(({ curves }) => curves[curve].multiplier?.some(Boolean) ?? true));
   }
 
   familyParameters(draw: number): number[] {
     const { parameters } = this.record.posterior;
-    return this.family.parameters.map((_, i) => parameters[i].values[draw % parameters[i].values.length]);
+    return this.family.parameters.map(
+      (_, i) => parameters[i].values[(draw * this.every) % parameters[i].values.length],
+    );
   }
 
   /** What takes the linear predictor to the scale that is asked for, if anything is needed. */
@@ -115,13 +125,18 @@ export class Fitted {
     return this.noises[stream];
   }
 
-  /** The intercept is taken at the columns' means, or a column far from zero would cost the variance its digits. */
-  private centredVectors(): Vector[] {
-    const draws = this.coefficients.map((values) => values.slice());
-    this.record.design.coefficients.forEach(({ mean }, i) => {
-      if (this.hasIntercept && mean) addScaled(draws[0], 0, draws[i], 0, mean, this.drawCount);
+  /** The coefficients of the conditioned columns. Those of columns far from zero would cost the variance its digits. */
+  private conditionedVectors(): Vector[] {
+    const { design, posterior } = this.record;
+    const draws = coefficientsWith(design, posterior, ({ centre }) => centre);
+    design.coefficients.forEach(({ mean }, i) => {
+      if (this.hasIntercept && mean) addScaled(draws[0], 0, draws[i], 0, mean, draws[0].length);
     });
-    return draws.map((values) => new Vector(values));
+    toConditioned(
+      draws,
+      design.coefficients.map(({ overlaps }) => overlaps),
+    );
+    return draws.map((values) => new Vector(thinned(values, this.every)));
   }
 
   private get hasIntercept(): boolean {
@@ -145,13 +160,16 @@ export class Fitted {
 
   /** Sets `combination` to a row's linear predictor, and says why not if it cannot. */
   combine(frame: Frame, row: number, combination: Combination, exactly = false): "missing" | "unsupported" | undefined {
-    const vectors = (this.vectors ??= this.centredVectors());
+    const vectors = (this.vectors ??= this.conditionedVectors());
     const { coefficients } = this.record.design;
     const centred = this.hasIntercept;
     combination.clear().mean = frame.offset ? frame.offset[row] : 0;
     for (let i = 0; i < vectors.length; i++) {
       const column = frame.linear[i];
-      combination.add(vectors[i], column ? column[row] - (centred ? coefficients[i].mean! : 0) : 1);
+      const { mean, overlaps } = coefficients[i];
+      let value = column ? column[row] - (centred ? mean! : 0) : 1;
+      if (overlaps) for (let k = 0; k < i; k++) value -= overlaps[k] * this.conditioned[k];
+      combination.add(vectors[i], (this.conditioned[i] = value));
     }
     for (let curve = 0; curve < this.curves.length; curve++) {
       const weight = this.weightOf(frame, curve, row);

@@ -1,41 +1,76 @@
+// A curve's draws leave out a remainder, such as a Gaussian process's own variation beyond the data. Whatever reads a
+// curve at several points at once must draw it with its correlations.
 import type { Point } from "../ir/prior.ts";
 import { PivotedCholesky } from "../math/pivoted-cholesky.ts";
-import { variance } from "../math/statistics.ts";
-import { addScaled } from "../math/vectors.ts";
+import { lastAtMost, variance } from "../math/statistics.ts";
+import { addScaled, dot, indices } from "../math/vectors.ts";
 import { Combination } from "./combination.ts";
 import type { Fitted } from "./fitted.ts";
 
 /** Independent remainders take turns among this many streams of noise. */
-const STREAMS = 256;
+const STREAMS = 251;
+/** Past this many points, each takes the noise of the nearest of an even sample. */
+const MOST_POINTS = 1001;
+/** A remainder under this share of the draws' variance is left out. Within the data, a Gaussian process's always is. */
+export const NEGLIGIBLE = 1e-4;
 
-/** A curve's draws at some points, one point at a time, with the remainder's correlation between them kept. */
-export function jointDraws(fitted: Fitted, index: number, points: readonly Point[]): (point: number) => Float64Array {
+function evenSample(points: readonly Point[]): Point[] {
+  const distinct = [...new Map(points.map((point) => [Array.from(point).join(), point])).values()];
+  distinct.sort((a, b) => a[0] - b[0]);
+  const count = Math.min(MOST_POINTS, distinct.length);
+  return indices(count).map((i) => distinct[Math.round((i * (distinct.length - 1)) / Math.max(1, count - 1))]);
+}
+
+/** Gives standard normal noise at any of some points, correlated as a curve's remainder is. */
+export function remainderNoise(
+  fitted: Fitted,
+  index: number,
+  allPoints: () => readonly Point[],
+): (x: Point) => Float64Array {
   const curve = fitted.curves[index];
-  const [combination, draws] = [new Combination(), new Float64Array(fitted.drawCount)];
-  const independent = fitted.record.design.curves[index].factor !== undefined;
-  let columns: Float64Array[] | undefined;
+  const { factor, range } = fitted.record.design.curves[index];
+  const stream = (k: number) => fitted.noise((Math.abs(k) + 97 * index) % STREAMS);
+  if (factor !== undefined) return (x) => stream(x[0]);
 
-  const noise = new Float64Array(fitted.drawCount);
-  const factorRemainder = (tolerance: number) => {
+  const prepare = () => {
+    const points = evenSample(allPoints());
     const covariance = (a: Point, b: Point) => curve.roughCorrelation?.(a, b) ?? curve.remainder(a, b);
-    const withAll = (pivot?: number) =>
-      Float64Array.from(points, (point) => covariance(points[pivot!] ?? point, point));
-    const factor = new PivotedCholesky(withAll(), new Float64Array(points.length).fill(1), withAll);
-    factor.extend(curve.roughCorrelation ? 1e-3 : tolerance, points.length);
-    return factor.columns;
+    const variances = Float64Array.from(points, (point) => covariance(point, point));
+    const scales = variances.map((value) => (value > 0 ? value ** -0.5 : 0));
+    const correlations = new PivotedCholesky(scales.map(Math.sign), scales.map(Math.sign), (pivot) =>
+      scales.map((scale, i) => scale && scale * scales[pivot] * covariance(points[pivot], points[i])),
+    );
+    correlations.extend(1e-3, points.length);
+    return { points, firsts: Float64Array.from(points, (point) => point[0]), columns: correlations.columns };
   };
+  let prepared: ReturnType<typeof prepare> | undefined;
+  const noises: Float64Array[] = [];
+  const distance = (a: Point, b: Point) =>
+    range.reduce((total, { min, max }, i) => total + ((a[i] - b[i]) / (max - min)) ** 2, 0);
+  return (x) => {
+    const { points, firsts, columns } = (prepared ??= prepare());
+    const before = Math.max(0, lastAtMost(firsts, x[0]));
+    const candidates = x.length > 1 ? indices(points.length) : [before, Math.min(before + 1, points.length - 1)];
+    const at = candidates.reduce((best, i) => (distance(x, points[i]) < distance(x, points[best]) ? i : best));
+    if (noises[at]) return noises[at];
+    const noise = new Float64Array(fitted.drawCount);
+    columns.forEach(
+      (column, k) => Math.abs(column[at]) > 1e-3 && addScaled(noise, 0, stream(k), 0, column[at], noise.length),
+    );
+    const sd = Math.sqrt(dot(noise, 0, noise, 0, noise.length) / noise.length);
+    return (noises[at] = sd > 0 ? noise.map((value) => value / sd) : stream(at));
+  };
+}
+
+/** A curve's draws at some points, one point at a time. The result is reused by the next call. */
+export function jointDraws(fitted: Fitted, index: number, points: readonly Point[]): (point: number) => Float64Array {
+  const [combination, draws] = [new Combination(), new Float64Array(fitted.drawCount)];
+  const noiseAt = remainderNoise(fitted, index, () => points);
   return (point) => {
-    curve.addTo(combination.clear(), points[point], 1, true);
-    if (independent) return combination.writeDraws(draws, fitted.noise(point % STREAMS));
+    fitted.curves[index].addTo(combination.clear(), points[point], 1, points.length <= MOST_POINTS);
     combination.writeDraws(draws);
-    // Within the data a Gaussian process leaves next to nothing out, and the factor is never needed.
-    const tolerance = 1e-4 * variance(draws);
-    if (combination.remainder <= tolerance) return draws;
-    noise.fill(0);
-    (columns ??= factorRemainder(tolerance)).forEach((column, k) => {
-      if (column[point] !== 0) addScaled(noise, 0, fitted.noise(k % STREAMS), 0, column[point], noise.length);
-    });
-    addScaled(draws, 0, noise, 0, Math.sqrt(combination.remainder / (variance(noise) || 1)), draws.length);
+    if (combination.remainder > NEGLIGIBLE * variance(draws))
+      addScaled(draws, 0, noiseAt(points[point]), 0, Math.sqrt(combination.remainder), draws.length);
     return draws;
   };
 }

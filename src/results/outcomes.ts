@@ -1,10 +1,10 @@
 // From a row's linear predictor to its expected response and the range of a new observation.
-import type { Family } from "../ir/family.ts";
 import { invertCdf, normalQuantile, studentQuantile } from "../math/special.ts";
 import { mean, quantileInPlace, variance } from "../math/statistics.ts";
 import { indices } from "../math/vectors.ts";
 import { type Combination, Covariances } from "./combination.ts";
 import type { Fitted } from "./fitted.ts";
+import { mixtureOf, predictiveCdf, quantilesByScore } from "./predictive.ts";
 
 export const PREDICTED = ["mean", "sd", "lower", "upper", "new_lower", "new_upper"] as const;
 
@@ -44,47 +44,14 @@ export function gaussianWriter(fitted: Fitted, { columns, level, fromDraws }: Re
   };
 }
 
-/** A new observation's distribution is the family's, mixed over this many equally likely predictors. */
+/** Without the draws, a row's expected response is averaged over this many equally likely predictors. */
 const STRATA = 24;
-
-/** Equally likely scores of a normal predictor, each with values of the family's parameters. */
-interface Strata {
-  scores: number[];
-  values: number[][];
-}
-
-export function strataOf(fitted: Fitted): Strata {
-  const middles = indices(STRATA).map((i) => (i + 0.5) / STRATA);
-  const scores = middles.map(normalQuantile);
-  // Draws that span the first parameter's range, in an order that does not follow the predictor's.
-  const first = fitted.family.parameters.length > 0 ? fitted.record.posterior.parameters[0].values : Float64Array.of(0);
-  const sorted = first.toSorted();
-  const drawFor = (i: number) =>
-    first.length > 1
-      ? first.indexOf(sorted[Math.floor(middles[(7 * i) % STRATA] * first.length)])
-      : Math.floor(middles[i] * fitted.drawCount);
-  return {
-    scores: scores.map((score) => score / Math.sqrt(variance(scores))),
-    values: middles.map((_, i) => fitted.familyParameters(drawFor(i))),
-  };
-}
-
-/** The distribution function of a new observation whose predictor has this mean and sd. */
-export function predictiveCdf(
-  family: Family,
-  { scores, values }: Strata,
-  centre: number,
-  sd: number,
-  size: number,
-): (y: number) => number {
-  return (y) =>
-    family.discrete && y < 0 ? 0 : mean(scores.map((score, i) => family.cdf(y, centre + sd * score, size, values[i])));
-}
 
 export function familyWriter(fitted: Fitted, { columns, level, fromDraws, transform }: Request): RowWriter {
   const { family } = fitted;
-  const strata = strataOf(fitted);
-  const { scores, values } = strata;
+  const mixture = mixtureOf(fitted);
+  const middles = indices(STRATA).map((i) => normalQuantile((i + 0.5) / STRATA));
+  const scores = middles.map((score) => score / Math.sqrt(variance(middles)));
   const [draws, covariances] = [new Float64Array(fromDraws ? fitted.drawCount : STRATA), new Covariances()];
   const tails = [(1 - level) / 2, (1 + level) / 2];
   const half = normalQuantile(tails[1]);
@@ -97,16 +64,18 @@ export function familyWriter(fitted: Fitted, { columns, level, fromDraws, transf
     const ends = tails.map((tail, i) =>
       fromDraws ? quantileInPlace(draws, tail) : combination.mean + (2 * i - 1) * half * sd,
     );
+    const predictorAt = fromDraws ? quantilesByScore(draws) : (score: number) => combination.mean + sd * score;
     const trials = family.size === "trials" ? size : 1;
     const shown = transform ? (predictor: number) => trials * transform(predictor) : (predictor: number) => predictor;
     for (let i = 0; i < draws.length; i++) draws[i] = shown(draws[i]);
 
-    const centre = trials * toMean(combination.mean);
-    const spread = Math.sqrt(
-      family.variance(combination.mean, size, values[0]) + (trials * toMean(combination.mean + sd) - centre) ** 2,
-    );
-    const cdf = predictiveCdf(family, strata, combination.mean, sd, size);
+    const cdf = predictiveCdf(family, mixture, predictorAt, size);
     const news = tails.map((tail, i) => {
+      const [centre, far] = [predictorAt(0), predictorAt((2 * i - 1) * half)].map(
+        (predictor) => trials * toMean(predictor),
+      );
+      const noise = family.variance(predictorAt(0), size, mixture[0].values);
+      const spread = Math.sqrt(noise + ((far - centre) / half) ** 2);
       const guess = centre + (2 * i - 1) * half * spread;
       if (!family.discrete) return invertCdf(cdf, tail, guess, spread / 4, 1e-4 * spread);
       // From whole ends a power of two apart, halving stays on whole numbers.

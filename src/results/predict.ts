@@ -1,14 +1,16 @@
 import { Scope } from "../compile/evaluate.ts";
 import { buildFrame, readerOfNewRows, tableOfNewRows } from "../compile/frame.ts";
+import { asCounts } from "../compile/response.ts";
 import type { ReadingOptions } from "../data/column.ts";
 import type { Data } from "../data/table.ts";
 import { gaussian } from "../families/index.ts";
 import { count, fail, listOf, type Warning } from "../ir/diagnostics.ts";
-import { namesIn } from "../ir/model.ts";
+import { type Expression, namesIn } from "../ir/model.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
 import { Combination } from "./combination.ts";
 import type { Fitted } from "./fitted.ts";
 import { familyWriter, gaussianWriter, PREDICTED } from "./outcomes.ts";
+import { typicalValue } from "./scenario.ts";
 
 export interface PredictOptions extends ReadingOptions {
   level?: number;
@@ -60,6 +62,10 @@ function skippedWarnings({ record: { design }, curves }: Fitted, skipped: Record
   return warnings;
 }
 
+export function oneTrialWarning(trials: Expression): Warning {
+  return { code: "one-trial", message: `The rows have no ${labelOf(trials)}, so each is predicted for one trial.` };
+}
+
 export function predict(fitted: Fitted, data: Data, options: PredictOptions): Prediction {
   const { design, posterior } = fitted.record;
   const level = checkLevel(options.level ?? fitted.record.level);
@@ -68,7 +74,9 @@ export function predict(fitted: Fitted, data: Data, options: PredictOptions): Pr
   const frame = buildFrame(design, scope);
   const size = design.trials ?? design.weights;
   const hasSizes = size !== undefined && namesIn(size).every(({ name }) => table.has(name));
-  const sizes = hasSizes ? scope.numbers(size).values : undefined;
+  const given = hasSizes ? scope.numbers(size).values : undefined;
+  const sizes = given && design.trials ? asCounts(given) : given;
+  const usualSize = design.weights ? typicalValue(design, design.weights) : 1;
   const columns = PREDICTED.map(() => new Float64Array(table.rows).fill(NaN));
   const outside = new Array<boolean>(table.rows).fill(false);
   const skipped = { missing: [] as number[], unsupported: [] as number[], thin: [] as number[] };
@@ -84,7 +92,7 @@ export function predict(fitted: Fitted, data: Data, options: PredictOptions): Pr
   const combination = new Combination();
   for (let row = 0; row < table.rows; row++) {
     outside[row] = fitted.isOutside(frame, row);
-    const rowSize = sizes ? sizes[row] : 1;
+    const rowSize = sizes ? sizes[row] : usualSize;
     const fault =
       design.trials && !(rowSize >= 0 && Number.isInteger(rowSize))
         ? "missing"
@@ -98,10 +106,11 @@ export function predict(fitted: Fitted, data: Data, options: PredictOptions): Pr
     write(combination, rowSize >= 0 ? rowSize : NaN, row);
   }
   const warnings = [...table.warnings, ...skippedWarnings(fitted, skipped)];
-  if (design.trials && !hasSizes) {
+  if (design.trials && !hasSizes) warnings.push(oneTrialWarning(design.trials));
+  if (design.weights && !hasSizes) {
     warnings.push({
-      code: "one-trial",
-      message: `The rows have no ${labelOf(design.trials)}, so each is predicted for one trial.`,
+      code: "typical-weight",
+      message: `The rows have no ${labelOf(design.weights)}, so each new observation is given the typical weight, ${printNumber(usualSize)}.`,
     });
   }
   const prediction = { ...Object.fromEntries(PREDICTED.map((name, i) => [name, columns[i]])), outside };

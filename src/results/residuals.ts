@@ -1,13 +1,16 @@
 import { Scope } from "../compile/evaluate.ts";
 import { buildFrame, readerOfNewRows } from "../compile/frame.ts";
+import { asCounts } from "../compile/response.ts";
 import { requireColumn } from "../compile/rows.ts";
+import { mapValues } from "../data/column.ts";
 import { namesIn } from "../ir/model.ts";
 import { Random } from "../math/random.ts";
 import { normalQuantile } from "../math/special.ts";
 import { indices } from "../math/vectors.ts";
+import { reportedMean } from "./centring.ts";
 import { Combination, Covariances } from "./combination.ts";
 import type { Fitted } from "./fitted.ts";
-import { predictiveCdf, strataOf } from "./outcomes.ts";
+import { mixtureOf, predictiveCdf } from "./predictive.ts";
 import type { FittedRows } from "./record.ts";
 
 /** How some rows lie about the fit. Every array has an entry for each row. */
@@ -36,12 +39,14 @@ export function residualsOf(fitted: Fitted, { table, dropped }: FittedRows): Res
     Math.floor((i * table.rows) / all.length),
   );
   const chosen = sampled.filter((row) => !dropped?.[row]);
-  const scope = new Scope(chosen.length, (name, asLabels) => {
-    const column = read(name, asLabels);
-    return { ...column, values: Float64Array.from(chosen, (row) => column.values[row]) };
-  });
+  const scope = new Scope(chosen.length, (name, asLabels) =>
+    mapValues(read(name, asLabels), (values) => Float64Array.from(chosen, (row) => values[row])),
+  );
   const frame = buildFrame(design, scope);
-  const [response, sizes] = [design.outcome, size].map((expression) => expression && scope.numbers(expression).values);
+  const [response, sizes] = [design.outcome, size].map((expression) => {
+    const values = expression && scope.numbers(expression).values;
+    return values && family.discrete ? asCounts(values) : values;
+  });
 
   const curves = design.curves.map(({ inputs }) => ({
     inputs: inputs.map((): number[] => []),
@@ -55,13 +60,15 @@ export function residualsOf(fitted: Fitted, { table, dropped }: FittedRows): Res
     standardised: [],
     curves: Object.fromEntries(design.curves.map(({ label }, i) => [label, curves[i]])),
   };
-  const [combination, covariances, strata] = [new Combination(), new Covariances(), strataOf(fitted)];
+  const [combination, covariances, mixture] = [new Combination(), new Covariances(), mixtureOf(fitted)];
+  const curveMeans = curves.map((_, i) => reportedMean(fitted, i));
   const { uniform } = new Random(0, "residuals");
   chosen.forEach((original, row) => {
     const [y, rowSize] = [response![row], sizes?.[row] ?? 1];
     if (!Number.isFinite(y + rowSize) || fitted.combine(frame, row, combination)) return;
     const { mean } = combination;
-    const cdf = predictiveCdf(family, strata, mean, Math.sqrt(combination.variance(covariances)), rowSize);
+    const sd = Math.sqrt(combination.variance(covariances));
+    const cdf = predictiveCdf(family, mixture, (score) => mean + sd * score, rowSize);
     // A count takes a random place within its own step, which makes its probability uniform too.
     const probability = family.discrete ? cdf(y - 1) + uniform() * (cdf(y) - cdf(y - 1)) : cdf(y);
     const expected = (family.size === "trials" ? rowSize : 1) * (fitted.toResponse()?.(mean) ?? mean);
@@ -77,8 +84,8 @@ export function residualsOf(fitted: Fitted, { table, dropped }: FittedRows): Res
     curves.forEach(({ inputs, partial }, i) => {
       const [weight, point] = [fitted.weightOf(frame, i, row), fitted.pointOf(frame, i, row)];
       inputs.forEach((values, input) => values.push(weight === 0 ? NaN : point[input]));
-      if (weight === 1) fitted.curves[i].addTo(combination.clear(), point, 1);
-      partial.push(weight === 1 ? combination.mean + working : NaN);
+      // A multiplier that was fitted about its mean says nothing of its rows' place on the curve.
+      partial.push(weight === 1 && !design.curves[i].lower ? curveMeans[i](point) + working : NaN);
     });
   });
   return result;

@@ -1,6 +1,8 @@
 import { Scope } from "../compile/evaluate.ts";
-import { buildFrame, type Frame, kindOf, predictorNeeds, readerOfNewRows } from "../compile/frame.ts";
-import { readColumn, type Values } from "../data/column.ts";
+import { asFitted, buildFrame, type Frame, predictorNeeds, readerOfNewRows, useOf } from "../compile/frame.ts";
+import { isStep } from "../compile/functions.ts";
+import { offsetsOn } from "../data/clock.ts";
+import { mapValues, readColumn, type Values } from "../data/column.ts";
 import { printDate } from "../data/dates.ts";
 import type { Table } from "../data/table.ts";
 import type { ColumnUse, Design } from "../ir/design.ts";
@@ -11,7 +13,7 @@ export type Cell = number | string | boolean | Date;
 /** Values for some of the model's columns, by name. */
 export type Setting = Readonly<Record<string, Cell>>;
 
-const uses = (expression: Expression | undefined, name: string) =>
+export const uses = (expression: Expression | undefined, name: string) =>
   expression !== undefined && namesIn(expression).some((used) => used.name === name);
 
 /** The column that a question names, either itself or as the one input of a curve. */
@@ -32,7 +34,7 @@ export function columnNamed(design: Design, name: string): ColumnUse {
 }
 
 /** Each term's expressions: those that multiply together in it. */
-function termsOf({ coefficients, curves, factors, offsets }: Design): (Expression | undefined)[][] {
+export function termsOf({ coefficients, curves, factors, offsets }: Design): (Expression | undefined)[][] {
   return [
     ...coefficients.map(({ expression, indicator }) => [
       expression ?? (indicator && factors[indicator.factor].expression),
@@ -50,19 +52,18 @@ export function isOnlyLinear(design: Design, name: string): boolean {
     .some((part) => uses(part, name));
 }
 
-const STEPPING = ["floor", "round", "year", "month", "weekday", "==", "!=", "<", "<=", ">", ">="];
+/** Whether a column enters an expression through a comparison, a rounding or a part of a date. */
+export function stepsWith(part: Expression, name: string): boolean {
+  return isStep(part) ? uses(part, name) : childrenOf(part).some((child) => stepsWith(child, name));
+}
 
-/** Whether a column enters through a comparison, a rounding or a factor. */
+/** The same for the whole model, where a factor is a step too. */
 export function movesInSteps(design: Design, name: string): boolean {
-  const steps = (part: Expression): boolean =>
-    STEPPING.includes(part.kind === "call" ? part.name : part.kind === "binary" ? part.operator : "")
-      ? uses(part, name)
-      : childrenOf(part).some(steps);
   return (
     design.factors.some(({ expression }) => uses(expression, name)) ||
     termsOf(design)
       .flat()
-      .some((part) => part && steps(part))
+      .some((part) => part && stepsWith(part, name))
   );
 }
 
@@ -73,17 +74,47 @@ export function interacts(design: Design, name: string): boolean {
   return termsOf(design).some((term) => term.some((part) => uses(part, name)) && others(term));
 }
 
-export function numberOf({ name, kind }: ColumnUse, cell: Cell): number {
-  const [value] = readColumn(name, [cell], kind, {}).values;
-  return Number.isFinite(value) ? value : fail("value", `${quote(String(cell))} is not a value of ${quote(name)}.`);
+/** Cells as values of a column, read as its fitted ones were. */
+export function valuesOf(column: ColumnUse, cells: readonly Cell[]): Values {
+  const read = asFitted(readColumn(column.name, cells, column.kind, {}), column);
+  const wrong = read.values.findIndex((value) => !Number.isFinite(value));
+  return wrong < 0 ? read : fail("value", `${quote(String(cells[wrong]))} is not a value of ${quote(column.name)}.`);
 }
 
-export function shown({ kind }: ColumnUse, value: number): number | string {
-  return kind === "date" ? printDate(value) : value;
+/** The same for numbers, or for instants on the column's clock. */
+export function valuesAt(column: ColumnUse, values: Float64Array): Values {
+  const { kind, clock } = column;
+  if (!clock) return { kind: kind === "text" ? "number" : kind, values };
+  return asFitted({ kind, values, offsets: values.map(() => clock.offset) }, column);
 }
 
-/** Columns to set: to one value in every row, or to a number in each. */
-export type Changes = Readonly<Record<string, Cell | Float64Array>>;
+/** Values with an amount added to each. */
+export function movedBy(column: ColumnUse, from: Values, amountAt: (row: number) => number): Values {
+  const moved = mapValues(from, (values) => values.map((value, row) => value + amountAt(row)));
+  return column.clock?.timezone === undefined ? moved : valuesAt(column, moved.values);
+}
+
+export function shown({ kind, clock }: ColumnUse, value: number): number | string {
+  return kind === "date" ? printDate(value, clock && offsetsOn(clock)(value)) : value;
+}
+
+export const repeated = (one: Values, rows: number) => mapValues(one, ([value]) => new Float64Array(rows).fill(value));
+
+/** A column at its mean, or at its commonest label. */
+export function typicalOf(column: ColumnUse): Values {
+  const { typical } = column;
+  return typeof typical === "number" ? valuesAt(column, Float64Array.of(typical)) : valuesOf(column, [typical]);
+}
+
+/** An expression's value where every column is typical. */
+export function typicalValue(design: Design, expression: Expression): number {
+  return new Scope(1, (name, asLabels) => typicalOf(useOf(design, name, asLabels))).numbers(expression).values[0];
+}
+
+/** Columns to set: to one value in every row, or to a value in each. */
+export type Changes = Readonly<Record<string, Cell | Values>>;
+
+const isValues = (given: Cell | Values): given is Values => given instanceof Object && "values" in given;
 
 /**
  * The design's numbers with some columns set. The others come from `table` or, without one, are typical: a number's
@@ -93,16 +124,13 @@ export function scenario(design: Design, rows: number, changes: Changes, table?:
   const set = new Map(Object.entries(changes).map(([name, value]) => [columnNamed(design, name).name, value]));
   const fromTable = table && readerOfNewRows(design, table, [...set.keys()]);
   const read = (name: string, asLabels: boolean): Values => {
-    const kind = kindOf(design, name, asLabels);
-    const given = set.get(name);
-    if (given instanceof Float64Array) return { kind: kind === "text" ? "number" : kind, values: given };
-    if (given === undefined && fromTable) return fromTable(name, asLabels);
-    const { typical } = columnNamed(design, name);
-    if (given === undefined && typeof typical === "number")
-      return { kind, values: new Float64Array(rows).fill(typical) };
-    const { values, levels } = readColumn(name, [given ?? typical], kind, {});
-    if (Number.isNaN(values[0])) fail("value", `${quote(String(given))} is not a value of ${quote(name)}.`);
-    return { kind, levels, values: new Float64Array(rows).fill(values[0]) };
+    const [column, given] = [useOf(design, name, asLabels), set.get(name)];
+    if (given !== undefined) return isValues(given) ? given : repeated(valuesOf(column, [given]), rows);
+    // A column that is read both as labels and as numbers is at its commonest label in both.
+    return (
+      fromTable?.(name, asLabels) ??
+      repeated(typicalOf({ ...column, typical: columnNamed(design, name).typical }), rows)
+    );
   };
   const frame = buildFrame(design, new Scope(rows, read));
   design.curves.forEach(({ factor, inputs }, curve) => {

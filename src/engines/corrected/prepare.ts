@@ -29,7 +29,7 @@ class Preparation {
   ) {
     const rows = (this.rows = new RowLikelihood(likelihood, problem.response));
     this.layout = new Layout(problem);
-    this.predictors = problem.response.map((y, row) => likelihood.family.start(y, rows.sizes[row]));
+    this.predictors = likelihood.start ?? problem.response.map((y, row) => likelihood.family.start(y, rows.sizes[row]));
     rows.move(this.values, rows.axes[0].centre, rows.axes[1].centre);
   }
 

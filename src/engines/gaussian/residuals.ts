@@ -1,4 +1,4 @@
-import { dot, indices } from "../../math/vectors.ts";
+import { concatenate, dot, indices } from "../../math/vectors.ts";
 import { locateRows, newStencil } from "./sites.ts";
 import type { State } from "./state.ts";
 import { gather } from "./stencils.ts";
@@ -14,16 +14,17 @@ export function termsAt(state: State): Terms {
   return { linear: state.linear, curves: indices(state.nodes.length).map((curve) => state.valuesAtSites(curve)) };
 }
 
-/** Calls `use` with the residuals of each run of rows. */
+/** Calls `use` with the residuals of each run of rows, or of one run in every `stride`. */
 export function forEachResidual(
   system: System,
   { linear, curves }: Terms,
   use: (residuals: Float64Array, from: number) => void,
+  stride = 1,
 ): void {
   const residuals = new Float64Array(CHUNK);
   const stencil = newStencil(CHUNK, Math.max(...system.sums.map(({ sites }) => sites.width)));
   const negated = curves.map((values) => values.map((value) => -value));
-  for (let from = 0; from < system.rows; from += CHUNK) {
+  for (let from = 0; from < system.rows; from += stride * CHUNK) {
     const to = Math.min(system.rows, from + CHUNK);
     system.readResponse(from, to, residuals);
     system.linear.addTo(residuals, from, to, linear, -1);
@@ -39,6 +40,26 @@ export function residualsAt(system: System, state: State): Float64Array {
   const all = new Float64Array(system.rows);
   forEachResidual(system, termsAt(state), (residuals, from) => all.set(residuals, from));
   return all;
+}
+
+/** Of large data, this many runs of rows are checked for misfit. Runs keep neighbours in time together. */
+const CHECKED_RUNS = 8;
+const checkedStride = (rows: number) => Math.ceil(rows / CHUNK / CHECKED_RUNS);
+
+export function checkedRows(rows: number): number[] {
+  const step = CHUNK * checkedStride(rows);
+  return indices(Math.ceil(rows / step)).flatMap((run) =>
+    indices(Math.min(CHUNK, rows - run * step)).map((at) => run * step + at),
+  );
+}
+
+export function predictorsOfChecked(system: System, state: State): Float64Array {
+  const runs: Float64Array[] = [];
+  const { response } = system.problem;
+  const keep = (residuals: Float64Array, from: number) =>
+    runs.push(residuals.map((left, at) => response[from + at] - left));
+  forEachResidual(system, termsAt(state), keep, checkedStride(system.rows));
+  return concatenate(runs);
 }
 
 /** The unweighted sum of squared residuals: from the cross-products where they can give it, and else from the rows. */

@@ -110,7 +110,9 @@ function exactSites(curve: CurveRows, limit: number): Sites | undefined {
   );
 }
 
-function gridSites(curve: CurveProblem, cellsInSpread: number): Sites {
+type ScaledRows = CurveRows & Pick<CurveProblem, "scales">;
+
+function gridSites(curve: ScaledRows, cellsInSpread: number): Sites {
   const axes = curve.scales.map(({ min, max, spread }, i) => {
     const cells = Math.min(Math.ceil((cellsInSpread * (max - min)) / spread), 2 ** 26);
     return { values: curve.inputs[i], min, last: cells - 1, density: cells / (max - min) };
@@ -165,6 +167,14 @@ function gridSites(curve: CurveProblem, cellsInSpread: number): Sites {
   };
 }
 
+function sitesFor(curve: ScaledRows, cells: number): Sites {
+  const { inputs } = curve;
+  const exact = exactSites(curve, Math.min(MOST_SITES, (inputs.length === 1 ? 6 : 20) * cells));
+  if (exact) return exact;
+  const grid = gridSites(curve, inputs.length === 1 ? cells : Math.sqrt(cells));
+  return exactSites(curve, grid.count) ?? grid;
+}
+
 /** `cells` is how many to lay across a single input's spread. */
 export function chooseSites(curve: CurveProblem, cells: number): Sites {
   const { inputs, structure } = curve;
@@ -176,10 +186,19 @@ export function chooseSites(curve: CurveProblem, cells: number): Sites {
       fail("limit", message, undefined, "Round its inputs, or use gp(se) in one or two of them.")
     );
   }
-  const exact = exactSites(curve, Math.min(MOST_SITES, (inputs.length === 1 ? 6 : 20) * cells));
-  if (exact) return exact;
-  const grid = gridSites(curve, inputs.length === 1 ? cells : Math.sqrt(cells));
-  return exactSites(curve, grid.count) ?? grid;
+  return sitesFor(curve, cells);
+}
+
+/** Points and weights whose weighted sum of a curve is its mean over some rows. */
+export function quadratureOver(rows: ScaledRows, cells: number): { points: Point[]; weights: Float64Array } {
+  const { length } = rows.inputs[0];
+  const sites = rows.inputs.length > 2 ? exactSites(rows, Infinity)! : sitesFor(rows, cells);
+  const weights = new Float64Array(sites.count);
+  const stencil = locateRows(rows, sites, 0, length, newStencil(length, sites.width));
+  stencil.weights.forEach(
+    (weight, at) => (weights[stencil.first[Math.floor(at / sites.width)] + (at % sites.width)] += weight / length),
+  );
+  return { points: pointsOf(sites), weights };
 }
 
 export function newStencil(rows: number, width: number): Stencil {

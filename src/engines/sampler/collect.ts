@@ -1,11 +1,12 @@
 import type { CurveDraws, ExpansionDraws, Parameter, SiteDraws } from "../../ir/posterior.ts";
 import type { Hyper } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
-import { mean, variance } from "../../math/statistics.ts";
-import { addScaled, concatenate, indices, vectorAt } from "../../math/vectors.ts";
+import { mean, sum, variance } from "../../math/statistics.ts";
+import { addScaled, concatenate, indices, transposed, vectorAt } from "../../math/vectors.ts";
 import type { LowRankNode } from "../structures/low-rank.ts";
-import { type ChainRecord, type CurveRecord, type Knots, knotsOf } from "./record.ts";
+import type { ChainRecord, CurveRecord } from "./record.ts";
 import type { Sampler } from "./sampler.ts";
+import type { Knots } from "./storage.ts";
 
 type Own<Draws> = Omit<Draws, "shapes" | "shape" | "amplitude" | "centre">;
 
@@ -38,38 +39,38 @@ function collectSites(
 ): Collected<Own<SiteDraws>> {
   const total = records.length * records[0].point.length;
   const shift = new Float64Array(records[0].sums.length);
-  const squares = new Float64Array(sites.length);
-  const deviations = new Float32Array(records.length * records[0].kept.length);
-  records.forEach((record, chain) => {
-    addScaled(shift, 0, record.sums, 0, 1 / total, shift.length);
-    addScaled(squares, 0, record.squares, 0, 1 / total, squares.length);
-    deviations.set(record.kept, chain * record.kept.length);
-  });
-  const shiftAtKnots = indices(knots.order).flatMap((i) => knots.sites.map((site) => shift[i * sites.length + site]));
+  const deviations = new Float32Array(sum(records.map(({ kept }) => kept.length)));
+  let filled = 0;
+  for (const { sums, kept } of records) {
+    addScaled(shift, 0, sums, 0, 1 / total, shift.length);
+    deviations.set(kept, filled);
+    filled += kept.length;
+  }
+  const atKnots = (states: Float64Array) =>
+    Float64Array.from(indices(knots.order).flatMap((i) => knots.sites.map((site) => states[i * sites.length + site])));
+  const shiftAtKnots = atKnots(shift);
   for (let at = 0; at < deviations.length;) for (const amount of shiftAtKnots) deviations[at++] -= amount;
   const means = shift.map((amount, i) => base[i] + amount);
-  const variances = squares.map((square, i) => Math.max(0, square - shift[i] ** 2));
   return {
     draws: {
       kind: "sites",
-      sites,
-      mean: means,
-      variance: variances,
-      knots: Float64Array.from(knots.sites),
+      sites: Float64Array.from(knots.sites, (site) => sites[site]),
+      meanGap: (sites[sites.length - 1] - sites[0]) / (sites.length - 1),
+      mean: atKnots(means),
       deviations,
+      every: knots.every,
     },
     atSites: means.subarray(0, sites.length),
   };
 }
 
-export function collectCurve(sampler: Sampler, chains: ChainRecord[], curve: number): Collected {
+export function collectCurve(sampler: Sampler, chains: ChainRecord[], curve: number, knots?: Knots): Collected {
   const records = chains.map(({ curves }) => curves[curve]);
   const points = concatenate(records.map(({ point }) => point));
   const used = [...new Set(points)].sort((a, b) => a - b);
   const position = new Map(used.map((point, i) => [point, i]));
   const shape = points.map((point) => position.get(point)!);
   const nodes = used.map((point) => sampler.updates[curve].reference.components[point].node);
-  const knots = knotsOf(sampler, curve);
   const { draws, atSites } = knots
     ? collectSites(sampler.system.sums[curve].sites.coordinates[0], sampler.centre.curves[curve], knots, records)
     : collectExpansion(nodes as LowRankNode[], shape, records);
@@ -108,21 +109,14 @@ export function collectHypers(sampler: Sampler, chains: ChainRecord[], curve: nu
   ];
 }
 
-/** Each coefficient's draws for the columns as given, and their mean as the engine holds it. */
+/** Each coefficient's draws, and their mean measured from the engine's origin. */
 export function collectLinear({ system: { linear } }: Sampler, chains: ChainRecord[]) {
-  const held = concatenate(chains.map((chain) => chain.linear));
-  const total = chains.length * chains[0].noise.length;
-  const draws = indices(linear.count).map(() => new Float64Array(total));
-  const [raw, means] = [new Float64Array(linear.count), new Float64Array(linear.count)];
-  for (let draw = 0; draw < total; draw++) {
-    const coefficients = vectorAt(held, draw, linear.count);
-    linear.toRaw(coefficients, raw);
-    for (let i = 0; i < linear.count; i++) {
-      draws[i][draw] = raw[i];
-      means[i] += coefficients[i] / total;
-    }
-  }
-  return { draws, means };
+  const held = transposed(concatenate(chains.map((chain) => chain.linear)), linear.count);
+  const columns = indices(linear.count).map((i) => vectorAt(held, i, held.length / linear.count));
+  return {
+    draws: columns.map((column, i) => column.map((value) => value + linear.origin[i])),
+    means: Float64Array.from(columns, mean),
+  };
 }
 
 /** The hyperparameters of up to `count` draws spread through the chains, one after another in one state. */

@@ -1,12 +1,9 @@
-import { count, fail } from "../../ir/diagnostics.ts";
 import { INVERSE_LINKS } from "../../ir/family.ts";
-import { LIMITS } from "../../ir/limits.ts";
-import { sum } from "../../math/statistics.ts";
-import { copy, dot, indices } from "../../math/vectors.ts";
+import type { Sampling } from "../../ir/problem.ts";
+import { copy, dot } from "../../math/vectors.ts";
+import { checkedRows, predictorsOfChecked } from "../gaussian/residuals.ts";
 import type { Chain, Sampler } from "./sampler.ts";
-
-/** The most numbers kept for one draw of a curve that has a value at each site. */
-const MOST_KEPT = 1000;
+import { type Knots, storageOf } from "./storage.ts";
 
 export const EXPECTED_EVERY = 5;
 
@@ -17,9 +14,8 @@ export interface CurveRecord {
   centre: Float64Array;
   /** A low-rank curve's weights, or another's distance from the sampler's centre at its knots. */
   kept: Float64Array | Float32Array;
-  /** The sums of that distance and of its square, at every site. */
+  /** The sums of that distance over all the draws, at every site. */
   sums: Float64Array;
-  squares: Float64Array;
 }
 
 /** One chain's draws, as arrays that can cross between threads. */
@@ -29,52 +25,9 @@ export interface ChainRecord {
   /** The two parameters of another family, and the sum of some draws' expected responses. */
   family: Float64Array[];
   expected: Float64Array;
+  /** The last draw's predictors, at the rows whose residuals are checked. */
+  checked: Float64Array;
   curves: CurveRecord[];
-}
-
-export interface Knots {
-  sites: number[];
-  /** How many numbers of the state are kept at each. */
-  order: number;
-}
-
-/** Every site if they are few. Otherwise sites evenly spread in both rank and distance, and no labels. */
-export function knotsOf({ system, centre }: Sampler, curve: number): Knots | undefined {
-  const { structure } = system.problem.curves[curve];
-  if (structure.kind === "basis" || structure.kind === "kernel") return undefined;
-  const [inputs] = system.sums[curve].sites.coordinates;
-  const straight = structure.kind === "labels" || structure.covarianceBeyond !== undefined;
-  const order = straight ? 1 : centre.nodes[curve].coefficientCount / inputs.length;
-  const most = MOST_KEPT / order;
-  if (inputs.length <= most) return { sites: indices(inputs.length), order };
-  if (structure.kind === "labels") return { sites: [], order };
-  const last = inputs.length - 1;
-  const sites = [0];
-  for (let site = 1; site < last; site++) {
-    const previous = sites[sites.length - 1];
-    const far = inputs[site + 1] - inputs[previous] > (4 * (inputs[last] - inputs[0])) / most;
-    if (far || site - previous >= (2 * last) / most) sites.push(site);
-  }
-  return { sites: [...sites, last], order };
-}
-
-/** Refuses a run whose draws would not fit in memory. */
-export function checkRoom(sampler: Sampler, draws: number): void {
-  const widths = sampler.updates.map(({ reference }, curve) => {
-    const knots = knotsOf(sampler, curve);
-    return knots
-      ? knots.sites.length * knots.order
-      : Math.max(...reference.components.map(({ node }) => node.basis.size));
-  });
-  const most = Math.floor(LIMITS.numbers / 2 / (sum(widths) + sampler.system.linear.count + 1));
-  if (draws > most) {
-    fail(
-      "limit",
-      `There is room for ${count(most, "draw")} of this model, over all chains.`,
-      undefined,
-      "Ask for fewer draws.",
-    );
-  }
 }
 
 export class Recorder {
@@ -82,12 +35,16 @@ export class Recorder {
   private readonly knots: (Knots | undefined)[];
   private readonly lengths: number[];
   private next = 0;
+  /** How many draws the chains before this one have. */
+  private readonly earlier: number;
 
   constructor(
     private readonly sampler: Sampler,
-    draws: number,
+    { chains, draws }: Sampling,
+    chain: number,
   ) {
-    this.knots = sampler.updates.map((_, curve) => knotsOf(sampler, curve));
+    this.earlier = chain * draws;
+    this.knots = storageOf(sampler, chains * draws);
     this.lengths = this.knots.map(() => 0);
     const {
       rows,
@@ -100,9 +57,10 @@ export class Recorder {
         point: perDraw(),
         amplitude: perDraw(),
         centre: perDraw(),
-        kept: knots ? new Float32Array(draws * knots.sites.length * knots.order) : new Float64Array(draws * (size + 8)),
+        kept: knots
+          ? new Float32Array(Math.ceil(draws / knots.every) * knots.sites.length * knots.order)
+          : new Float64Array(draws * (size + 8)),
         sums: new Float64Array(knots ? size * knots.order : 0),
-        squares: new Float64Array(knots ? size : 0),
       };
     });
     this.record = {
@@ -110,6 +68,7 @@ export class Recorder {
       noise: perDraw(),
       family: [perDraw(), perDraw()],
       expected: new Float64Array(likelihood ? rows : 0),
+      checked: new Float64Array(0),
       curves,
     };
   }
@@ -129,9 +88,15 @@ export class Recorder {
       record.amplitude[draw] = state.amplitudes[curve];
       record.centre[draw] = dot(means, 0, state.curves[curve], 0, size);
       const knots = this.knots[curve];
-      if (knots) this.addSites(curve, state.curves[curve], size, knots);
+      if (knots) this.addSites(curve, state.curves[curve], size, knots, draw);
       else this.addWeights(curve, state.curves[curve], size);
     }
+    if (this.next < noise.length) return;
+    const { system } = this.sampler;
+    const all = predictors?.();
+    this.record.checked = all
+      ? Float64Array.from(checkedRows(system.rows), (row) => all[row])
+      : predictorsOfChecked(system, state);
   }
 
   private addExpected(predictors: Float64Array): void {
@@ -155,15 +120,17 @@ export class Recorder {
     this.lengths[curve] += rank;
   }
 
-  private addSites(curve: number, states: Float64Array, size: number, { sites, order }: Knots): void {
-    const { sums, squares, kept } = this.record.curves[curve];
+  private addSites(
+    curve: number,
+    states: Float64Array,
+    size: number,
+    { sites, order, every }: Knots,
+    draw: number,
+  ): void {
+    const { sums, kept } = this.record.curves[curve];
     const base = this.sampler.centre.curves[curve];
-    for (let i = 0; i < size; i++) {
-      const distance = states[i] - base[i];
-      sums[i] += distance;
-      squares[i] += distance * distance;
-    }
-    for (let i = size; i < sums.length; i++) sums[i] += states[i] - base[i];
+    for (let i = 0; i < sums.length; i++) sums[i] += states[i] - base[i];
+    if ((this.earlier + draw) % every !== 0) return;
     let at = this.lengths[curve];
     for (let start = 0; start < order * size; start += size) {
       for (const site of sites) kept[at++] = states[start + site] - base[start + site];

@@ -4,14 +4,14 @@ import type { Problem, Sampling } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
 import { mean, sum } from "../../math/statistics.ts";
 import { addScaled, concatenate } from "../../math/vectors.ts";
-import { misfitWarnings } from "../corrected/misfit.ts";
 import { prepareCorrectedSampler } from "../corrected/prepare.ts";
 import { Block } from "../gaussian/block.ts";
-import { squaredResiduals } from "../gaussian/residuals.ts";
+import { checkedRows, squaredResiduals } from "../gaussian/residuals.ts";
 import type { Work } from "../work.ts";
 import { collectCurve, collectHypers, collectLinear, hyperDraws, parameterOf } from "./collect.ts";
 import { type ChainRecord, EXPECTED_EVERY, Recorder } from "./record.ts";
 import { freeze, Layout, type Sampler } from "./sampler.ts";
+import { storageOf } from "./storage.ts";
 
 const EDF_DRAWS = 40;
 /** Sweeps run in batches of about this many milliseconds between yields. */
@@ -23,14 +23,11 @@ export function* prepareSampler(problem: Problem): Work<Sampler> {
 }
 
 /** A chain depends only on the sampler, the seed and its number, so it is the same on any thread. It yields the share done. */
-export function* runChain(
-  sampler: Sampler,
-  { seed, draws, warmup, thin = 1 }: Sampling,
-  chain: number,
-): Generator<number, ChainRecord> {
+export function* runChain(sampler: Sampler, sampling: Sampling, chain: number): Generator<number, ChainRecord> {
+  const { seed, draws, warmup, thin = 1 } = sampling;
   const random = new Random(seed, `chain ${chain}`);
   const running = sampler.start(random);
-  const recorder = new Recorder(sampler, draws);
+  const recorder = new Recorder(sampler, sampling, chain);
   const sweeps = (warmup + draws) * thin;
   const advance = (from: number, to: number) => {
     for (let sweep = from + 1; sweep <= to; sweep++) {
@@ -86,7 +83,9 @@ export function* summariseChains(
   const { system } = sampler;
   const { likelihood, response } = problem;
   const linear = collectLinear(sampler, chains);
-  const curves = sampler.updates.map((_, curve) => collectCurve(sampler, chains, curve));
+  const curves = storageOf(sampler, sampling.chains * sampling.draws).map((knots, curve) =>
+    collectCurve(sampler, chains, curve, knots),
+  );
   const ofFamily = (likelihood?.parameters ?? [problem.noise]).map((hyper, i) =>
     parameterOf(hyper, hyper, () => concatenate(chains.map((chain) => (likelihood ? chain.family[i] : chain.noise)))),
   );
@@ -117,5 +116,10 @@ export function* summariseChains(
     edf,
     rmse: Math.sqrt(squares / system.rows),
   };
-  return { posterior, warnings: [...sampler.warnings, ...(likelihood ? misfitWarnings(problem, means, edf) : [])] };
+  const draws = chains.map(({ checked }, chain) => ({
+    predictors: checked,
+    values: ofFamily.map(({ values }) => values[((chain + 1) * sampling.draws - 1) % values.length]),
+  }));
+  const atRows = { rows: checkedRows(system.rows), draws, means: likelihood && means };
+  return { posterior, warnings: sampler.warnings, atRows };
 }

@@ -97,7 +97,7 @@ function noCurve(rows: number): CurveProblem {
     label: "",
     structure: { kind: "basis", size: 0, evaluate: () => 0, variance: () => 0 },
     inputs: [new Float64Array(rows)],
-    scales: [{ min: 0, max: 1, spread: 1, distinct: 1 }],
+    scales: [{ min: 0, max: 1, spread: 1, occupied: 1, distinct: 1, firstGap: 1 }],
     amplitude: { name: "", step: "fixed", value: 0 },
     shape: [],
     nameShape: () => ({}),

@@ -4,6 +4,7 @@ import { printNumber } from "../../ir/print.ts";
 import type { SmoothingProblem } from "../../ir/smoothing.ts";
 import { mean, variance } from "../../math/statistics.ts";
 import { addScaled } from "../../math/vectors.ts";
+import { checkedRows } from "../gaussian/residuals.ts";
 import type { Work } from "../work.ts";
 import { centred, minus, squaredNorm } from "./backfit.ts";
 import { type Bandwidth, searchBandwidth, searchPrecision } from "./bandwidth.ts";
@@ -14,12 +15,15 @@ import { Window } from "./window.ts";
 
 const MOST_ROUNDS = 20;
 
-/** The rows in the order of the first input, so that passes over them run through memory in order. */
-function inInputOrder(problem: SmoothingProblem): SmoothingProblem {
-  const { counts, siteOfRow } = tiesOf(problem.curves[0].input);
+/** Each row's place in the order of an input. Passes over rows in that order run through memory in order. */
+function placesBy(input: Float64Array): Int32Array {
+  const { counts, siteOfRow } = tiesOf(input);
   let filled = 0;
   const next = counts.map((tied) => (filled += tied) - tied);
-  const places = siteOfRow.map((site) => next[site]++);
+  return siteOfRow.map((site) => next[site]++);
+}
+
+function reordered(problem: SmoothingProblem, places: Int32Array): SmoothingProblem {
   const sorted = (column: Float64Array) => {
     const result = new Float64Array(column.length);
     for (let row = 0; row < column.length; row++) result[places[row]] = column[row];
@@ -67,12 +71,12 @@ class SmoothingFit {
     return gcvScore(minus(partial, smoother.apply([partial])[0]), smoother.trace);
   }
 
-  /** GJS and Speckman score the whole fit. Backfitting scores each curve on its partial residual, until none moves. */
+  /** With one curve, GJS and Speckman score the whole fit. Otherwise each is scored on its partial residual, until none moves. */
   private *chooseBandwidths(): Work<void> {
     const { problem, bandwidths, ties } = this;
     const free = [...problem.curves.keys()].filter((curve) => problem.curves[curve].h === undefined);
     if (free.length === 0) return;
-    if (problem.method !== "backfit") {
+    if (problem.method !== "backfit" && problem.curves.length === 1) {
       bandwidths[0] = yield* searchBandwidth(ties[0], problem.curves[0], (h) => this.wholeScore(h));
       return;
     }
@@ -96,7 +100,7 @@ class SmoothingFit {
       ({ partials } = (yield* this.estimator(bandwidths, FOR_SEARCH)).fitted);
     }
     const message = `Backfitting did not converge: the bandwidths were still moving after ${MOST_ROUNDS} rounds. The last are used.`;
-    this.warnings.push({ code: "not-converged", message, suggestion: "Fix h, or with one curve use method = gjs." });
+    this.warnings.push({ code: "not-converged", message, suggestion: "Fix h, or use priors in place of smoothers." });
   }
 
   private warnOf({ smoothers, converged }: Estimator): void {
@@ -144,7 +148,7 @@ class SmoothingFit {
     });
   }
 
-  *run(): Work<Posterior> {
+  *run(): Work<{ posterior: Posterior; residual: Float64Array }> {
     const { problem, ties, bandwidths } = this;
     yield* this.chooseBandwidths();
     const estimator = yield* this.estimator(bandwidths, FOR_FIT);
@@ -176,7 +180,6 @@ class SmoothingFit {
     const centres = ties.map((_, curve) => drawsOf(({ levels }) => levels[curve]));
     // Results move each curve's mean into the intercept, which should gain only the average of them.
     const intercept = drawsOf(({ levels }) => mean(levels) * (1 - levels.length), mean(problem.response));
-    slopes.forEach((slope, i) => addScaled(intercept, 0, slope, 0, -mean(problem.columns[i]), slope.length));
 
     const curves = ties.map((own, curve): SmoothDraws => {
       const atSites = (column: Float64Array) => perRow(siteSums(own, column), own);
@@ -202,7 +205,7 @@ class SmoothingFit {
         values: Float64Array.of(bandwidths[curve].h),
       };
     });
-    return {
+    const posterior: Posterior = {
       chains: 1,
       draws: intercept.length,
       thin: 1,
@@ -213,10 +216,16 @@ class SmoothingFit {
       rmse: Math.sqrt(squares / rows),
       smoothing: { method: problem.method, edf, gcv: squares / rows / (1 - edf / rows) ** 2 },
     };
+    return { posterior, residual: fitted.residual };
   }
 }
 
 export function* smooth(problem: SmoothingProblem): Work<Estimated> {
-  const fit = new SmoothingFit(inInputOrder(problem));
-  return { posterior: yield* fit.run(), warnings: fit.warnings };
+  const places = placesBy(problem.curves[0].input);
+  const fit = new SmoothingFit(reordered(problem, places));
+  const { posterior, residual } = yield* fit.run();
+  const rows = checkedRows(places.length);
+  const predictors = Float64Array.from(rows, (row) => problem.response[row] - residual[places[row]]);
+  const draws = [{ predictors, values: [posterior.parameters[0].values[0]] }];
+  return { posterior, warnings: fit.warnings, atRows: { rows, draws } };
 }

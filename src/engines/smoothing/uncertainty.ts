@@ -1,27 +1,17 @@
 // An estimator is linear in the response, so its sampling error is that of the noise along a few directions, passed
 // through it, and a remainder that moves only the curves. Written as draws, it is summarised as a posterior is.
 import { Random } from "../../math/random.ts";
-import { addScaled, dot, indices } from "../../math/vectors.ts";
+import { orthonormalise } from "../../math/regression.ts";
+import { indices } from "../../math/vectors.ts";
 import type { Work } from "../work.ts";
-import { squaredNorm } from "./backfit.ts";
 import type { Estimator } from "./estimator.ts";
 
 /** With several curves, this many waves in each input are also passed through, to catch how the curves trade off. */
 const WAVES = 10;
 const FEWEST_PAIRS = 500;
 
-/** Gram–Schmidt, twice over, dropping what is already spanned. */
-function orthonormal(columns: readonly Float64Array[]): Float64Array[] {
-  const basis: Float64Array[] = [];
-  for (const given of columns) {
-    const column = given.slice();
-    for (const other of [...basis, ...basis])
-      addScaled(column, 0, other, 0, -dot(column, 0, other, 0, column.length), column.length);
-    const norm = Math.sqrt(squaredNorm(column));
-    if (norm > 1e-8 * Math.sqrt(squaredNorm(given))) basis.push(column.map((value) => value / norm));
-  }
-  return basis;
-}
+const orthonormal = (columns: readonly Float64Array[]) =>
+  orthonormalise(columns, 1e-8).filter((column) => column !== undefined);
 
 export function* noiseDirections(estimator: Estimator): Work<Float64Array[]> {
   const { smoothers } = estimator;

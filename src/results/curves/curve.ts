@@ -1,10 +1,12 @@
 import type { Point } from "../../ir/prior.ts";
 import type { Combination } from "../combination.ts";
 
-/** A fitted curve, centred as it is reported. */
+/** A fitted curve, centred on its own rows. */
 export interface Curve {
   /** Whether it has no slope anywhere, as a random walk has none. */
   readonly isRough?: boolean;
+  /** Sorted values of an input, which lie closest where the curve can have most detail. */
+  landmarks(input: number): ArrayLike<number>;
   /** Whether the prior says anything at `x`. */
   covers(x: Point): boolean;
   /** Whether a smoother has too few inputs near `x` to work as asked. */

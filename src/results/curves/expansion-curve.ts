@@ -8,8 +8,9 @@ import {
   type Point,
   type Range,
 } from "../../ir/prior.ts";
+import { evenlySpaced } from "../../math/statistics.ts";
 import { dot } from "../../math/vectors.ts";
-import { type Combination, Vector } from "../combination.ts";
+import { type Combination, thinned, Vector } from "../combination.ts";
 import type { Curve } from "./curve.ts";
 import { addSample, Interpolant, type Sample } from "./interpolant.ts";
 import { amplitudeByShape } from "./shapes.ts";
@@ -27,7 +28,8 @@ export class ExpansionCurve implements Curve {
     private readonly structure: BasisStructure | KernelStructure,
     private readonly hypers: readonly Hyperparameters[],
     private readonly centre: Float64Array,
-    domain: readonly Range[],
+    private readonly domain: readonly Range[],
+    private readonly every: number,
   ) {
     this.amplitudes = amplitudeByShape(draws);
     this.origin = domain[0].min;
@@ -58,6 +60,15 @@ export class ExpansionCurve implements Curve {
     return width;
   }
 
+  landmarks(input: number): ArrayLike<number> {
+    const { expansions, shape } = this.draws;
+    const { rank, pivots } = expansions[shape.toSorted()[shape.length >> 1]];
+    const { min, max } = this.domain[input];
+    return pivots.length > 0
+      ? Float64Array.from(pivots, (pivot) => pivot[input]).sort()
+      : evenlySpaced(min, max, rank + 2);
+  }
+
   private features(x: Point): Float64Array[] {
     return this.draws.expansions.map((expansion, i) => featuresAt(this.structure, this.hypers[i], expansion, x));
   }
@@ -71,7 +82,10 @@ export class ExpansionCurve implements Curve {
       values[draw] = dot(own, 0, weights, at, own.length) - this.centre[draw];
       at += own.length;
     }
-    return { vector: new Vector(values), remainder: Math.max(0, this.remainder(x, x, features, features)) };
+    return {
+      vector: new Vector(thinned(values, this.every)),
+      remainder: Math.max(0, this.remainder(x, x, features, features)),
+    };
   }
 
   remainder(a: Point, b: Point, atA = this.features(a), atB = this.features(b)): number {

@@ -42,6 +42,10 @@ export class SmoothCurve implements Curve {
     this.interpolant = new Interpolant(sample, (root) => sites[0] + (root * h) / 4);
   }
 
+  landmarks(): Float64Array {
+    return this.draws.sites;
+  }
+
   covers(): boolean {
     return true;
   }

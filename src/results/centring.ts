@@ -1,0 +1,92 @@
+// A curve is fitted centred on its own rows, and with a part of any product above it. It is reported as it was written.
+import { inputScale } from "../compile/defaults/scales.ts";
+import { quadratureOver } from "../engines/gaussian/sites.ts";
+import type { CurveDraws } from "../ir/posterior.ts";
+import type { Point } from "../ir/prior.ts";
+import type { CurveProblem } from "../ir/problem.ts";
+import { extent, mean } from "../math/statistics.ts";
+import { addScaled } from "../math/vectors.ts";
+import { Combination, thinned } from "./combination.ts";
+import type { Fitted } from "./fitted.ts";
+import { jointDraws } from "./joint.ts";
+import { reportedCentre } from "./parameters.ts";
+
+/** Cells of the quadrature over other levels' rows: at least the first, and the second for each degree of freedom. */
+const [FEWEST_CELLS, CELLS_PER_DEGREE] = [32, 2];
+
+/** A curve's draws, with each one's mean over all the rows if the curve applies to only some. */
+export function withOverallMean(all: Fitted, index: number, { inputs, only }: CurveProblem): CurveDraws {
+  const { design, posterior } = all.record;
+  const draws = posterior.curves[index];
+  if (!only || draws.kind === "smooth" || design.curves[index].meanGoesTo.length === 0) return draws;
+  const others = inputs.map((input) => input.filter((_, row) => only.codes[row] !== only.level));
+  const scales = others.map((values) => {
+    const [min, max] = extent(values);
+    return inputScale(values, { min, max });
+  });
+  const cells = Math.ceil(Math.max(FEWEST_CELLS, CELLS_PER_DEGREE * posterior.edf[index]));
+  const { points, weights } = quadratureOver({ inputs: others, scales }, cells);
+  const fitted = all.using((curve) => curve === index);
+  const drawsAt = jointDraws(fitted, index, points);
+  const gain = new Float64Array(fitted.drawCount);
+  const share = others[0].length / inputs[0].length;
+  weights.forEach((weight, point) => addScaled(gain, 0, drawsAt(point), 0, share * weight, gain.length));
+  return { ...draws, overall: draws.centre.map((own, draw) => own + gain[Math.floor(draw / fitted.every)]) };
+}
+
+/** The curves that add up to a reported one, each with its weight. */
+export function curvesWithin({ record }: Fitted, index: number): { curve: number; weight: number }[] {
+  const above = record.design.curves.flatMap(({ lower = [] }, curve) =>
+    lower.filter(({ curves }) => curves.includes(index)).map(({ amount }) => ({ curve, weight: -amount })),
+  );
+  return [{ curve: index, weight: 1 }, ...above];
+}
+
+/** The rest of a reported curve: draws, each with its weight at a point. */
+function restOf(fitted: Fitted, index: number): { draws: Float64Array; weightAt: (x: Point) => number }[] {
+  const { design, posterior } = fitted.record;
+  const own = posterior.curves[index];
+  const recentring = own.centre.map((centre, draw) => centre - reportedCentre(own)[draw]);
+  const free = design.coefficients.filter(({ fixed }) => fixed === undefined);
+  const products = design.coefficients.flatMap((coefficient) => {
+    const { lower, fixed = NaN } = coefficient;
+    if (!lower?.curves.includes(index)) return [];
+    const draws = posterior.coefficients[free.indexOf(coefficient)] ?? recentring.map(() => fixed);
+    return { draws, weightAt: (x: Point) => -lower.amount * (x[0] ** lower.power - lower.mean) };
+  });
+  return [{ draws: recentring, weightAt: () => 1 }, ...products].map((part) => ({
+    ...part,
+    draws: thinned(part.draws, fitted.every),
+  }));
+}
+
+/** A curve's draws as reported, one point at a time. The result is reused by the next call. */
+export function reportedDraws(
+  fitted: Fitted,
+  index: number,
+  points: readonly Point[],
+): (point: number) => Float64Array {
+  const [own, ...above] = curvesWithin(fitted, index).map(({ curve, weight }) => ({
+    drawsAt: jointDraws(fitted, curve, points),
+    weight,
+  }));
+  const rest = restOf(fitted, index);
+  return (point) => {
+    const total = own.drawsAt(point);
+    for (const { drawsAt, weight } of above) addScaled(total, 0, drawsAt(point), 0, weight, total.length);
+    for (const { draws, weightAt } of rest) addScaled(total, 0, draws, 0, weightAt(points[point]), total.length);
+    return total;
+  };
+}
+
+/** Their mean, at any point. */
+export function reportedMean(fitted: Fitted, index: number): (x: Point) => number {
+  const curves = curvesWithin(fitted, index);
+  const rest = restOf(fitted, index).map(({ draws, weightAt }) => ({ level: mean(draws), weightAt }));
+  const combination = new Combination();
+  return (x) => {
+    combination.clear();
+    for (const { curve, weight } of curves) fitted.curves[curve].addTo(combination, x, weight);
+    return rest.reduce((total, { level, weightAt }) => total + level * weightAt(x), combination.mean);
+  };
+}

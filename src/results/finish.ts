@@ -1,0 +1,40 @@
+import type { Bound } from "../compile/bind.ts";
+import { writtenCoefficients } from "../compile/linear.ts";
+import type { Warning } from "../ir/diagnostics.ts";
+import type { Estimated } from "../ir/posterior.ts";
+import type { Prior } from "../ir/prior.ts";
+import { withOverallMean } from "./centring.ts";
+import { Fitted } from "./fitted.ts";
+import { countWarnings } from "./misfit/counts.ts";
+import { noiseWarnings } from "./misfit/noise.ts";
+import type { FitRecord } from "./record.ts";
+
+function misfitWarnings(bound: Bound, { posterior, warnings, atRows }: Estimated): Warning[] {
+  const { problem } = bound;
+  if (warnings.some(({ code }) => code === "exact-fit")) return [];
+  const ofCounts =
+    problem.likelihood && atRows.means ? countWarnings(problem, problem.likelihood, atRows.means, posterior.edf) : [];
+  return [...ofCounts, ...noiseWarnings(bound, atRows)];
+}
+
+/** Makes a fit's record from what an engine found. It does all that needs the rows, which the record will not hold. */
+export function recordOf(
+  run: Pick<FitRecord, "model" | "seed" | "level">,
+  bound: Bound,
+  estimated: Estimated,
+  priors: readonly Prior[],
+): FitRecord {
+  const { design, problem, plan, rows } = bound;
+  const isNew = ({ code }: Warning) => !bound.warnings.some((earlier) => earlier.code === code);
+  const warnings = [...bound.warnings, ...[...estimated.warnings, ...misfitWarnings(bound, estimated)].filter(isNew)];
+  const posterior = {
+    ...estimated.posterior,
+    coefficients: writtenCoefficients(design, estimated.posterior.coefficients),
+  };
+  const record = { ...run, design, plan, rows, posterior, warnings };
+  const fitted = new Fitted(record, priors);
+  return {
+    ...record,
+    posterior: { ...posterior, curves: problem.curves.map((curve, i) => withOverallMean(fitted, i, curve)) },
+  };
+}

@@ -1,0 +1,192 @@
+// At a draw from the posterior, a right model's quantile residuals are independent standard normals, whatever its terms
+// (Johnson, 2007). Each test is averaged over a few draws, which makes it a little cautious.
+import type { Bound } from "../../compile/bind.ts";
+import { familyNamed } from "../../families/index.ts";
+import type { Warning } from "../../ir/diagnostics.ts";
+import type { FitAtRows } from "../../ir/posterior.ts";
+import { labelOf, printNumber } from "../../ir/print.ts";
+import { Random } from "../../math/random.ts";
+import { normalQuantile } from "../../math/special.ts";
+import { mean, quantileInPlace, sum, variance } from "../../math/statistics.ts";
+import { normalScores, sortOrder } from "../../math/ranks.ts";
+
+/** The chance that each of the two warnings is given to a right model. */
+const FALSE_ALARM = 0.002;
+const FEWEST_ROWS = 20;
+/** Noise is compared between this many equal parts of the rows, and matters once its sd differs by the second figure. */
+const [PARTS, LEAST_RATIO] = [4, 1.75];
+/** With less correlation than this between neighbours, intervals are within about a fifth of their right width. */
+const LEAST_CORRELATION = 0.2;
+/** Only this many columns are looked along, curves' inputs first. */
+const MOST_AXES = 30;
+
+/** Something that residuals could follow, at the checked rows. */
+interface Axis {
+  name: string;
+  values: Float64Array;
+}
+
+function axesOf({ design, frame }: Bound, rows: readonly number[]): { columns: Axis[]; groups: Axis[] } {
+  const found = new Map<string, Float64Array>();
+  const groups = new Map<string, Float64Array>();
+  design.curves.forEach(({ inputs, factor, by }, curve) => {
+    inputs.forEach((input, i) =>
+      (factor === undefined ? found : groups).set(labelOf(input), frame.curves[curve].inputs[i]),
+    );
+    if (by) groups.set(design.factors[by.factor].label, frame.curves[curve].only!.codes);
+  });
+  design.coefficients.forEach(
+    ({ name, expression }, i) => frame.linear[i] && found.set(expression ? labelOf(expression) : name, frame.linear[i]),
+  );
+  const [columns, ofGroups] = [found, groups].map((all) =>
+    [...all]
+      .slice(0, MOST_AXES)
+      .map(([name, values]) => ({ name, values: Float64Array.from(rows, (row) => values[row]) })),
+  );
+  return { columns, groups: ofGroups };
+}
+
+const criticalScore = (tests: number) => -normalQuantile(FALSE_ALARM / 2 / tests);
+
+/** The rows in up to `PARTS` parts by their value, with ties kept together. */
+function partsAlong(values: Float64Array): number[][] {
+  const order = sortOrder(values);
+  const parts: number[][] = [[]];
+  for (let from = 0, to = 0; from < order.length; from = to) {
+    while (to < order.length && values[order[to]] === values[order[from]]) to++;
+    const last = parts[parts.length - 1];
+    if (last.length > 0 && last.length + (to - from) / 2 > order.length / PARTS) parts.push([]);
+    for (let at = from; at < to; at++) parts[parts.length - 1].push(order[at]);
+  }
+  return parts.filter(({ length }) => length >= FEWEST_ROWS / PARTS);
+}
+
+/** Compares the quietest and the noisiest part along each axis, by the normal scores of the residuals' sizes. */
+function spreadWarnings(axes: readonly Axis[], residuals: readonly Float64Array[]): Warning[] {
+  const sizes = residuals.map((values) => values.map(Math.abs));
+  const scores = sizes.map(normalScores);
+  const meanIn = (draws: readonly Float64Array[], part: number[]) =>
+    mean(draws.map((values) => part.reduce((total, row) => total + values[row], 0) / part.length));
+  const found = axes.flatMap(({ name, values }) => {
+    const parts = partsAlong(values).map((rows) => ({ rows, score: meanIn(scores, rows) }));
+    const [quiet, noisy] = [0, -1].map((end) => parts.toSorted((a, b) => a.score - b.score).at(end)!);
+    if (quiet === noisy) return [];
+    const score = (noisy.score - quiet.score) / Math.sqrt(1 / quiet.rows.length + 1 / noisy.rows.length);
+    const [low, high] = [quiet, noisy].map(({ rows }) =>
+      mean(
+        sizes.map((own) =>
+          quantileInPlace(
+            Float64Array.from(rows, (row) => own[row]),
+            2 / 3,
+          ),
+        ),
+      ),
+    );
+    const tests = (axes.length * PARTS * (PARTS - 1)) / 2;
+    return score > criticalScore(tests) && high > LEAST_RATIO * low ? { name, score, ratio: high / low } : [];
+  });
+  const [worst] = found.sort((a, b) => b.score - a.score);
+  if (!worst) return [];
+  return [
+    {
+      code: "uneven-noise",
+      message: `The noise's sd changes ${printNumber(worst.ratio, 2)}-fold with ${worst.name}, so intervals are too wide in some places and too narrow in others.`,
+      suggestion: "Take the log of a positive response, or give weights in proportion to 1 / variance.",
+    },
+  ];
+}
+
+/** Pairs of rows that are neighbours along an axis, within any groups. Tied rows have no order, and so no neighbours. */
+function neighbours(values: Float64Array, groups?: Float64Array): [number, number][] {
+  const order = Array.from(sortOrder(values));
+  if (groups) order.sort((a, b) => groups[a] - groups[b]);
+  const isTied = (at: number) =>
+    [at - 1, at + 1].some(
+      (other) => values[order[other]] === values[order[at]] && groups?.[order[other]] === groups?.[order[at]],
+    );
+  const pairs: [number, number][] = [];
+  for (let at = 1; at < order.length; at++)
+    if (groups?.[order[at - 1]] === groups?.[order[at]] && !isTied(at - 1) && !isTied(at))
+      pairs.push([order[at - 1], order[at]]);
+  return pairs;
+}
+
+/** Whether the response rises or falls down the rows so steadily that they were sorted by it. */
+function isSortedBy(response: Float64Array): boolean {
+  const signs = response.subarray(1).map((value, row) => Math.sign(value - response[row]));
+  const [ties, lead] = [signs.length - sum(signs.map(Math.abs)), Math.abs(sum(signs))];
+  return lead + ties > 0.95 * signs.length || lead > 0.5 * (signs.length - ties);
+}
+
+function correlationWarnings(
+  columns: readonly Axis[],
+  groups: readonly Axis[],
+  response: Float64Array,
+  residuals: readonly Float64Array[],
+): Warning[] {
+  const inOrder = isSortedBy(response)
+    ? []
+    : [{ name: "the order of the rows", values: response.map((_, row) => row) }];
+  const orders = [
+    ...[...columns, ...inOrder].map(({ name, values }) => ({ name, pairs: neighbours(values), isGrouped: false })),
+    ...groups.flatMap((group) =>
+      columns
+        .slice(0, PARTS)
+        .map(({ name, values }) => ({
+          name: `${name} within ${group.name}`,
+          pairs: neighbours(values, group.values),
+          isGrouped: true,
+        })),
+    ),
+  ].filter(({ pairs }) => pairs.length >= FEWEST_ROWS);
+  const scores = residuals.map(normalScores);
+  const found = orders.map((order) => {
+    const { pairs } = order;
+    const correlation = mean(
+      scores.map((own) => pairs.reduce((total, [a, b]) => total + own[a] * own[b], 0) / pairs.length / variance(own)),
+    );
+    return { ...order, correlation, score: Math.abs(correlation) * Math.sqrt(pairs.length) };
+  });
+  const clear = found.filter(
+    ({ correlation, score }) => Math.abs(correlation) > LEAST_CORRELATION && score > criticalScore(orders.length),
+  );
+  // A column says more than the rows' order, which often repeats it.
+  const worst = clear.find(({ score }) => score > 0.9 * Math.max(...clear.map((other) => other.score)));
+  if (!worst) return [];
+  return [
+    {
+      code: "correlated-residuals",
+      message: `Neighbours along ${worst.name} have residuals with a correlation of ${printNumber(worst.correlation, 2)}, so the intervals, which take them to be independent, may be ${worst.correlation > 0 ? "too narrow" : "wrong"}.`,
+      suggestion: worst.isGrouped
+        ? "Give each group its own slope, as in v(id)*t : prior=iid, or its own curve with by=."
+        : "Add what is missing: a curve f(t), a season, an effect u(id) : prior=iid or, in a single series, errors ar(t) : prior=gp(matern12).",
+    },
+  ];
+}
+
+/** Says where the noise is not of one size, or not independent. */
+export function noiseWarnings(bound: Bound, { rows, draws }: FitAtRows): Warning[] {
+  if (rows.length < FEWEST_ROWS) return [];
+  const { design, problem, smoothing } = bound;
+  const family = familyNamed(design.family);
+  const [response, sizes] = [(smoothing ?? problem).response, problem.likelihood?.sizes ?? problem.weights].map(
+    (values) => Float64Array.from(rows, (row) => values?.[row] ?? 1),
+  );
+  const { uniform } = new Random(0, "misfit");
+  // Only ranks are used, so a continuous family's residuals need no more than its weights.
+  const residuals = draws.map(({ predictors, values }) =>
+    response.map((y, row) => {
+      if (!family.discrete) return (y - predictors[row]) * Math.sqrt(sizes[row]);
+      const [low, high] = [y - 1, y].map((count) =>
+        count < 0 ? 0 : family.cdf(count, predictors[row], sizes[row], values),
+      );
+      return low + uniform() * (high - low);
+    }),
+  );
+  const { columns, groups } = axesOf(bound, rows);
+  const fitted = { name: "the fitted value", values: draws[0].predictors };
+  return [
+    ...(family.discrete ? [] : spreadWarnings([...columns, fitted], residuals)),
+    ...correlationWarnings(columns, groups, response, residuals),
+  ];
+}

@@ -1,0 +1,196 @@
+import { Scope } from "../../compile/evaluate.ts";
+import { columnsOf, type Frame, predictorNeeds, readerOfNewRows, tableOfNewRows } from "../../compile/frame.ts";
+import type { ReadingOptions } from "../../data/column.ts";
+import type { Data, Table } from "../../data/table.ts";
+import type { Design } from "../../ir/design.ts";
+import { count, fail, listOf, quote, type Warning } from "../../ir/diagnostics.ts";
+import { namesIn } from "../../ir/model.ts";
+import { addScaled, indices } from "../../math/vectors.ts";
+import { Combination } from "../combination.ts";
+import type { Estimate } from "../estimate.ts";
+import type { Fitted } from "../fitted.ts";
+import { NEGLIGIBLE, remainderNoise } from "../joint.ts";
+import { oneTrialWarning } from "../predict.ts";
+import type { FittedRows } from "../record.ts";
+import {
+  type Cell,
+  columnNamed,
+  interacts,
+  isOnlyLinear,
+  movedBy,
+  repeated,
+  scenario,
+  typicalOf,
+  uses,
+  valuesOf,
+} from "../scenario.ts";
+import { contrastOf, type Transform } from "./contrast.ts";
+import { estimateOf, type QuestionOptions } from "./options.ts";
+
+export interface EffectOptions extends QuestionOptions, ReadingOptions {
+  /** Left out, each row's own value. */
+  from?: Cell;
+  to?: Cell;
+  /** A change to add, in place of `to`. With neither, it is 1, and a column that runs from 0 to 1 starts from 0. */
+  by?: number;
+  /** The rows to average over: the fitted ones unless given. A loaded fit has none. */
+  data?: Data;
+}
+
+export interface Effect extends Estimate {
+  warnings: Warning[];
+}
+
+/** Rows × draws for an average effect. Past it, fewer draws are used. */
+const MOST_WORK = 2e8;
+
+/** Writes a row's predictor in a frame, with each curve's remainder drawn jointly over the rows of all the frames. */
+function jointPredictors(fitted: Fitted, frames: readonly Frame[], rows: readonly number[]) {
+  const [whole, part] = [new Combination(), new Combination()];
+  const noises = fitted.curves.map((_, curve) =>
+    remainderNoise(fitted, curve, () =>
+      frames.flatMap((frame) =>
+        rows.flatMap((row) =>
+          fitted.weightOf(frame, curve, row) ? [Array.from(fitted.pointOf(frame, curve, row))] : [],
+        ),
+      ),
+    ),
+  );
+  return (frame: Frame, row: number, draws: Float64Array) => {
+    fitted.combine(frame, row, whole);
+    whole.writeDraws(draws);
+    if (!(whole.remainder > NEGLIGIBLE * ((draws[0] - draws[1]) ** 2 + (draws[2] - draws[3]) ** 2))) return;
+    fitted.curves.forEach((curve, i) => {
+      const [weight, point] = [fitted.weightOf(frame, i, row), Array.from(fitted.pointOf(frame, i, row))];
+      if (weight === 0) return;
+      curve.addTo(part.clear(), point, 1);
+      if (part.remainder > 0)
+        addScaled(draws, 0, noises[i](point), 0, weight * Math.sqrt(part.remainder), draws.length);
+    });
+  };
+}
+
+/** The second frame's response less the first's, averaged over some rows in proportion to their sizes. */
+function averageContrast(
+  fitted: Fitted,
+  frames: Frame[],
+  transform: Transform,
+  rows: number[],
+  sizes?: Float64Array,
+): Float64Array {
+  const length = Math.min(fitted.drawCount, 2 * Math.ceil(Math.max(200, MOST_WORK / rows.length / 2)));
+  const [total, draws] = [new Float64Array(length), new Float64Array(length)];
+  const write = jointPredictors(fitted, frames, rows);
+  const whole = rows.reduce((size, row) => size + (sizes?.[row] ?? 1), 0);
+  for (const row of rows) {
+    frames.forEach((frame, side) => {
+      write(frame, row, draws);
+      if (transform) for (let draw = 0; draw < length; draw++) draws[draw] = transform(draws[draw]);
+      addScaled(total, 0, draws, 0, ((2 * side - 1) * (sizes?.[row] ?? 1)) / whole, length);
+    });
+  }
+  return total;
+}
+
+function trialsIn(design: Design, table: Table): Float64Array | undefined {
+  if (!design.trials) return undefined;
+  if (!namesIn(design.trials).every(({ name }) => table.has(name))) return undefined;
+  return new Scope(table.rows, columnsOf(design, table)).numbers(design.trials).values;
+}
+
+/** The rows that have all their values. One that the change leaves with no prediction is an error. */
+function rowsToAverage(
+  fitted: Fitted,
+  frames: Frame[],
+  { table, dropped }: FittedRows,
+  unset: string[],
+  trials?: Float64Array,
+): number[] {
+  const { design } = fitted.record;
+  const read = columnsOf(design, table);
+  const columns = unset.map((name) => read(name, true).values);
+  const rows = indices(table.rows).filter(
+    (row) => !dropped?.[row] && (!trials || trials[row] > 0) && columns.every((values) => !Number.isNaN(values[row])),
+  );
+  if (rows.length === 0) fail("no-rows", "The data have no complete rows to average over.");
+  const combination = new Combination();
+  const faults = rows.map(
+    (row) => fitted.combine(frames[0], row, combination) ?? fitted.combine(frames[1], row, combination),
+  );
+  const lost = rows.filter((_, i) => faults[i]).map((row) => String(row + 1));
+  if (lost.length === 0) return rows;
+  const reason = faults.includes("missing")
+    ? "a term is not finite"
+    : "a curve's input is outside the range of its prior";
+  const message = `The change leaves ${count(lost.length, "row")} with no prediction, since ${reason}: ${listOf(lost)}.`;
+  fail("value", message, undefined, "Ask for a smaller change, give from and to, or average over other rows.");
+}
+
+/** Where groups differ in an effect, its average over the fitted ones is surer than the population's. */
+function groupWarnings({ curves }: Design, name: string, transform: Transform): Warning[] {
+  const labels = curves
+    .filter(
+      ({ factor, inputs, multiplier }) =>
+        factor !== undefined && !uses(inputs[0], name) && (transform ?? uses(multiplier, name)),
+    )
+    .map(({ label }) => label);
+  if (labels.length === 0) return [];
+  return [
+    {
+      code: "fitted-groups",
+      message: `This is the average over these rows, with their groups held at their own effects in ${listOf(labels)}. Its interval does not cover other groups.`,
+      suggestion: "For a typical group, ask for a difference or a slope.",
+    },
+  ];
+}
+
+export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: string, options: EffectOptions): Effect {
+  const { design } = all.record;
+  const column = columnNamed(design, name);
+  const isBinary = options.by === undefined && column.range?.join() === "0,1";
+  const { from = isBinary && options.to === undefined ? 0 : undefined, to, by = 1 } = options;
+  if (to !== undefined && options.by !== undefined) fail("value", "Give to or by, not both.");
+  if (to === undefined && column.kind === "text")
+    fail("value", `${quote(column.name)} holds labels, so its effect needs from and to.`);
+
+  const transform = all.toResponse(options.scale);
+  const needsRows =
+    transform !== undefined ||
+    interacts(design, column.name) ||
+    (from === undefined && !(to === undefined && isOnlyLinear(design, column.name)));
+  const given = options.data ? { table: tableOfNewRows(options.data, options) } : fittedRows;
+  if (needsRows && !given) {
+    const message = `The effect of ${quote(column.name)} differs between rows, and a saved fit holds none.`;
+    fail("needs-data", message, undefined, "Give the rows to average over, with --data or the data option.");
+  }
+  const source = needsRows ? given : undefined;
+  const table = source?.table;
+  const rows = table?.rows ?? 1;
+  if (rows === 0) fail("no-rows", "The data have no rows to average over.");
+  const start = () =>
+    from !== undefined
+      ? repeated(valuesOf(column, [from]), rows)
+      : table
+        ? readerOfNewRows(design, table, Object.keys(options.given ?? {}))(column.name, false)
+        : typicalOf(column);
+  const setting = { ...options.given, ...(from !== undefined && { [column.name]: from }) };
+  const before = scenario(design, rows, setting, table);
+  const after = scenario(design, rows, { ...setting, [column.name]: to ?? movedBy(column, start(), () => by) }, table);
+  const frames = [before, after];
+  const fitted = all.usingFrames(frames);
+  if (!source) return { ...estimateOf(fitted, contrastOf(fitted, frames, transform)(0), options), warnings: [] };
+
+  const set = Object.keys(setting).map((key) => columnNamed(design, key).name);
+  const unset = predictorNeeds(design)
+    .map((need) => need.column.name)
+    .filter((used) => !set.includes(used));
+  const trials = trialsIn(design, source.table);
+  const used = rowsToAverage(fitted, frames, source, [...new Set(unset)], trials);
+  return {
+    ...estimateOf(fitted, averageContrast(fitted, frames, transform, used, trials), options),
+    warnings: [
+      ...groupWarnings(design, column.name, transform),
+      ...(design.trials && !trials ? [oneTrialWarning(design.trials)] : []),
+    ],
+  };
+}

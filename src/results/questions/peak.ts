@@ -1,0 +1,135 @@
+import type { Frame } from "../../compile/frame.ts";
+import { phaseOf } from "../../ir/prior.ts";
+import { mean } from "../../math/statistics.ts";
+import { addScaled, indices } from "../../math/vectors.ts";
+import { Combination, Covariances } from "../combination.ts";
+import { type Estimate, estimateFrom } from "../estimate.ts";
+import type { Fitted } from "../fitted.ts";
+import { jointDraws } from "../joint.ts";
+import { movesInSteps, scenario, shown, valuesAt } from "../scenario.ts";
+import { refuse } from "./contrast.ts";
+import { continuous, gridAlong, periodAlong } from "./grid.ts";
+import { levelOf, type QuestionOptions } from "./options.ts";
+
+/** Where the expected response is highest. For a column of dates, all but `sd` are dates. */
+export interface Peak extends Record<"mean" | "lower" | "upper", number | string> {
+  sd: number;
+  height: Estimate;
+  /** The probability that it is at an end of the fitted range. */
+  atEdge: number;
+}
+
+const TO_SEARCH = { fewest: 201, most: 500_000, perLandmark: 3 };
+/** A point that is this many sds below another, at both their best, is never the highest. */
+const HOPELESS = 4;
+
+/** The rows that could be highest, with their neighbours. */
+function contenders(fitted: Fitted, frame: Frame, sign: number): number[] {
+  const [combination, covariances] = [new Combination(), new Covariances()];
+  let floor = -Infinity;
+  const ceilings = indices(frame.rows).map((row) => {
+    const fault = fitted.combine(frame, row, combination);
+    if (fault) refuse(fault);
+    const reach = HOPELESS * Math.sqrt(combination.variance(covariances));
+    floor = Math.max(floor, sign * combination.mean - reach);
+    return sign * combination.mean + reach;
+  });
+  // A top between two points can be higher than either, by less than the fall to the next.
+  const isHigh = (row: number) =>
+    1.5 * ceilings[row] - Math.min(ceilings[row], ceilings[row - 1] ?? Infinity, ceilings[row + 1] ?? Infinity) / 2 >=
+    floor;
+  return indices(frame.rows).filter((row) => isHigh(row - 1) || isHigh(row) || isHigh(row + 1));
+}
+
+/** Gives the joint draws of the predictor at each of some rows. The result is reused by the next call. */
+function predictorsAt(fitted: Fitted, frame: Frame, rows: readonly number[]): (at: number) => Float64Array {
+  const zeros = new Float64Array(frame.rows);
+  const linear = { ...frame, curves: frame.curves.map((curve) => ({ ...curve, multiplier: zeros })) };
+  const curves = fitted.curves.map((_, i) =>
+    jointDraws(
+      fitted,
+      i,
+      rows.map((row) => Array.from(fitted.pointOf(frame, i, row))),
+    ),
+  );
+  const [combination, draws] = [new Combination(), new Float64Array(fitted.drawCount)];
+  return (at) => {
+    fitted.combine(linear, rows[at], combination);
+    combination.writeDraws(draws);
+    curves.forEach((drawsAt, i) => {
+      const weight = fitted.weightOf(frame, i, rows[at]);
+      if (weight !== 0) addScaled(draws, 0, drawsAt(at), 0, weight, draws.length);
+    });
+    return draws;
+  };
+}
+
+/** The top of the parabola through three points, as distances from the middle one. */
+function vertex(left: number, leftFall: number, right: number, rightFall: number): [number, number] {
+  const bend = (leftFall / left + rightFall / right) / (left + right);
+  const slope = leftFall / left - bend * left;
+  return bend > 0 ? [slope / (2 * bend), slope ** 2 / (4 * bend)] : [0, 0];
+}
+
+/** Where each draw of the linear predictor is highest, or with a `sign` of −1 lowest, over rows at increasing `x`. */
+function extremesAlong(fitted: Fitted, frame: Frame, x: Float64Array, sign: number, isSmooth: boolean) {
+  const rows = contenders(fitted, frame, sign);
+  const drawsAt = predictorsAt(fitted, frame, rows);
+  const [best, heights, before, after, previous] = indices(5).map(() =>
+    new Float64Array(fitted.drawCount).fill(-Infinity),
+  );
+  rows.forEach((row, at) => {
+    const draws = drawsAt(at);
+    if (rows[at - 1] !== row - 1) previous.fill(-Infinity);
+    for (let draw = 0; draw < draws.length; draw++) {
+      const value = sign * draws[draw];
+      if (best[draw] === row - 1) after[draw] = value;
+      if (value > heights[draw])
+        [best[draw], heights[draw], before[draw], after[draw]] = [row, value, previous[draw], -Infinity];
+      previous[draw] = value;
+    }
+  });
+  const tops = Array.from(best, (row, i) =>
+    isSmooth && before[i] + after[i] > -Infinity
+      ? vertex(x[row] - x[row - 1], heights[i] - before[i], x[row + 1] - x[row], heights[i] - after[i])
+      : [0, 0],
+  );
+  return {
+    places: best.map((row, i) => x[row] + tops[i][0]),
+    heights: heights.map((height, i) => sign * (height + tops[i][1])),
+    atEdge: mean(best.map((row) => Number(row === 0 || row === x.length - 1))),
+  };
+}
+
+/** Places on a circle, each moved by whole periods to lie nearest their circular mean. */
+function unwrapped(places: Float64Array, origin: number, period: number): Float64Array {
+  const angles = places.map((place) => (2 * Math.PI * (place - origin)) / period);
+  const turn = Math.atan2(mean(angles.map(Math.sin)), mean(angles.map(Math.cos))) / (2 * Math.PI);
+  const centre = phaseOf(origin + turn * period, origin, period);
+  return places.map((place) => phaseOf(place, centre - period / 2, period));
+}
+
+export function peak(all: Fitted, name: string, options: QuestionOptions & { lowest?: boolean }): Peak {
+  const { design } = all.record;
+  const column = continuous(design, name);
+  const [min, max] = column.range;
+  // Over a whole period the ends meet, so the range has no edge.
+  const repeats = periodAlong(design, column.name);
+  const period = repeats !== undefined && 0.9 * repeats <= max - min ? repeats : undefined;
+  const x = gridAlong(all, column, [{ ...options.given }], TO_SEARCH, period ? [min, min + period] : undefined);
+  const frame = scenario(design, x.length, { ...options.given, [column.name]: valuesAt(column, x) });
+  const fitted = all.usingFrames([frame]);
+  const isSmooth = !movesInSteps(design, column.name) && !fitted.curves.some(({ isRough }) => isRough);
+  const { places, heights, atEdge } = extremesAlong(fitted, frame, x, options.lowest ? -1 : 1, isSmooth);
+  const level = levelOf(fitted, options);
+  const place = estimateFrom(period ? unwrapped(places, min, period) : places, level);
+  const transform = fitted.toResponse(options.scale);
+  return {
+    mean: shown(column, place.mean),
+    sd: place.sd,
+    lower: shown(column, place.lower),
+    upper: shown(column, place.upper),
+    height: estimateFrom(transform ? heights.map(transform) : heights, level),
+    atEdge: period ? 0 : atEdge,
+  };
+}

@@ -1,0 +1,148 @@
+// Slopes and differences: at one place, or along a column.
+import type { Values } from "../../data/column.ts";
+import { fail, quote } from "../../ir/diagnostics.ts";
+import { mean, sortedDistinct, variance } from "../../math/statistics.ts";
+import { type Bands, bandsFrom } from "../bands.ts";
+import type { Estimate } from "../estimate.ts";
+import type { Fitted } from "../fitted.ts";
+import {
+  type Cell,
+  type Changes,
+  movedBy,
+  movesInSteps,
+  scenario,
+  type Setting,
+  shown,
+  uses,
+  valuesAt,
+  valuesOf,
+} from "../scenario.ts";
+import { Contrast, contrastOf, refuse } from "./contrast.ts";
+import { type Continuous, continuous, gridAlong } from "./grid.ts";
+import { estimateOf, levelOf, type QuestionOptions } from "./options.ts";
+
+export interface DifferenceOptions extends QuestionOptions {
+  from: Setting;
+  to: Setting;
+}
+
+/** An estimate at each of several values of a column. */
+export interface Profile extends Bands {
+  x: (number | string)[];
+}
+
+type At = Cell | readonly Cell[] | undefined;
+
+const TO_SHOW = { fewest: 101, most: 2001, perLandmark: 1 };
+
+function pointsAlong(fitted: Fitted, column: Continuous, at: At, settings: readonly Changes[]): Values {
+  if (at !== undefined) return valuesOf(column, [at].flat());
+  const x = gridAlong(fitted, column, settings, TO_SHOW);
+  const isWholeDays = column.kind === "date" && column.range.every(Number.isInteger) && x[x.length - 1] - x[0] >= 2;
+  return valuesAt(column, isWholeDays ? sortedDistinct(x.map(Math.round)) : x);
+}
+
+function profileOf(
+  fitted: Fitted,
+  column: Continuous,
+  { values }: Values,
+  drawsAt: (row: number) => Float64Array,
+  options: QuestionOptions,
+): Profile {
+  return {
+    x: Array.from(values, (value) => shown(column, value)),
+    ...bandsFrom(values.length, drawsAt, fitted, levelOf(fitted, options)),
+  };
+}
+
+export function difference(all: Fitted, options: DifferenceOptions & { along?: string; at?: At }): Estimate | Profile {
+  const { design } = all.record;
+  const { from, to, along, at, given, scale } = options;
+  if (typeof from !== "object" || typeof to !== "object")
+    fail("value", "A difference needs two settings.", undefined, "Give, say, { from: { x: 1 }, to: { x: 2 } }.");
+  if (along === undefined && at !== undefined)
+    fail("value", "at needs along, to say which column its values belong to.");
+  const column = along === undefined ? undefined : continuous(design, along);
+  if (column && [from, to].some((setting) => Object.hasOwn(setting, column.name)))
+    fail("value", `${quote(column.name)} cannot be both set and the column to go along.`);
+
+  const settings = [from, to].map((setting) => ({ ...given, ...setting }));
+  const x = column && pointsAlong(all, column, at, settings);
+  const frames = settings.map((setting) =>
+    scenario(design, x?.values.length ?? 1, x ? { ...setting, [column.name]: x } : setting),
+  );
+  const fitted = all.usingFrames(frames);
+  const drawsAt = contrastOf(fitted, frames, fitted.toResponse(scale));
+  return x ? profileOf(fitted, column, x, drawsAt, options) : estimateOf(fitted, drawsAt(0), options);
+}
+
+function refuseNoSlope(fitted: Fitted, name: string): void {
+  const { design } = fitted.record;
+  if (movesInSteps(design, name))
+    fail(
+      "value",
+      `The model moves in steps as ${quote(name)} changes, so it has no slope there.`,
+      undefined,
+      "Ask for a difference.",
+    );
+  const rough = design.curves.find(({ inputs }, i) => fitted.curves[i].isRough && uses(inputs[0], name));
+  if (rough)
+    fail(
+      "value",
+      `${rough.label} is too rough to have a slope.`,
+      undefined,
+      "Ask for a difference, or use a smoother prior.",
+    );
+}
+
+/** A chord's half-width starts at this share of the range, and shrinks by the second until its slope settles. */
+const [FIRST_STEP, SHRINK, MOST_SHRINKS] = [1e-4, 16, 12];
+/** Two chords agree if they differ by under this share of the slope's sd. */
+const SETTLED = 0.01;
+/** A step keeps this share of its point's size, or rounding would decide the slope. */
+const LEAST_STEP = 1e-13;
+
+/** How far apart two sets of draws are, in mean and in sd, over their sd. */
+function disagreement(a: Float64Array, b: Float64Array): number {
+  const [first, second] = [a, b].map((draws) => Math.sqrt(variance(draws)));
+  return Math.hypot(mean(a) - mean(b), first - second) / Math.max(second, 1e-7 * Math.abs(mean(b)), Number.MIN_VALUE);
+}
+
+export function slope(all: Fitted, name: string, options: QuestionOptions & { at?: At }): Estimate | Profile {
+  const { design } = all.record;
+  const { at, given, scale } = options;
+  const column = continuous(design, name);
+  refuseNoSlope(all, column.name);
+  const x = pointsAlong(all, column, at, [{ ...given }]);
+  const [min, max] = column.range;
+  const frameAt = (values: Values) => scenario(design, values.values.length, { ...given, [column.name]: values });
+  const fitted = all.usingFrames([frameAt(x)]);
+
+  const chordsOf = (shrinks: number) => {
+    const stepAt = (row: number) =>
+      Math.max((FIRST_STEP * (max - min || 1)) / SHRINK ** shrinks, LEAST_STEP * Math.abs(x.values[row]));
+    // Within the fitted range, stay within it: some priors say nothing outside.
+    const within = (room: number, row: number) => (room >= 0 ? Math.min(room, stepAt(row)) : stepAt(row));
+    const below = movedBy(column, x, (row) => -within(x.values[row] - min, row));
+    const above = movedBy(column, x, (row) => within(max - x.values[row], row));
+    const contrast = new Contrast(fitted, [below, above].map(frameAt), fitted.toResponse(scale));
+    return (row: number) => {
+      const rise = contrast.at(row);
+      return typeof rise === "string" ? rise : rise.map((value) => value / (above.values[row] - below.values[row]));
+    };
+  };
+  const chords: ReturnType<typeof chordsOf>[] = [];
+  const drawsAt = (row: number) => {
+    let [best, least] = [(chords[0] ??= chordsOf(0))(row), Infinity];
+    for (let shrinks = 1, wider = best; shrinks <= MOST_SHRINKS && least > SETTLED; shrinks++) {
+      const narrower = (chords[shrinks] ??= chordsOf(shrinks))(row);
+      const gap = typeof wider === "string" || typeof narrower === "string" ? Infinity : disagreement(wider, narrower);
+      if (gap < least) [best, least] = [narrower, gap];
+      wider = narrower;
+    }
+    return typeof best === "string" ? refuse(best) : best;
+  };
+  return at === undefined || Array.isArray(at)
+    ? profileOf(fitted, column, x, drawsAt, options)
+    : estimateOf(fitted, drawsAt(0), options);
+}

@@ -1,0 +1,62 @@
+import { familyNamed } from "../../families/index.ts";
+import type { Design } from "../../ir/design.ts";
+import type { CurveDraws, Posterior } from "../../ir/posterior.ts";
+import { sum } from "../../math/statistics.ts";
+
+const isIndexOf = (list: ArrayLike<unknown>) => (at: number) => Number.isInteger(at) && at >= 0 && at < list.length;
+
+function curveIsWhole(curve: CurveDraws, total: number): boolean {
+  if (curve.kind === "smooth") {
+    const { sites, counts, partial, directions, moves, factors, centre } = curve;
+    return (
+      [counts, partial, ...directions, ...moves].every(({ length }) => length === sites.length && length > 1) &&
+      [centre, ...factors].every(({ length }) => length === total) &&
+      [directions, moves].every(({ length }) => length === factors.length)
+    );
+  }
+  const { shapes, shape, amplitude, centre, overall = centre } = curve;
+  if (![shape, amplitude, centre, overall].every(({ length }) => length === total) || !shape.every(isIndexOf(shapes)))
+    return false;
+  if (curve.kind === "expansion") {
+    const { expansions, weights } = curve;
+    const whole = expansions.every(
+      ({ rank, pivots, triangle }) => triangle.length === pivots.length ** 2 && [0, rank].includes(pivots.length),
+    );
+    return (
+      whole && expansions.length === shapes.length && weights.length === sum(shape.map((at) => expansions[at].rank))
+    );
+  }
+  const { sites, mean, deviations, every, margins } = curve;
+  return (
+    [0, 1, 2, 3].some((order) => mean.length === order * sites.length) &&
+    (sites.length > 1 || margins !== undefined) &&
+    deviations.length === Math.ceil(total / every) * mean.length &&
+    (!margins || [margins.mean, margins.variance].every(({ length }) => length === margins.sites.length))
+  );
+}
+
+/** Whether the parts fit each other, which a schema cannot say. */
+export function isWhole({ family, coefficients, curves, factors }: Design, draws: Posterior): boolean {
+  const total = draws.chains * draws.draws;
+  const levels = [...coefficients.map(({ indicator }) => indicator), ...curves.map(({ by }) => by)];
+  const lower = [...coefficients, ...curves].flatMap((term) => term.lower ?? []);
+  const strides = draws.curves.flatMap((curve) => (curve.kind === "sites" && curve.every > 1 ? curve.every : []));
+  return (
+    new Set(strides).size <= 1 &&
+    lower.every((term) => term.curves.every(isIndexOf(curves))) &&
+    coefficients.every(({ overlaps }, i) => !overlaps || overlaps.length === i) &&
+    draws.coefficients.length === coefficients.filter(({ fixed }) => fixed === undefined).length &&
+    draws.coefficients.every(({ length }) => length === total) &&
+    draws.parameters.every(({ kind, values }) => values.length === (kind === "sampled" ? total : 1)) &&
+    familyNamed(family).parameters.every(({ name }, i) => draws.parameters[i]?.name === name) &&
+    levels.every((used) => !used || used.level < factors[used.factor]?.levels.length) &&
+    [draws.curves, draws.edf].every(({ length }) => length === curves.length) &&
+    draws.curves.every((curve) => curveIsWhole(curve, total)) &&
+    curves.every(
+      ({ inputs, dates, domain, range, factor, meanGoesTo }) =>
+        [dates, domain, range].every(({ length }) => length === inputs.length) &&
+        (factor === undefined || factors[factor]?.levels.length === range[0].max + 1) &&
+        meanGoesTo.every(({ coefficient }) => coefficient < coefficients.length),
+    )
+  );
+}

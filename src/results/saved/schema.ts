@@ -1,0 +1,172 @@
+import * as v from "valibot";
+import { array, optional, strictObject as object, string } from "valibot";
+import { isTimezone } from "../../data/clock.ts";
+import { FAMILIES } from "../../families/index.ts";
+import { COLUMN_KINDS } from "../../ir/design.ts";
+import { type Expression, OPERATORS } from "../../ir/model.ts";
+import { PARAMETER_KINDS } from "../../ir/posterior.ts";
+import { KERNELS, METHODS, SMOOTHERS } from "../../ir/smoothing.ts";
+import { sum } from "../../math/statistics.ts";
+import { decodeNumbers } from "./base64.ts";
+
+const number = v.pipe(v.number(), v.finite());
+export const index = v.pipe(v.number(), v.integer(), v.minValue(0));
+const numbers = <T extends Float64Array | Float32Array>(type: { new (buffer: ArrayBuffer): T }) =>
+  v.pipe(
+    string(),
+    v.transform((text) => new type(decodeNumbers(text))),
+    v.check((values) => Number.isFinite(sum(values))),
+  );
+export const doubles = numbers<Float64Array>(Float64Array);
+
+const expression: v.GenericSchema<Expression> = v.lazy(() =>
+  v.variant("kind", [
+    object({ kind: v.literal("number"), value: number }),
+    object({ kind: v.literal("string"), value: string() }),
+    object({ kind: v.literal("name"), name: string() }),
+    object({ kind: v.literal("negate"), operand: expression }),
+    object({ kind: v.literal("binary"), operator: v.picklist(OPERATORS), left: expression, right: expression }),
+    object({
+      kind: v.literal("call"),
+      name: string(),
+      args: v.pipe(array(expression), v.minLength(1)),
+      named: array(v.never()),
+    }),
+  ]),
+);
+
+const ranges = array(object({ min: number, max: number }));
+const level = optional(object({ factor: index, level: index }));
+const lowerTerm = { curves: v.pipe(array(index), v.minLength(1)), amount: number };
+
+const design = object({
+  response: expression,
+  outcome: expression,
+  family: v.picklist(FAMILIES.map(({ name }) => name)),
+  trials: optional(expression),
+  event: optional(string()),
+  columns: array(
+    object({
+      name: string(),
+      kind: v.picklist(COLUMN_KINDS),
+      reading: string(),
+      typical: v.union([number, string()]),
+      range: optional(v.tuple([number, number])),
+      clock: optional(object({ timezone: optional(v.pipe(string(), v.check(isTimezone))), offset: number })),
+      keepsCase: optional(v.boolean()),
+    }),
+  ),
+  factors: array(object({ label: string(), expression, levels: array(string()) })),
+  coefficients: array(
+    object({
+      name: string(),
+      expression: optional(expression),
+      indicator: level,
+      fixed: optional(number),
+      mean: optional(number),
+      overlaps: optional(array(number)),
+      lower: optional(object({ ...lowerTerm, power: index, mean: number })),
+    }),
+  ),
+  curves: array(
+    object({
+      label: string(),
+      prior: string(),
+      args: v.record(string(), v.union([number, string(), v.tuple([number, number])])),
+      inputs: v.pipe(array(expression), v.minLength(1)),
+      dates: array(v.boolean()),
+      domain: ranges,
+      range: ranges,
+      period: optional(v.pipe(number, v.gtValue(0))),
+      multiplier: optional(expression),
+      lower: optional(array(object(lowerTerm))),
+      by: level,
+      factor: optional(index),
+      meanGoesTo: array(object({ coefficient: index, sign: number })),
+    }),
+  ),
+  offsets: array(expression),
+  weights: optional(expression),
+});
+
+const drawn = {
+  shapes: array(array(number)),
+  shape: doubles,
+  amplitude: doubles,
+  centre: doubles,
+  overall: optional(doubles),
+};
+const posterior = object({
+  chains: v.pipe(index, v.minValue(1)),
+  draws: v.pipe(index, v.minValue(1)),
+  thin: index,
+  coefficients: array(doubles),
+  parameters: array(object({ name: string(), kind: v.picklist(PARAMETER_KINDS), values: doubles })),
+  curves: array(
+    v.variant("kind", [
+      object({
+        ...drawn,
+        kind: v.literal("expansion"),
+        expansions: array(object({ rank: index, pivots: array(array(number)), triangle: doubles })),
+        weights: doubles,
+      }),
+      object({
+        ...drawn,
+        kind: v.literal("sites"),
+        sites: doubles,
+        meanGap: number,
+        mean: doubles,
+        every: v.pipe(index, v.minValue(1)),
+        margins: optional(object({ sites: doubles, mean: doubles, variance: doubles })),
+        deviations: numbers<Float32Array>(Float32Array),
+      }),
+      object({
+        kind: v.literal("smooth"),
+        choice: object({ smoother: v.picklist(SMOOTHERS), kernel: v.picklist(KERNELS) }),
+        h: v.pipe(number, v.gtValue(0)),
+        sites: doubles,
+        counts: doubles,
+        partial: doubles,
+        directions: array(doubles),
+        moves: array(doubles),
+        factors: array(doubles),
+        noise: number,
+        centre: doubles,
+      }),
+    ]),
+  ),
+  edf: array(number),
+  rmse: number,
+  smoothing: optional(object({ method: v.picklist(METHODS), edf: number, gcv: number })),
+});
+
+export const saved = v.object({
+  model: string(),
+  design,
+  plan: object({
+    priors: array(object({ name: string(), prior: string(), default: v.boolean() })),
+    blocks: array(
+      object({
+        step: v.picklist(["conjugate", "slice", "empirical-bayes", "metropolis", "smoother"]),
+        parameters: array(string()),
+        method: string(),
+      }),
+    ),
+  }),
+  rows: object({
+    used: index,
+    dropped: index,
+    reasons: array(object({ reason: string(), count: index, rows: array(index) })),
+  }),
+  seed: index,
+  level: v.pipe(number, v.gtValue(0), v.ltValue(1)),
+  posterior,
+  warnings: array(
+    object({
+      code: string(),
+      message: string(),
+      suggestion: optional(string()),
+      span: optional(object({ start: index, end: index, line: index, column: index })),
+    }),
+  ),
+});
