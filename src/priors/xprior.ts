@@ -12,10 +12,10 @@ export const xprior = definePrior({
   },
   hyperparameters: {
     v1: {
-      // The first slope has variance 2 v1 / gap². This makes it a Student t on the scale of a large effect across the spread.
-      default: ({ sd, centred, inputs: [{ spread, firstGap }] }) =>
+      // The first slope has variance 2 v1 / gap². This makes it a Student t on the scale of a large effect across the inputs.
+      default: ({ sd, centred, inputs: [{ occupied, firstGap }] }) =>
         centred
-          ? distribution("inv_gamma", 2, ((2 * sd * firstGap) / spread) ** 2)
+          ? distribution("inv_gamma", 2, ((2 * sd * firstGap) / occupied) ** 2)
           : distribution("lognormal", 2 * Math.log(2 * sd), 0.5),
     },
   },

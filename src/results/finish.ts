@@ -3,18 +3,25 @@ import { writtenCoefficients } from "../compile/linear.ts";
 import type { Warning } from "../ir/diagnostics.ts";
 import type { Estimated } from "../ir/posterior.ts";
 import type { Prior } from "../ir/prior.ts";
+import { variance } from "../math/statistics.ts";
 import { withOverallMean } from "./centring.ts";
 import { Fitted } from "./fitted.ts";
 import { countWarnings } from "./misfit/counts.ts";
 import { noiseWarnings } from "./misfit/noise.ts";
 import type { FitRecord } from "./record.ts";
 
+/** Residuals with under this share of the response's variance are rounding error, whose pattern means nothing. */
+const ROUNDING = 1e-20;
+
 function misfitWarnings(bound: Bound, { posterior, warnings, atRows }: Estimated): Warning[] {
   const { problem } = bound;
-  if (warnings.some(({ code }) => code === "exact-fit")) return [];
+  const isExact = posterior.smoothing
+    ? posterior.rmse ** 2 < ROUNDING * variance(problem.response)
+    : warnings.some(({ code }) => code === "exact-fit");
+  if (isExact) return [];
   const ofCounts =
     problem.likelihood && atRows.means ? countWarnings(problem, problem.likelihood, atRows.means, posterior.edf) : [];
-  return [...ofCounts, ...noiseWarnings(bound, atRows)];
+  return ofCounts.length > 0 ? ofCounts : noiseWarnings(bound, atRows);
 }
 
 /** Makes a fit's record from what an engine found. It does all that needs the rows, which the record will not hold. */

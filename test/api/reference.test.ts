@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { fit } from "../../src/index.ts";
-import { example, expectWithin } from "../support/data.ts";
+import { codesOf, example, expectWithin } from "../support/data.ts";
 import cases from "../support/reference.json";
 
 function expectAgreement(got, wanted, label) {
@@ -16,5 +16,6 @@ test.each(cases)("$name agrees with $source", async (wanted) => {
   const { mean, sd } = result.predict(data);
   for (const row of wanted.fitted)
     expectAgreement({ mean: mean[row.row - 1], sd: sd[row.row - 1] }, row, `row ${row.row}`);
-  expect(result.warnings).toEqual([]);
+  // With one slope for all, the sleep study's subjects drift from their lines.
+  expect(codesOf(result)).toEqual(wanted.name === "sleep-groups" ? ["correlated-residuals"] : []);
 });

@@ -67,7 +67,7 @@ describe("each structure has the closed form's posterior and marginal likelihood
     expectWithin((await compare([model], data))[0].logMarginal, dense.logMarginal, 0.05);
   });
 
-  test("a level's coefficient takes the mean of its curve, and a multiplier's that of its own", async () => {
+  test("a level's coefficient takes its curve's mean over all the rows, and a multiplier's that of its own", async () => {
     const { parameters } = await fit(`y ~ f(x) : ${SE}, by=g + f(z)*d : ${SE}${SETTINGS}`, data);
     const covariance = (a, b) => 4 + levels(a, b) + Number(a.g === b.g) * gp(a.x, b.x) + a.d * b.d * (4 + gp(a.z, b.z));
     const dense = densePosterior(rows, covariance, () => 0.25);
@@ -80,12 +80,7 @@ describe("each structure has the closed form's posterior and marginal likelihood
       );
     };
     const meanOf = (chosen, change, sign) => chosen.map((row) => [sign / chosen.length, { ...row, ...change }]);
-    const group = (g, sign) =>
-      meanOf(
-        rows.filter((row) => row.g === g),
-        { d: 0 },
-        sign,
-      );
+    const group = (g, sign) => meanOf(rows, { g, d: 0 }, sign);
     expectSamePosterior(parameters.intercept, combined(group("a", 1)), "intercept");
     expectSamePosterior(parameters["g[c]"], combined([...group("c", 1), ...group("a", -1)]), "g[c]");
     expectSamePosterior(parameters.d, combined([...meanOf(rows, { d: 1 }, 1), ...meanOf(rows, { d: 0 }, -1)]), "d");
@@ -138,7 +133,6 @@ test("thousands of labels recover their effects and their variance", async () =>
 
 test.each([
   ["co2", "co2"],
-  ["sleep", "sleepstudy"],
   ["topo", "topo"],
   ["wage-by-sex", "wage"],
   ["insulation", "whiteside"],

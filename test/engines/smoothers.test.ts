@@ -104,39 +104,44 @@ describe.each(cases)("$smoother with the $kernel kernel", ({ smoother, kernel, h
   });
 });
 
-test("backfitting two related curves gives the directly solved β and its error, in either order", async () => {
-  const { normal, uniform } = generator(6);
-  const x1 = column(80, uniform);
-  const [x2, d] = [x1.map((x) => x + 0.05 * normal()), x1.map((x) => Math.sin(6 * x) + 0.1 * normal())];
-  const related = {
-    x1,
-    x2,
-    d,
-    y: d.map((value, i) => 0.01 * value + x1[i] ** 2 + Math.cos(4 * x2[i]) + 0.1 * normal()),
-  };
-  const I = Matrix.eye(80);
-  const odds = [x1, x2].map((x) => {
-    const S = Matrix.sub(I, Matrix.ones(80, 80).div(80)).mmul(denseMatrix("nadaraya_watson", "gaussian", 0.08, x));
-    return inverse(Matrix.sub(I, S)).mmul(S);
-  });
-  const tests = Matrix.rowVector(centre(d)).mmul(inverse(Matrix.add(I, odds[0]).add(odds[1])));
-  const B = tests.clone().div(tests.dot(Matrix.columnVector(centre(d))));
-  const terms = ["x1", "x2"].map((x) => `f(${x}) : smoother=nadaraya_watson(kernel=gaussian, h=0.08)`);
-  for (const order of [terms, terms.toReversed()]) {
-    const result = await fit(`y ~ d + ${order.join(" + ")}`, related);
-    expectWithin(result.parameters.d.mean, B.dot(Matrix.columnVector(related.y)), 1e-8);
-    expectWithin(result.parameters.d.sd, result.parameters.sigma.mean * B.norm(), 1e-8);
-    expectWithin(rms(result.predict(related).mean, related.y), result.summary().rmse, 1e-8);
-  }
+test.each(["backfit", "speckman"])(
+  "%s with two related curves gives the directly solved β and its error, in either order",
+  async (method) => {
+    const { normal, uniform } = generator(6);
+    const x1 = column(80, uniform);
+    const [x2, d] = [x1.map((x) => x + 0.05 * normal()), x1.map((x) => Math.sin(6 * x) + 0.1 * normal())];
+    const related = {
+      x1,
+      x2,
+      d,
+      y: d.map((value, i) => 0.01 * value + x1[i] ** 2 + Math.cos(4 * x2[i]) + 0.1 * normal()),
+    };
+    const I = Matrix.eye(80);
+    const odds = [x1, x2].map((x) => {
+      const S = Matrix.sub(I, Matrix.ones(80, 80).div(80)).mmul(denseMatrix("nadaraya_watson", "gaussian", 0.08, x));
+      return inverse(Matrix.sub(I, S)).mmul(S);
+    });
+    const left = inverse(Matrix.add(I, odds[0]).add(odds[1]));
+    const instrument = method === "speckman" ? left.mmul(Matrix.columnVector(centre(d))).to1DArray() : d;
+    const tests = Matrix.rowVector(centre(instrument)).mmul(left);
+    const B = tests.clone().div(tests.dot(Matrix.columnVector(centre(d))));
+    const terms = ["x1", "x2"].map((x) => `f(${x}) : smoother=nadaraya_watson(kernel=gaussian, h=0.08)`);
+    for (const order of [terms, terms.toReversed()]) {
+      const result = await fit(`y ~ d + ${order.join(" + ")}; method = ${method}`, related);
+      expectWithin(result.parameters.d.mean, B.dot(Matrix.columnVector(related.y)), 1e-8);
+      expectWithin(result.parameters.d.sd, result.parameters.sigma.mean * B.norm(), 1e-8);
+      expectWithin(rms(result.predict(related).mean, related.y), result.summary().rmse, 1e-8);
+    }
 
-  related.x2 = x1.map((x) => x + 1e-4 * normal());
-  const stalled = await fit(
-    "y ~ d + f(x1) : smoother=local_linear(h=0.1) + f(x2) : smoother=local_linear(h=0.1)",
-    related,
-  );
-  expect(codesOf(stalled)).toContain("not-converged");
-  expect(stalled.parameters.d.mean).toSatisfy(Number.isFinite);
-});
+    related.x2 = x1.map((x) => x + 1e-4 * normal());
+    const stalled = await fit(
+      "y ~ d + f(x1) : smoother=local_linear(h=0.1) + f(x2) : smoother=local_linear(h=0.1)",
+      related,
+    );
+    expect(codesOf(stalled)).toContain("not-converged");
+    expect(stalled.parameters.d.mean).toSatisfy(Number.isFinite);
+  },
+);
 
 test.each(cases)(
   "an empty window under $smoother, $kernel gives a finite result and says so",
@@ -155,9 +160,9 @@ test.each(cases)(
 
 test("a GCV minimum at the edge is reported", async () => {
   const x = column(40, (i) => i);
-  expect(
-    codesOf(await fit("y ~ f(x) : smoother=local_linear", { x, y: x.map((value) => value + (-1) ** value) })),
-  ).toEqual(["gcv-edge"]);
+  const codesFor = async (y) => codesOf(await fit("y ~ f(x) : smoother=local_linear", { x, y }));
+  expect(await codesFor(x.map((value) => value + (-1) ** value))).toEqual(["gcv-edge", "correlated-residuals"]);
+  expect(await codesFor(x.map((value) => 0.3 * value))).toEqual(["gcv-edge"]);
 });
 
 test("a term that the curve could stand in for is refused", async () => {

@@ -22,6 +22,8 @@ export function curveData(rows, seed = 1, noise = 0.2) {
   return { x, d, y: x.map((value, i) => 1 + 2 * d[i] + Math.sin(6 * value) + noise * normal()) };
 }
 
+export const day = (i, from = "2023-01-02") => new Date(Date.parse(from) + i * 864e5).toISOString().slice(0, 10);
+
 export function expectWithin(got, wanted, within, label = "") {
   expect(Math.abs(got - wanted), `${label} is ${got}, not ${wanted}`).toBeLessThanOrEqual(within);
 }

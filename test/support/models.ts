@@ -16,9 +16,8 @@ export const SMOOTHERS = ["local_linear", "nadaraya_watson", "gasser_muller", "p
 
 export const OTHER_FAMILIES = ["bernoulli", "binomial(trials=n)", "poisson", "negative_binomial", "student_t"];
 
-/** A response from a family, whose predictor is 0.5 d plus a curve in x. */
-export function familyData(family, rows, seed, intercept = 0) {
-  const { uniform, normal } = generator(seed);
+/** For each family, a function that draws a response from its predictor. */
+export function responders({ uniform, normal }) {
   const waits = (count) => -column(count, () => Math.log(uniform())).reduce((a, b) => a + b);
   const poisson = (mean) => {
     if (mean > 500) return Math.round(mean + Math.sqrt(mean) * normal());
@@ -28,13 +27,20 @@ export function familyData(family, rows, seed, intercept = 0) {
   };
   const successes = (trials) => (logit) =>
     column(trials, uniform).filter((value) => value < 1 / (1 + Math.exp(-logit))).length;
-  const respond = {
+  return {
+    gaussian: (mean) => mean + 0.3 * normal(),
     bernoulli: successes(1),
     "binomial(trials=n)": successes(10),
     poisson: (log) => poisson(Math.exp(log)),
     negative_binomial: (log) => poisson((Math.exp(log) * waits(3)) / 3),
     student_t: (mean) => mean + (0.3 * normal()) / Math.sqrt(waits(2) / 2),
-  }[family];
-  const [x, d] = [column(rows, uniform), column(rows, normal)];
+  };
+}
+
+/** A response from a family, whose predictor is 0.5 d plus a curve in x. */
+export function familyData(family, rows, seed, intercept = 0) {
+  const random = generator(seed);
+  const respond = responders(random)[family];
+  const [x, d] = [column(rows, random.uniform), column(rows, random.normal)];
   return { x, d, n: x.map(() => 10), y: x.map((value, i) => respond(intercept + 0.5 * d[i] + Math.sin(6 * value))) };
 }

@@ -107,7 +107,7 @@ class Preparation {
 
   *sampler(): Work<Sampler> {
     yield* this.findMode();
-    const searched = yield* this.layout.search(this.atMode, { roughly: true });
+    const { tuner: searched } = yield* this.layout.search(this.atMode, { roughly: true });
     this.stepTo(searched);
     const standIn = yield* this.averaged(yield* this.findMode(searched));
     const gaussian = yield* freeze(yield* this.layout.search(standIn, { from: searched }));

@@ -13,7 +13,7 @@ export class Basis {
   readonly means: Float64Array;
   private readonly siteCount: number;
   private readonly carried: Float64Array[] = [];
-  private readonly products = new Map<Basis, Float64Array>();
+  private readonly products = new WeakMap<Basis, Float64Array>();
   private buffer?: Float64Array;
 
   constructor(

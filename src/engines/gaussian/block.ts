@@ -37,7 +37,7 @@ export class Block {
   private readonly prior: Float64Array;
   private readonly views: DenseView[] = [];
   private focusBasis?: Basis;
-  private readonly columnsByBasis = new Map<Basis, Float64Array>();
+  private readonly columnsByBasis = new WeakMap<Basis, Float64Array>();
   /** Products of the dense columns with each other, and with the focus's basis. */
   private gram = EMPTY;
   private columns = EMPTY;

@@ -20,8 +20,10 @@ export interface Sites {
   coordinates: Float64Array[];
   /** Sites start at row `from`, and the stencil at its own first place. */
   locate(from: number, to: number, stencil: Stencil): void;
-  /** The middle of a cell, where interpolation is at its worst. */
-  middleOf?(cell: number): Point;
+  /** A point halfway across a cell along one input, where interpolation in that input is at its worst. */
+  middleOf?(cell: number, input: number): Point;
+  /** Whether the grid is coarser than was asked, since it may have no more sites. */
+  isFull?: boolean;
 }
 
 const MOST_SITES = 8192;
@@ -54,10 +56,10 @@ function tensorWeights(weights: Float64Array, start: number): void {
   }
 }
 
-export function middleWeights(width: number): Float64Array {
+/** The weights of a cell's sites at its `middleOf`. */
+export function middleWeights(width: number, input: number): Float64Array {
   const weights = new Float64Array(16);
-  cubicWeights(0, weights, 0);
-  cubicWeights(0, weights, 4);
+  for (const i of [0, 1]) cubicWeights(i === input ? 0 : INNER, weights, 4 * i);
   if (width === 16) tensorWeights(weights, 0);
   return weights;
 }
@@ -112,9 +114,10 @@ function exactSites(curve: CurveRows, limit: number): Sites | undefined {
 
 type ScaledRows = CurveRows & Pick<CurveProblem, "scales">;
 
-function gridSites(curve: ScaledRows, cellsInSpread: number): Sites {
-  const axes = curve.scales.map(({ min, max, spread }, i) => {
-    const cells = Math.min(Math.ceil((cellsInSpread * (max - min)) / spread), 2 ** 26);
+function gridSites(curve: ScaledRows, wanted: readonly number[]): Sites {
+  const axes = curve.scales.map(({ min, max, occupied }, i) => {
+    // A cell's number must be exact in a double.
+    const cells = Math.min(Math.ceil((wanted[i] * (max - min)) / occupied), 2 ** Math.floor(48 / wanted.length));
     return { values: curve.inputs[i], min, last: cells - 1, density: cells / (max - min) };
   });
   const width = 4 ** axes.length;
@@ -127,13 +130,20 @@ function gridSites(curve: ScaledRows, cellsInSpread: number): Sites {
   const [along, across] = axes;
   for (let row = 0; row < rows; row++) {
     if (!applies(curve, row)) continue;
-    const i = Math.min(along.last, ((along.values[row] - along.min) * along.density) | 0);
-    const j = across ? Math.min(across.last, ((across.values[row] - across.min) * across.density) | 0) : 0;
+    const i = Math.min(along.last, Math.floor((along.values[row] - along.min) * along.density));
+    const j = across ? Math.min(across.last, Math.floor((across.values[row] - across.min) * across.density)) : 0;
     const key = i + j * (along.last + 1);
     let cell = key < table.length ? table[key] : (beyondTable.get(key) ?? -1);
     if (cell < 0) {
       cell = corners.push([i, j]) - 1;
-      if (corners.length * width > MOST_SITES) return gridSites(curve, cellsInSpread * 0.7);
+      if (corners.length * width > MOST_SITES)
+        return {
+          ...gridSites(
+            curve,
+            wanted.map((cells) => cells * 0.7 ** (1 / axes.length)),
+          ),
+          isFull: true,
+        };
       if (key < table.length) table[key] = cell;
       else beyondTable.set(key, cell);
     }
@@ -152,7 +162,7 @@ function gridSites(curve: ScaledRows, cellsInSpread: number): Sites {
         position(Math.floor(site / width), i, NODES[(site >> (2 * (axes.length - 1 - i))) & 3]),
       ),
     ),
-    middleOf: (cell) => axes.map((_, i) => position(cell, i, 0)),
+    middleOf: (cell, input) => axes.map((_, i) => position(cell, i, i === input ? 0 : INNER)),
     locate(from, to, { first, weights }) {
       for (let row = from; row < to; row++) first[row - from] = cellOfRow[row] * width;
       axes.forEach(({ values, min, density }, i) => {
@@ -167,16 +177,18 @@ function gridSites(curve: ScaledRows, cellsInSpread: number): Sites {
   };
 }
 
-function sitesFor(curve: ScaledRows, cells: number): Sites {
-  const { inputs } = curve;
-  const exact = exactSites(curve, Math.min(MOST_SITES, (inputs.length === 1 ? 6 : 20) * cells));
+function sitesFor(curve: ScaledRows, cells: readonly number[]): Sites {
+  const exact = exactSites(
+    curve,
+    Math.ceil(Math.min(MOST_SITES, cells.length === 1 ? 6 * cells[0] : 20 * cells[0] * cells[1])),
+  );
   if (exact) return exact;
-  const grid = gridSites(curve, inputs.length === 1 ? cells : Math.sqrt(cells));
+  const grid = gridSites(curve, cells);
   return exactSites(curve, grid.count) ?? grid;
 }
 
-/** `cells` is how many to lay across a single input's spread. */
-export function chooseSites(curve: CurveProblem, cells: number): Sites {
+/** `cells` is how many to lay across each input's spread, less any voids in it. */
+export function chooseSites(curve: CurveProblem, cells: readonly number[]): Sites {
   const { inputs, structure } = curve;
   if (structure.kind === "markov" || structure.kind === "labels" || inputs.length > 2) {
     const limit = inputs.length > 2 ? LIMITS.scatteredSites : LIMITS.markovSites;
@@ -192,7 +204,13 @@ export function chooseSites(curve: CurveProblem, cells: number): Sites {
 /** Points and weights whose weighted sum of a curve is its mean over some rows. */
 export function quadratureOver(rows: ScaledRows, cells: number): { points: Point[]; weights: Float64Array } {
   const { length } = rows.inputs[0];
-  const sites = rows.inputs.length > 2 ? exactSites(rows, Infinity)! : sitesFor(rows, cells);
+  const sites =
+    rows.inputs.length > 2
+      ? exactSites(rows, Infinity)!
+      : sitesFor(
+          rows,
+          rows.inputs.map(() => cells ** (1 / rows.inputs.length)),
+        );
   const weights = new Float64Array(sites.count);
   const stencil = locateRows(rows, sites, 0, length, newStencil(length, sites.width));
   stencil.weights.forEach(

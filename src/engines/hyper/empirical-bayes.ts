@@ -20,7 +20,7 @@ export function usesEmpiricalBayes(space: Space): boolean {
 
 /** A pattern search: steps along each axis while that helps, then halves the step. */
 function* climb(survey: Survey, from: Visit, firstStep: number): Work<void> {
-  let top = survey.visit(from.position, from.peak, true);
+  let top: Visit = survey.visit(from.position, from.peak, true);
   for (let step = firstStep; step >= FINEST_STEP;) {
     const before = top;
     for (const axis of survey.freeAxes) {
@@ -100,7 +100,7 @@ export function* maximiseEvidence(
   for (let round = 0, gained = Infinity; gained > 1e-4 && round < MOST_ROUNDS; round++) {
     const before = joint.logMarginal(state);
     for (const space of flat) {
-      let starts = [surveys[space.curve]?.best];
+      let starts: Visit[] = [surveys[space.curve]?.best];
       if (round < 2) {
         const rough = new Survey(space, joint, state, rows, ROUGHLY);
         yield* scan(rough);

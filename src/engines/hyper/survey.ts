@@ -9,7 +9,10 @@ import type { Space } from "./space.ts";
 /** One point of the lattice over a curve's shape, with σ² and the amplitude at their best there. */
 export interface Visit {
   position: number[];
-  node: Node;
+  /** It may be let go once the point is out of the posterior. */
+  node?: Node;
+  /** Its functions, if it is of low rank. */
+  rank: number;
   logPrior: number;
   peak: Peak;
   /** The normal distribution that covers the density best, which is off the peak if that is skewed. */
@@ -20,6 +23,8 @@ export interface Visit {
   ratio: number;
 }
 
+export type LiveVisit = Required<Visit>;
+
 export interface Precision {
   /** How many degrees of freedom a basis may leave out. */
   omission: number;
@@ -28,6 +33,20 @@ export interface Precision {
   maximising: boolean;
 }
 
+/** How far a scan goes on past a fall in the score. */
+export interface Reach {
+  /** In natural logs. */
+  distance: number;
+  /** It stops once a basis has this many functions. */
+  rank: number;
+  /** Whether it takes one step more, and goes along each axis alone as well as along them all. */
+  thorough: boolean;
+}
+
+/** Logs of amplitudes to try, from the prior's centre. An exact solver can be trusted with the second list too. */
+const AMPLITUDE_SHIFTS = [-12, -8, -4, 0, 4, 8, 12, 17];
+const VAST_SHIFTS = [22, 28, 35, 43];
+
 export const FOR_SAMPLING: Precision = { omission: 0.05, gain: 0.01, maximising: false };
 
 /** Points whose score is this far behind the best are left out of the posterior. */
@@ -35,18 +54,21 @@ const DEPTH = 8;
 const FARTHEST = 24;
 const FINEST = 2 ** -9;
 const MOST_VISITS = 5000;
+/** A node with fewer functions than this takes too little memory to be worth making twice. */
+const RELEASED_RANK = 64;
 
 /** Whether the limit on rank leaves out much that the data could see. */
-export function isCutShort({ node, ratio }: Visit): boolean {
-  return node.basis.size >= LIMITS.rank && node.omitted * ratio > 20;
+export function isCutShort({ node, rank, ratio }: LiveVisit): boolean {
+  return rank >= LIMITS.rank && node.omitted * ratio > 20;
 }
 
 /** Maps one curve's hyperparameters on a lattice, with the block's coefficients integrated out. */
 export class Survey {
   readonly visits = new Map<string, Visit>();
   spacing: number[];
-  best!: Visit;
+  best!: LiveVisit;
   readonly freeAxes: number[];
+  private readonly made = new Set<Visit>();
   private readonly start: Pick<Peak, "at" | "sd">;
 
   constructor(
@@ -73,7 +95,8 @@ export class Survey {
   /** Tries amplitudes far apart, each with the σ² that suits it, since the density is flat where the curve vanishes. */
   private bestStart(node: Node, near: Pick<Peak, "at" | "sd">): Pick<Peak, "at" | "sd"> {
     const { noise, amplitude, curve } = this.space;
-    const far = amplitude.free ? [-12, -8, -4, 0, 4, 8, 12, 17].map((shift) => amplitude.centre + shift) : [];
+    const shifts = [...AMPLITUDE_SHIFTS, ...(node.basis.columns ? [] : VAST_SHIFTS)];
+    const far = amplitude.free ? shifts.map((shift) => amplitude.centre + shift) : [];
     let best = near.at;
     let height = -Infinity;
     for (const tried of [near.at[1], ...far]) {
@@ -104,6 +127,7 @@ export class Survey {
     const { space, precision } = this;
     const free = [space.noise.free, space.amplitude.free] as const;
     // Start with too few functions: a basis can grow, and cannot shrink.
+    const isNew = !space.hasNodeAt(position);
     const node = space.nodeAt(position, (100 * precision.omission) / this.ratioAt(near));
     const fit = (from: Pick<Peak, "at" | "sd">) =>
       findPeak((noise, amplitude) => this.logDensity(node, noise, amplitude), from, free, precision.gain);
@@ -118,14 +142,28 @@ export class Survey {
     const logPrior = space.logPriorAt(position);
     const volume = precision.maximising ? 1 : (free[0] ? peak.sd[0] : 1) * (free[1] ? spread.sd[1] : 1);
     const score = logPrior + peak.height + Math.log(volume);
-    const visit = { position, node, logPrior, peak, spread, score, ratio: this.ratioAt(peak) };
+    const rank = node.basis.columns?.length ?? 0;
+    const visit = { position, node, rank, logPrior, peak, spread, score, ratio: this.ratioAt(peak) };
     this.visits.set(key, visit);
     if (!this.best || score > this.best.score) this.best = visit;
+    if (isNew && rank > RELEASED_RANK) this.made.add(visit);
+    this.releaseHopeless();
     return visit;
+  }
+
+  /** Frees the large nodes that this survey made and will never use. */
+  private releaseHopeless(): void {
+    for (const visit of this.made) {
+      if (visit.score >= this.best.score - DEPTH) continue;
+      this.space.release(visit.position);
+      this.made.delete(visit);
+      this.visits.set(visit.position.join(), { ...visit, node: undefined });
+    }
   }
 
   forget(): void {
     this.visits.clear();
+    this.made.clear();
     this.best = { ...this.best, score: -Infinity };
   }
 
@@ -133,34 +171,41 @@ export class Survey {
     return this.visit(of.position.with(axis, of.position[axis] + step), of.peak);
   }
 
-  /**
-   * Walks out from the prior's centre both ways. A fall in the score does not stop it, since a better mode may lie
-   * beyond: it goes on for `reach` natural logs, or until a basis has `rank` functions.
-   */
-  *scan(rank: number, reach: number): Work<void> {
+  /** Walks from a visit in one direction. A fall in the score does not stop it, since a better mode may lie beyond. */
+  private *walk(origin: Visit, direction: readonly number[], { distance: reach, rank, thorough }: Reach): Work<void> {
+    let last = origin;
+    let [level, full] = [0, 0];
+    for (let distance = this.spacing[0]; distance <= FARTHEST;) {
+      const position = origin.position.map((at, axis) => at + direction[axis] * distance);
+      const visit = this.visit(position, last.peak, true);
+      yield;
+      level = Math.abs(visit.score - last.score) < 1e-4 ? level + 1 : 0;
+      // A shape that is too smooth can fill its basis by straining its amplitude, just short of the shape that fits.
+      if (visit.rank >= rank) full++;
+      const promising = visit.score > this.best.score - DEPTH && level < 3;
+      const exploring = full <= Number(thorough) && distance < reach && visit.logPrior > origin.logPrior - 10 * reach;
+      if (!promising && !exploring) break;
+      distance += promising ? this.spacing[0] : 1;
+      if (visit.score > -Infinity) last = visit;
+    }
+  }
+
+  /** Walks out from the prior's centre both ways. */
+  *scan(reach: Reach): Work<void> {
     const { shape } = this.space;
-    const origin = this.visit(
+    const centre = this.visit(
       shape.map(() => 0),
       this.start,
       true,
     );
     if (this.freeAxes.length === 0) return;
-    for (const direction of [1, -1]) {
-      let last = origin;
-      let level = 0;
-      for (let distance = this.spacing[0]; distance <= FARTHEST;) {
-        const position = shape.map((axis) => (axis.free ? direction * distance : 0));
-        const visit = this.visit(position, last.peak, true);
-        yield;
-        level = Math.abs(visit.score - last.score) < 1e-4 ? level + 1 : 0;
-        const { basis } = visit.node;
-        const promising = visit.score > this.best.score - DEPTH && level < 3;
-        const exhausted = basis.columns && basis.size >= rank;
-        const exploring = !exhausted && distance < reach && visit.logPrior > origin.logPrior - 10 * reach;
-        if (!promising && !exploring) break;
-        distance += promising ? this.spacing[0] : 1;
-        if (visit.score > -Infinity) last = visit;
-      }
+    const along = (axes: readonly number[], sign: number) => shape.map((_, axis) => (axes.includes(axis) ? sign : 0));
+    for (const sign of [1, -1]) yield* this.walk(centre, along(this.freeAxes, sign), reach);
+    if (!reach.thorough || this.freeAxes.length === 1) return;
+    // Detail in one input is cheapest to see where the others are smooth.
+    for (const axis of this.freeAxes) {
+      const others = along(this.freeAxes, 1).with(axis, 0);
+      yield* this.walk(this.visit(others, centre.peak, true), along([axis], -1), reach);
     }
   }
 
@@ -173,13 +218,13 @@ export class Survey {
     }
   }
 
-  support(depth = DEPTH): Visit[] {
-    return [...this.visits.values()].filter(({ score }) => score >= this.best.score - depth);
+  support(depth = DEPTH): LiveVisit[] {
+    return [...this.visits.values()].filter((visit): visit is LiveVisit => visit.score >= this.best.score - depth);
   }
 
   /** Extends the lattice for as long as its edge holds mass. */
   *fill(): Work<void> {
-    const queue = this.support().sort((a, b) => b.score - a.score);
+    const queue: Visit[] = this.support().sort((a, b) => b.score - a.score);
     for (const visit of queue) {
       if (visit.score < this.best.score - DEPTH || this.visits.size > MOST_VISITS) continue;
       for (const axis of this.freeAxes) {
@@ -195,22 +240,41 @@ export class Survey {
     }
   }
 
-  /** Halves the spacing until it is about a posterior sd, where a sum over the lattice is as good as the integral. */
+  /** How sharply the score falls along an axis at its tops, once the lattice is summed over some other axes. */
+  private bendAlong(axis: number, summed: readonly number[]): number {
+    const keyOf = (position: readonly number[]) => position.filter((_, i) => !summed.includes(i)).join();
+    const masses = new Map<string, number>();
+    for (const { position, score } of this.visits.values())
+      masses.set(keyOf(position), (masses.get(keyOf(position)) ?? 0) + Math.exp(score - this.best.score));
+    // Detail is wasted where the basis itself falls short, and costs most there.
+    const tops = this.support(2).filter((visit) => !isCutShort(visit));
+    const bends = tops.map(({ position }) => {
+      const [here, up, down] = [0, 1, -1].map((steps) =>
+        Math.log(masses.get(keyOf(position.with(axis, position[axis] + steps * this.spacing[axis]))) ?? 0),
+      );
+      return here >= Math.max(up, down) && Math.abs(position[axis]) + this.spacing[axis] <= FARTHEST
+        ? 2 * here - up - down
+        : 0;
+    });
+    return Math.max(0, ...bends);
+  }
+
+  /**
+   * Halves the spacing until it is about a posterior sd, where a sum over the lattice is as good as the integral. The
+   * sum is nested, so each axis need only suit its margin over the sharper ones. That saves most points on a ridge.
+   */
   *refine(): Work<void> {
     const sharpest = this.freeAxes.length > 1 ? 2.3 : 1.2;
-    for (;;) {
-      yield* this.fill();
-      const bend = (visit: Visit, axis: number) => {
-        const [up, down] = [1, -1].map((sign) => this.neighbour(visit, axis, sign * this.spacing[axis]).score);
-        return visit.score >= Math.max(up, down) ? 2 * visit.score - up - down : 0;
-      };
-      // Detail is wasted where the basis itself falls short, and costs most there.
-      const tops = this.support(2).filter((visit) => !isCutShort(visit));
-      const coarse = this.freeAxes.filter(
-        (axis) => this.spacing[axis] > FINEST && tops.some((visit) => bend(visit, axis) > sharpest),
+    yield* this.fill();
+    const bends = this.spacing.map((_, axis) => this.bendAlong(axis, []));
+    const order = this.freeAxes.toSorted((a, b) => bends[b] - bends[a] || 0);
+    while (this.visits.size <= MOST_VISITS) {
+      const coarse = order.find(
+        (axis, i) => this.spacing[axis] > FINEST && this.bendAlong(axis, order.slice(0, i)) > sharpest,
       );
-      if (coarse.length === 0 || this.visits.size > MOST_VISITS) return;
-      this.spacing = this.spacing.map((spacing, axis) => (coarse.includes(axis) ? spacing / 2 : spacing));
+      if (coarse === undefined) return;
+      this.spacing = this.spacing.with(coarse, this.spacing[coarse] / 2);
+      yield* this.fill();
     }
   }
 

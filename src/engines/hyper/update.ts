@@ -5,13 +5,13 @@ import type { State } from "../gaussian/state.ts";
 import type { Node } from "../structures/node.ts";
 import { type Component, type Place, Reference } from "./slice.ts";
 import type { Space } from "./space.ts";
-import type { Survey, Visit } from "./survey.ts";
+import type { LiveVisit, Survey } from "./survey.ts";
 
-export interface LatticePoint extends Component, Pick<Visit, "node" | "position" | "logPrior"> {}
+export interface LatticePoint extends Component, Pick<LiveVisit, "node" | "position" | "logPrior"> {}
 
 /** Averages surveys made at several values of the other curves, since the step must serve them all. */
 function pool(surveys: readonly Survey[]): LatticePoint[] {
-  const found = new Map<Node, { visits: Visit[]; mass: number }>();
+  const found = new Map<Node, { visits: LiveVisit[]; mass: number }>();
   for (const survey of surveys) {
     const support = survey.support();
     const total = logSumExp(support.map(({ score }) => score));

@@ -1,123 +1,112 @@
 import type { Warning } from "../../ir/diagnostics.ts";
 import { LIMITS } from "../../ir/limits.ts";
+import type { CurveProblem } from "../../ir/problem.ts";
+import { sum } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
-import { forEachResidual, termsAt } from "../gaussian/residuals.ts";
 import type { State } from "../gaussian/state.ts";
 import type { System } from "../gaussian/system.ts";
-import { isCutShort, type Survey } from "../hyper/survey.ts";
+import { isCutShort, type Reach, type Survey } from "../hyper/survey.ts";
+import { leftoverPatterns, type Pattern } from "./leftovers.ts";
 
 /** How finely a curve is looked at. It starts cheap, and grows when the data show that it must. */
 export interface Resolution {
-  /** Grid cells across an input's spread. */
-  cells: number;
+  /** Grid cells across each input's spread. */
+  cells: number[];
   /** The scan goes on to bases of this size, however poorly they fit. */
   rank: number;
 }
 
-export function firstResolution(rows: number): Resolution {
-  return { cells: rows > 20_000 ? 64 : 32, rank: 32 };
-}
-
-const MOST_CELLS = 2048;
-const MOST_BINS = 4096;
+const FIRST_RANK = 32;
+/** Functions that a basis may need for each bin that shows a pattern, and for each other input of a surface. */
+const [RANK_PER_BIN, RANK_PER_INPUT] = [3, 4];
+const [MOST_FIRST_CELLS, MOST_CELLS] = [512, 2048];
 /** Interpolation error that is allowed, in squared noise sds summed over the rows. */
 const INTERPOLATION_BUDGET = 0.1;
-const SIGNIFICANT = 4;
+/** A pattern that is left with this correlation inflates σ by 15%. */
+const STRONG_PATTERN = 0.25;
 
-/** The number of bins at which residuals that share a bin agree most clearly, or 0 if they never do. */
-function clearestScale(sums: Float64Array, squares: Float64Array, fourths: number): number {
-  let [best, bestScore] = [0, SIGNIFICANT];
-  for (let bins = sums.length; bins >= 16; bins /= 2) {
-    let [agreement, spread] = [0, -fourths];
-    for (let bin = 0; bin < bins; bin++) {
-      agreement += sums[bin] ** 2 - squares[bin];
-      spread += squares[bin] ** 2;
-    }
-    const score = agreement / Math.sqrt(2 * spread);
-    if (spread > 1e-9 * fourths && score > bestScore) [best, bestScore] = [bins, score];
-    for (let bin = 0; bin < bins / 2; bin++) {
-      sums[bin] = sums[2 * bin] + sums[2 * bin + 1];
-      squares[bin] = squares[2 * bin] + squares[2 * bin + 1];
-    }
-  }
-  return best;
+export function firstResolution({ inputs }: CurveProblem, rows: number): Resolution {
+  return { cells: inputs.map(() => (rows > 20_000 ? 64 : 32) ** (1 / inputs.length)), rank: FIRST_RANK };
 }
 
-/** For each curve, the scale of any pattern along its input that the fit has left in the residuals. */
-function leftoverScales(system: System, state: State, curves: number[]): number[] {
-  const { problem, rows } = system;
-  const bins = Math.min(MOST_BINS, 2 ** Math.ceil(Math.log2(2 * rows)));
-  const tallies = curves.map(() => ({ sums: new Float64Array(bins), squares: new Float64Array(bins), fourths: 0 }));
-  forEachResidual(system, termsAt(state), (residuals, from) => {
-    curves.forEach((curve, i) => {
-      const { inputs, scales, multiplier, only } = problem.curves[curve];
-      const [[input], { sums, squares }, { weights }] = [inputs, tallies[i], problem];
-      const [start, density] = [scales[0].min, bins / scales[0].spread];
-      let fourths = 0;
-      for (let at = 0, row = from; at < residuals.length; at++, row++) {
-        if (only && only.codes[row] !== only.level) continue;
-        const residual = residuals[at] * (weights ? weights[row] : 1) * (multiplier ? multiplier[row] : 1);
-        // Inputs beyond the spread wrap round, which only adds a little noise.
-        const bin = ((input[row] - start) * density) & (bins - 1);
-        const square = residual * residual;
-        sums[bin] += residual;
-        squares[bin] += square;
-        fourths += square * square;
-      }
-      tallies[i].fourths += fourths;
-    });
-  });
-  return tallies.map(({ sums, squares, fourths }) => clearestScale(sums, squares, fourths));
+/** How far to scan. A thorough scan goes from the prior's centre to about the gap between two inputs. */
+export function reachOf({ structure, scales, inputs }: CurveProblem, { rank }: Resolution): Reach {
+  const thorough = rank > FIRST_RANK || structure.kind === "markov";
+  const voids = Math.max(...scales.map(({ spread, occupied }) => Math.log(spread / occupied)));
+  return { rank, thorough, distance: voids + (thorough ? Math.max(9, Math.log(inputs[0].length) - 1) : 5) };
 }
 
-/** Interpolation error at the shapes that matter, over what is allowed. */
-function excessError(survey: Survey): number {
+/** The patterns left by curves whose basis could still change to follow them. */
+export function patternsLeft(system: System, state: State): Pattern[] {
+  const { curves } = system.problem;
+  const searched = indices(curves.length).filter(
+    (curve) => curves[curve].shape.some(({ step }) => step !== "fixed") && state.nodes[curve].basis.columns,
+  );
+  return leftoverPatterns(system, state, searched);
+}
+
+/** A kernel's functions lie where the rows are, and a basis's are spread over the whole range. */
+function rankFor({ problem }: System, { curve, input, bins }: Pattern): number {
+  const { structure, scales } = problem.curves[curve];
+  const { min, max, occupied } = scales[input];
+  return (
+    RANK_PER_BIN *
+    bins *
+    RANK_PER_INPUT ** (scales.length - 1) *
+    (structure.kind === "basis" ? (max - min) / occupied : 1)
+  );
+}
+
+/** Interpolation error along one input at the shapes that matter, over what is allowed. */
+function excessError(survey: Survey, input: number): number {
   const errors = survey
     .support(4)
-    .map(({ node, ratio, score }) => node.interpolationError() * ratio * Math.exp(score - survey.best.score));
+    .map(({ node, ratio, score }) => node.interpolationError(input) * ratio * Math.exp(score - survey.best.score));
   return Math.max(...errors) / INTERPOLATION_BUDGET;
 }
 
 /** Raises the resolution of any curve that needs it, and says whether one did. */
-export function raiseResolutions(system: System, state: State, surveys: Survey[], resolutions: Resolution[]): boolean {
-  const { curves } = system.problem;
-  let raised = false;
-  const searched = indices(curves.length).filter(
-    (curve) =>
-      curves[curve].inputs.length === 1 &&
-      curves[curve].shape.some(({ step }) => step !== "fixed") &&
-      state.nodes[curve].basis.columns,
-  );
-  if (searched.length > 0) {
-    leftoverScales(system, state, searched).forEach((bins, i) => {
-      const resolution = resolutions[searched[i]];
-      const rank = Math.min(LIMITS.rank, 3 * bins);
-      if (rank <= resolution.rank) return;
-      Object.assign(resolution, { rank, cells: Math.max(resolution.cells, Math.min(bins, 512)) });
-      raised = true;
-    });
+export function raiseResolutions(
+  system: System,
+  patterns: readonly Pattern[],
+  surveys: Survey[],
+  resolutions: Resolution[],
+): boolean {
+  const before = JSON.stringify(resolutions);
+  const ranks = resolutions.map(({ rank }) => rank);
+  for (const pattern of patterns) {
+    const resolution = resolutions[pattern.curve];
+    const rank = Math.min(LIMITS.rank, rankFor(system, pattern));
+    if (rank <= ranks[pattern.curve]) continue;
+    resolution.rank = Math.max(resolution.rank, rank);
+    resolution.cells = resolution.cells.map((cells, i) =>
+      i === pattern.input ? Math.max(cells, Math.min(pattern.bins, MOST_FIRST_CELLS)) : cells,
+    );
   }
-  if (raised) return true;
+  if (JSON.stringify(resolutions) !== before) return true;
   surveys.forEach((survey, curve) => {
-    const excess = excessError(survey);
-    if (!(excess > 1) || resolutions[curve].cells >= MOST_CELLS) return;
-    // A cubic's squared error falls with the eighth power of the cell's width.
-    const growth = Math.min(8, Math.max(2, 1.2 * excess ** (curves[curve].inputs.length / 8)));
-    resolutions[curve].cells = Math.min(MOST_CELLS, Math.ceil(growth * resolutions[curve].cells));
-    raised = true;
+    if (system.sums[curve].sites.isFull) return;
+    resolutions[curve].cells = resolutions[curve].cells.map((cells, input, { length }) => {
+      const excess = length * excessError(survey, input);
+      // A cubic's squared error falls with the eighth power of the cell's width.
+      const growth = Math.min(8, Math.max(2 ** (1 / length), 1.2 * excess ** (1 / 8)));
+      return excess > 1 ? Math.min(MOST_CELLS, Math.ceil(growth * cells)) : cells;
+    });
   });
-  return raised;
+  return JSON.stringify(resolutions) !== before;
 }
 
 /** Says so where the finest resolution still falls short. */
-export function resolutionWarnings(system: System, surveys: Survey[]): Warning[] {
+export function resolutionWarnings(system: System, surveys: Survey[], patterns: readonly Pattern[]): Warning[] {
   return surveys.flatMap((survey, curve) => {
     const { label, inputs } = system.problem.curves[curve];
-    const cut = survey.support(2).some(isCutShort);
-    if (!cut && !(excessError(survey) > 100)) return [];
+    const isBeyond = (pattern: Pattern) =>
+      pattern.curve === curve && pattern.correlation > STRONG_PATTERN && rankFor(system, pattern) > LIMITS.rank;
+    const isCoarse = () => sum(inputs.map((_, input) => excessError(survey, input))) > 100;
+    if (!survey.support(2).some(isCutShort) && !patterns.some(isBeyond) && !isCoarse()) return [];
     const suggestion =
       inputs.length === 1
-        ? "Use prior=gp(matern52), which has no such limit, or take the log of a skewed input."
+        ? "Give a cycle its own term with gp(periodic), take the log of a skewed input, or use prior=gp(matern52), which has no such limit."
         : "Take the log of any skewed input, or fit a smaller region.";
     const message = `${label} has finer detail than ${LIMITS.rank} basis functions can follow, so it is smoothed too much.`;
     return [{ code: "rank-limit", message, suggestion }];

@@ -7,7 +7,7 @@ import type { State } from "../gaussian/state.ts";
 import { System } from "../gaussian/system.ts";
 import { HyperUpdate } from "../hyper/update.ts";
 import type { Work } from "../work.ts";
-import { firstResolution, raiseResolutions, type Resolution, resolutionWarnings } from "./resolution.ts";
+import { firstResolution, patternsLeft, raiseResolutions, type Resolution, resolutionWarnings } from "./resolution.ts";
 import { type Move, workOf } from "./schedule.ts";
 import { Tuner } from "./tuner.ts";
 
@@ -64,10 +64,15 @@ export class Sampler {
   }
 }
 
+/** Where a search ended, with anything that it could not do. */
+export interface Searched {
+  tuner: Tuner;
+  warnings: Warning[];
+}
+
 /** With several curves, each one's posterior moves with the others, so its reference is pooled over a pilot run. */
-export function* freeze(tuner: Tuner): Work<Sampler> {
+export function* freeze({ tuner, warnings }: Searched): Work<Sampler> {
   const { system, moves, state } = tuner;
-  const warnings = [...tuner.warnings, ...resolutionWarnings(system, tuner.surveys)];
   const surveys = tuner.surveys.map((survey) => [survey]);
   const sampler = () => {
     const updates = surveys.map((made) => new HyperUpdate(made));
@@ -108,17 +113,17 @@ function noCurve(rows: number): CurveProblem {
 export class Layout {
   readonly curves: CurveProblem[];
   readonly resolutions: Resolution[];
-  private readonly laid: { cells: number; sites: Sites }[] = [];
+  private readonly laid: { cells: string; sites: Sites }[] = [];
 
   constructor({ curves, response }: Problem) {
     this.curves = curves.length > 0 ? curves : [noCurve(response.length)];
-    this.resolutions = this.curves.map(() => firstResolution(response.length));
+    this.resolutions = this.curves.map((curve) => firstResolution(curve, response.length));
   }
 
   *tunerFor(problem: Problem): Work<Tuner> {
     for (const [i, { cells }] of this.resolutions.entries()) {
-      if (this.laid[i]?.cells !== cells)
-        yield void (this.laid[i] = { cells, sites: chooseSites(this.curves[i], cells) });
+      if (this.laid[i]?.cells !== cells.join())
+        yield void (this.laid[i] = { cells: cells.join(), sites: chooseSites(this.curves[i], cells) });
     }
     const sites = this.laid.map((laid) => laid.sites);
     return new Tuner(yield* System.build({ ...problem, curves: this.curves }, sites), this.resolutions);
@@ -128,11 +133,14 @@ export class Layout {
    * Searches a Gaussian problem, again at a finer resolution for as long as the data ask for one. It can start `from`
    * where a search of a like problem ended, and can stop `roughly`, without filling in the lattice.
    */
-  *search(problem: Problem, { from, roughly = false }: { from?: Tuner; roughly?: boolean } = {}): Work<Tuner> {
+  *search(problem: Problem, { from, roughly = false }: { from?: Tuner; roughly?: boolean } = {}): Work<Searched> {
     for (let earlier = from; ; earlier = undefined) {
       const tuner = yield* this.tunerFor(problem);
       yield* earlier ? tuner.resume(earlier) : tuner.search(roughly);
-      if (!raiseResolutions(tuner.system, tuner.state, tuner.surveys, this.resolutions)) return tuner;
+      const { system, state, surveys } = tuner;
+      const patterns = patternsLeft(system, state);
+      if (raiseResolutions(system, patterns, surveys, this.resolutions)) continue;
+      return { tuner, warnings: [...tuner.warnings, ...resolutionWarnings(system, surveys, patterns)] };
     }
   }
 }

@@ -7,7 +7,7 @@ import { maximiseEvidence, usesEmpiricalBayes } from "../hyper/empirical-bayes.t
 import { Space } from "../hyper/space.ts";
 import { FOR_SAMPLING, Survey } from "../hyper/survey.ts";
 import type { Work } from "../work.ts";
-import type { Resolution } from "./resolution.ts";
+import { reachOf, type Resolution } from "./resolution.ts";
 import { type Move, scheduleMoves, workOf } from "./schedule.ts";
 
 /** The block of all the curves, which empirical Bayes needs. */
@@ -61,9 +61,7 @@ export class Tuner {
 
   private readonly scan = (survey: Survey): Work<void> => {
     const { curve } = survey.space;
-    const { rank } = this.resolutions[curve];
-    const thorough = rank > 32 || this.system.problem.curves[curve].structure.kind === "markov";
-    return survey.scan(rank, thorough ? 9 : 5);
+    return survey.scan(reachOf(this.system.problem.curves[curve], this.resolutions[curve]));
   };
 
   private *surveyEach(curves: readonly number[], explore: (survey: Survey) => Work<void>): Work<void> {

@@ -2,7 +2,7 @@ import { LuDecomposition, Matrix } from "ml-matrix";
 import type { Method } from "../../ir/smoothing.ts";
 import { addScaled, dot } from "../../math/vectors.ts";
 import type { Work } from "../work.ts";
-import { type Backfit, backfit, squaredNorm } from "./backfit.ts";
+import { type Backfit, backfit, centred, squaredNorm } from "./backfit.ts";
 import type { Smoother } from "./smoother.ts";
 
 const products = (a: readonly Float64Array[], b: readonly Float64Array[]) =>
@@ -39,7 +39,8 @@ export class Estimator {
   ) {
     const left = all.residuals.slice(0, -1);
     this.converged = all.converged;
-    this.tests = method === "speckman" ? left : columns;
+    // Several curves are fitted centred, so a constant in what they leave says nothing.
+    this.tests = method !== "speckman" ? columns : smoothers.length > 1 ? left.map(centred) : left;
     const system = columns.length > 0 ? new LuDecomposition(new Matrix(products(this.tests, left))) : undefined;
     this.singular = system?.upperTriangularMatrix.diag().some((pivot) => !(Math.abs(pivot) > 1e-12)) ?? false;
     this.inverse = system && !this.singular ? system.solve(Matrix.eye(columns.length)).to2DArray() : [];

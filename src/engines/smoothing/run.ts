@@ -14,6 +14,8 @@ import { exactNormalDraws, noiseDirections } from "./uncertainty.ts";
 import { Window } from "./window.ts";
 
 const MOST_ROUNDS = 20;
+/** This share of the inputs may stand alone in their windows without a warning, as a few do in any tail. */
+const MOST_THIN = 0.1;
 
 /** Each row's place in the order of an input. Passes over rows in that order run through memory in order. */
 function placesBy(input: Float64Array): Int32Array {
@@ -115,7 +117,7 @@ class SmoothingFit {
         this.warnings.push({ code: "gcv-edge", message });
       }
       const thin = ties.sites.filter((site) => window.isThinAt(site)).length;
-      if (thin === 0) return;
+      if (thin <= MOST_THIN * ties.sites.length) return;
       const message = `At ${count(thin, "value")} of its input, the window of ${label} holds no other value, so the curve there is just the mean of those rows.`;
       this.warnings.push({
         code: "thin-window",

@@ -30,7 +30,7 @@ export class LowRankNode implements Node {
   omitted = 0;
   private reduced?: Tridiagonal;
   private view!: DenseView;
-  private error?: number;
+  private errors: number[] = [];
 
   constructor(
     private readonly system: System,
@@ -53,7 +53,8 @@ export class LowRankNode implements Node {
     if (!basis.means.every(Number.isFinite)) refuseInvalid(this.system, this.curve);
     this.coefficientCount = this.innovationCount = rank;
     this.factorSize = 2 * rank + 1;
-    this.reduced = this.error = undefined;
+    this.reduced = undefined;
+    this.errors = [];
     this.view = { basis, absolute: 0, complete: true, expand: (from, start, to) => copy(to, 0, from, start, rank) };
     return true;
   }
@@ -62,22 +63,22 @@ export class LowRankNode implements Node {
     return (this.reduced ??= new Tridiagonal(this.basis.productsWith(this.basis), this.basis.size));
   }
 
-  interpolationError(): number {
+  interpolationError(input: number): number {
     const { sites, weights } = this.system.sums[this.curve];
-    if (!sites.middleOf || this.error !== undefined) return this.error ?? 0;
+    if (!sites.middleOf || input in this.errors) return this.errors[input] ?? 0;
     const problem = this.system.problem.curves[this.curve];
     const structure = problem.structure as BasisStructure | KernelStructure;
     const [hyper, expansion] = [problem.nameShape(this.shape), this.series.expansion()];
-    const middle = middleWeights(sites.width);
+    const middle = middleWeights(sites.width, input);
     let error = 0;
     for (let first = 0; first < sites.count; first += sites.width) {
-      const missed = featuresAt(structure, hyper, expansion, sites.middleOf(first / sites.width));
+      const missed = featuresAt(structure, hyper, expansion, sites.middleOf(first / sites.width, input));
       this.series.columns.forEach((column, i) => (missed[i] -= dot(column, first, middle, 0, sites.width)));
       const weight = weights.subarray(first, first + sites.width).reduce((a, b) => a + b);
       // Across a cell, the mean square of a Chebyshev error is half its peak.
       error += (weight * dot(missed, 0, missed, 0, missed.length)) / 2;
     }
-    return (this.error = error);
+    return (this.errors[input] = error);
   }
 
   prepare(products: Float64Array, start: number): void {

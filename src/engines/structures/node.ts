@@ -32,8 +32,8 @@ export interface Node {
   omitted: number;
   /** Asks for `omitted` to be at most `tolerance`, and says whether a basis changed. */
   sharpen(tolerance: number): boolean;
-  /** The weighted variance of the error from interpolating between sites, at amplitude 1. */
-  interpolationError(): number;
+  /** The weighted variance of the error from interpolating between sites along one input, at amplitude 1. */
+  interpolationError(input: number): number;
   /** Readies a vector of products with the basis for `whiten`. */
   prepare(products: Float64Array, start: number): void;
   /** Returns log det(I + c × prior × ΦᵀWΦ). */

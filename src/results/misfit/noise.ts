@@ -14,11 +14,11 @@ import { normalScores, sortOrder } from "../../math/ranks.ts";
 const FALSE_ALARM = 0.002;
 const FEWEST_ROWS = 20;
 /** Noise is compared between this many equal parts of the rows, and matters once its sd differs by the second figure. */
-const [PARTS, LEAST_RATIO] = [4, 1.75];
+const [PARTS, LEAST_RATIO] = [4, 2];
 /** With less correlation than this between neighbours, intervals are within about a fifth of their right width. */
 const LEAST_CORRELATION = 0.2;
-/** Only this many columns are looked along, curves' inputs first. */
-const MOST_AXES = 30;
+/** Only this many columns are looked along, curves' inputs first, and the second figure within each grouping. */
+const [MOST_AXES, MOST_WITHIN] = [30, 4];
 
 /** Something that residuals could follow, at the checked rows. */
 interface Axis {
@@ -96,19 +96,31 @@ function spreadWarnings(axes: readonly Axis[], residuals: readonly Float64Array[
   ];
 }
 
-/** Pairs of rows that are neighbours along an axis, within any groups. Tied rows have no order, and so no neighbours. */
-function neighbours(values: Float64Array, groups?: Float64Array): [number, number][] {
+interface Pairs {
+  lag: number;
+  firsts: number[];
+  seconds: number[];
+}
+
+/** Pairs of rows one and two places apart along an axis, within any groups. Tied rows have no order, and so no pairs. */
+function neighbours(values: Float64Array, groups?: Float64Array): Pairs[] {
   const order = Array.from(sortOrder(values));
   if (groups) order.sort((a, b) => groups[a] - groups[b]);
   const isTied = (at: number) =>
     [at - 1, at + 1].some(
       (other) => values[order[other]] === values[order[at]] && groups?.[order[other]] === groups?.[order[at]],
     );
-  const pairs: [number, number][] = [];
-  for (let at = 1; at < order.length; at++)
-    if (groups?.[order[at - 1]] === groups?.[order[at]] && !isTied(at - 1) && !isTied(at))
-      pairs.push([order[at - 1], order[at]]);
-  return pairs;
+  const untied = order.map((_, at) => !isTied(at));
+  // A cycle of four rows, as in quarterly data, has no correlation at the first lag.
+  return [1, 2].map((lag) => {
+    const pairs: Pairs = { lag, firsts: [], seconds: [] };
+    for (let at = lag; at < order.length; at++) {
+      if (!untied[at - lag] || !untied[at] || groups?.[order[at - lag]] !== groups?.[order[at]]) continue;
+      pairs.firsts.push(order[at - lag]);
+      pairs.seconds.push(order[at]);
+    }
+    return pairs;
+  });
 }
 
 /** Whether the response rises or falls down the rows so steadily that they were sorted by it. */
@@ -127,38 +139,32 @@ function correlationWarnings(
   const inOrder = isSortedBy(response)
     ? []
     : [{ name: "the order of the rows", values: response.map((_, row) => row) }];
+  const along = ({ name, values }: Axis, group?: Axis) =>
+    neighbours(values, group?.values).map((pairs) => ({ ...pairs, name, group }));
   const orders = [
-    ...[...columns, ...inOrder].map(({ name, values }) => ({ name, pairs: neighbours(values), isGrouped: false })),
-    ...groups.flatMap((group) =>
-      columns
-        .slice(0, PARTS)
-        .map(({ name, values }) => ({
-          name: `${name} within ${group.name}`,
-          pairs: neighbours(values, group.values),
-          isGrouped: true,
-        })),
-    ),
-  ].filter(({ pairs }) => pairs.length >= FEWEST_ROWS);
+    ...columns.flatMap((axis) => along(axis)),
+    ...groups.flatMap((group) => columns.slice(0, MOST_WITHIN).flatMap((axis) => along(axis, group))),
+    // It comes last since it often repeats another order, which says more.
+    ...inOrder.flatMap((axis) => along(axis)),
+  ].filter(({ firsts }) => firsts.length >= FEWEST_ROWS);
   const scores = residuals.map(normalScores);
   const found = orders.map((order) => {
-    const { pairs } = order;
-    const correlation = mean(
-      scores.map((own) => pairs.reduce((total, [a, b]) => total + own[a] * own[b], 0) / pairs.length / variance(own)),
-    );
-    return { ...order, correlation, score: Math.abs(correlation) * Math.sqrt(pairs.length) };
+    const { firsts, seconds } = order;
+    const products = scores.map((own) => firsts.reduce((total, row, i) => total + own[row] * own[seconds[i]], 0));
+    const correlation = mean(products) / firsts.length / variance(scores[0]);
+    return { ...order, correlation, score: Math.abs(correlation) * Math.sqrt(firsts.length) };
   });
   const clear = found.filter(
     ({ correlation, score }) => Math.abs(correlation) > LEAST_CORRELATION && score > criticalScore(orders.length),
   );
-  // A column says more than the rows' order, which often repeats it.
-  const worst = clear.find(({ score }) => score > 0.9 * Math.max(...clear.map((other) => other.score)));
+  const worst = clear.find(({ score }) => score > 0.8 * Math.max(...clear.map((other) => other.score)));
   if (!worst) return [];
   return [
     {
       code: "correlated-residuals",
-      message: `Neighbours along ${worst.name} have residuals with a correlation of ${printNumber(worst.correlation, 2)}, so the intervals, which take them to be independent, may be ${worst.correlation > 0 ? "too narrow" : "wrong"}.`,
-      suggestion: worst.isGrouped
-        ? "Give each group its own slope, as in v(id)*t : prior=iid, or its own curve with by=."
+      message: `Residuals ${worst.lag === 1 ? "next to each other" : "two apart"} in ${worst.name}${worst.group ? ` within ${worst.group.name}` : ""} have a correlation of ${printNumber(worst.correlation, 2)}, so the intervals, which take them to be independent, may be ${worst.correlation > 0 ? "too narrow" : "wrong"}.`,
+      suggestion: worst.group
+        ? "If groups differ in their trends, give each a slope, v(id)*t : prior=iid, or a curve with by=. One series of errors for all the groups is no remedy."
         : "Add what is missing: a curve f(t), a season, an effect u(id) : prior=iid or, in a single series, errors ar(t) : prior=gp(matern12).",
     },
   ];

@@ -1,0 +1,42 @@
+// The search must reach the posterior's mode, or say which limit stopped it.
+import { expect, test } from "vitest";
+import { fit } from "../../src/index.ts";
+import { codesOf, column, expectWithin, generator } from "../support/data.ts";
+
+const wave = (x, period) => Math.sin((2 * Math.PI * x) / period);
+const short = { chains: 1, draws: 50, warmup: 10 };
+const sigmaOf = async (model, rows) => (await fit(model, rows, short)).parameters.sigma.mean;
+
+function series(count, period) {
+  const { normal } = generator(1);
+  return column(count, (x) => ({ x, y: wave(x, period) + x / 2000 + 0.3 * normal() }));
+}
+
+test("a short cycle in a long series is found", async () => {
+  expectWithin(await sigmaOf("y ~ f(x)", series(1095, 7)), 0.3, 0.04);
+});
+
+test("a cycle that the limit on rank cannot hold is reported", async () => {
+  expect(codesOf(await fit("y ~ f(x)", series(3650, 7), short))).toContain("rank-limit");
+});
+
+test("a cycle in one input of a surface is found", async () => {
+  const { normal, uniform } = generator(2);
+  const rows = column(300, (t) => ({ t, z: uniform() })).map((row) => ({
+    ...row,
+    y: wave(row.t, 37) + row.z + 0.2 * normal(),
+  }));
+  expectWithin(await sigmaOf("y ~ f(z, t)", rows), 0.2, 0.03);
+});
+
+test.each([
+  ["gp(se)", 600, 2, 1e6],
+  ["gp(se)", 40, 2, 1e6],
+  ["gp(se)", 5000, 3, 1e9],
+  ["gp(matern52)", 600, 2, 1e6],
+  ["xprior", 600, 2, 1e6],
+])("%s follows %i rows in %i clusters %d apart", async (prior, count, clusters, gap) => {
+  const { normal, uniform } = generator(3);
+  const rows = column(count, uniform).map((u, i) => ({ x: u + (i % clusters) * gap, y: wave(u, 1) + 0.1 * normal() }));
+  expectWithin(await sigmaOf(`y ~ f(x) : prior=${prior}`, rows), 0.1, 0.025);
+});
