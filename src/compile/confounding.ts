@@ -8,12 +8,12 @@ import type { Frame } from "./frame.ts";
 const sameInputs = (a: readonly Expression[], b: readonly Expression[]) =>
   a.map((input) => printExpression(input)).join() === b.map((input) => printExpression(input)).join();
 
-/**
- * Whether a curve could take any shape in its inputs, and so stand in for a term in the same columns. A rough one under
- * a name of its own is a model of correlated errors, which a trend can be told from.
- */
-const isFree = ({ label, prior, period, multiplier, factor }: CurveDesign) =>
-  period === undefined && !multiplier && factor === undefined && (prior !== "gp(matern12)" || label.startsWith("f("));
+/** Whether a term stands for noise: a random effect, or a rough curve under a name of its own, which is correlated errors. */
+export const isNoise = ({ label, prior, factor }: CurveDesign) =>
+  factor !== undefined || (prior === "gp(matern12)" && !label.startsWith("f("));
+
+/** Whether a curve could take any shape in its inputs, and so stand in for a term in the same columns. */
+const isFree = (curve: CurveDesign) => curve.period === undefined && !curve.multiplier && !isNoise(curve);
 
 /** A curve holds every straight line in its input, so the input can stand in for it among the linear columns. */
 export function linesOf({ curves }: Design, frame: Frame): { name: string; values: Float64Array }[] {

@@ -84,7 +84,19 @@ export interface Sampling {
   thin?: number;
 }
 
+/** The values in the rows that are, or are not, of one level. */
+export function inLevel(
+  values: Float64Array,
+  { codes, level }: NonNullable<CurveRows["only"]>,
+  are: boolean,
+): Float64Array {
+  const kept = new Float64Array(values.length);
+  let count = 0;
+  for (let row = 0; row < values.length; row++) if ((codes[row] === level) === are) kept[count++] = values[row];
+  return kept.slice(0, count);
+}
+
 /** The inputs of the rows that a curve applies to. */
 export function ownInputs({ inputs, only }: CurveRows): Float64Array[] {
-  return only ? inputs.map((input) => input.filter((_, row) => only.codes[row] === only.level)) : inputs;
+  return only ? inputs.map((input) => inLevel(input, only, true)) : inputs;
 }

@@ -46,7 +46,7 @@ export function logSumExp(values: ArrayLike<number>): number {
 }
 
 /** Hoare's selection: reorders `values` until position `rank` holds what a sort would put there. */
-function select(values: Float64Array, rank: number): void {
+export function select(values: Float64Array, rank: number): void {
   let left = 0;
   let right = values.length - 1;
   while (left < right) {

@@ -3,12 +3,12 @@ import { inputScale } from "../compile/defaults/scales.ts";
 import { quadratureOver } from "../engines/gaussian/sites.ts";
 import type { CurveDraws } from "../ir/posterior.ts";
 import type { Point } from "../ir/prior.ts";
-import type { CurveProblem } from "../ir/problem.ts";
+import { type CurveProblem, inLevel } from "../ir/problem.ts";
 import { extent, mean } from "../math/statistics.ts";
 import { addScaled } from "../math/vectors.ts";
 import { Combination, thinned } from "./combination.ts";
 import type { Fitted } from "./fitted.ts";
-import { jointDraws } from "./joint.ts";
+import { jointDraws, sumOver } from "./joint.ts";
 import { reportedCentre } from "./parameters.ts";
 
 /** Cells of the quadrature over other levels' rows: at least the first, and the second for each degree of freedom. */
@@ -19,7 +19,7 @@ export function withOverallMean(all: Fitted, index: number, { inputs, only }: Cu
   const { design, posterior } = all.record;
   const draws = posterior.curves[index];
   if (!only || draws.kind === "smooth" || design.curves[index].meanGoesTo.length === 0) return draws;
-  const others = inputs.map((input) => input.filter((_, row) => only.codes[row] !== only.level));
+  const others = inputs.map((input) => inLevel(input, only, false));
   const scales = others.map((values) => {
     const [min, max] = extent(values);
     return inputScale(values, { min, max });
@@ -27,10 +27,13 @@ export function withOverallMean(all: Fitted, index: number, { inputs, only }: Cu
   const cells = Math.ceil(Math.max(FEWEST_CELLS, CELLS_PER_DEGREE * posterior.edf[index]));
   const { points, weights } = quadratureOver({ inputs: others, scales }, cells);
   const fitted = all.using((curve) => curve === index);
-  const drawsAt = jointDraws(fitted, index, points);
-  const gain = new Float64Array(fitted.drawCount);
   const share = others[0].length / inputs[0].length;
-  weights.forEach((weight, point) => addScaled(gain, 0, drawsAt(point), 0, share * weight, gain.length));
+  const gain = sumOver(
+    fitted,
+    index,
+    points,
+    weights.map((weight) => share * weight),
+  );
   return { ...draws, overall: draws.centre.map((own, draw) => own + gain[Math.floor(draw / fitted.every)]) };
 }
 

@@ -20,7 +20,7 @@ function misfitWarnings(bound: Bound, { posterior, warnings, atRows }: Estimated
     : warnings.some(({ code }) => code === "exact-fit");
   if (isExact) return [];
   const ofCounts =
-    problem.likelihood && atRows.means ? countWarnings(problem, problem.likelihood, atRows.means, posterior.edf) : [];
+    problem.likelihood && atRows.means ? countWarnings(bound, problem.likelihood, atRows.means, posterior.edf) : [];
   return ofCounts.length > 0 ? ofCounts : noiseWarnings(bound, atRows);
 }
 

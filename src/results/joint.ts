@@ -62,6 +62,23 @@ export function remainderNoise(
   };
 }
 
+/** The draws of a weighted sum of a curve's values at some points. */
+export function sumOver(fitted: Fitted, index: number, points: readonly Point[], weights: Float64Array): Float64Array {
+  const direct = fitted.curves[index].sumOver?.(points, weights);
+  if (!direct) {
+    const [total, drawsAt] = [new Float64Array(fitted.drawCount), jointDraws(fitted, index, points)];
+    weights.forEach((weight, point) => addScaled(total, 0, drawsAt(point), 0, weight, total.length));
+    return total;
+  }
+  const { draws, remainders } = direct;
+  const [noiseAt, least] = [remainderNoise(fitted, index, () => points), NEGLIGIBLE * variance(draws)];
+  remainders.forEach((remainder, point) => {
+    if (remainder > least)
+      addScaled(draws, 0, noiseAt(points[point]), 0, weights[point] * Math.sqrt(remainder), draws.length);
+  });
+  return draws;
+}
+
 /** A curve's draws at some points, one point at a time. The result is reused by the next call. */
 export function jointDraws(fitted: Fitted, index: number, points: readonly Point[]): (point: number) => Float64Array {
   const [combination, draws] = [new Combination(), new Float64Array(fitted.drawCount)];

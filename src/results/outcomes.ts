@@ -61,10 +61,10 @@ export function familyWriter(fitted: Fitted, { columns, level, fromDraws, transf
     const sd = Math.sqrt(combination.variance(covariances));
     if (fromDraws) combination.writeDraws(draws, fitted.noise());
     else draws.set(scores.map((score) => combination.mean + sd * score));
+    const predictorAt = fromDraws ? quantilesByScore(draws) : (score: number) => combination.mean + sd * score;
     const ends = tails.map((tail, i) =>
       fromDraws ? quantileInPlace(draws, tail) : combination.mean + (2 * i - 1) * half * sd,
     );
-    const predictorAt = fromDraws ? quantilesByScore(draws) : (score: number) => combination.mean + sd * score;
     const trials = family.size === "trials" ? size : 1;
     const shown = transform ? (predictor: number) => trials * transform(predictor) : (predictor: number) => predictor;
     for (let i = 0; i < draws.length; i++) draws[i] = shown(draws[i]);

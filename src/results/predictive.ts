@@ -2,7 +2,7 @@
 import type { Family } from "../ir/family.ts";
 import { INVERSE_LINKS } from "../ir/family.ts";
 import { normalCdf } from "../math/special.ts";
-import { mean, quantileInPlace, sum } from "../math/statistics.ts";
+import { mean, quantileInPlace, select, sum } from "../math/statistics.ts";
 import { indices } from "../math/vectors.ts";
 import type { Fitted } from "./fitted.ts";
 
@@ -104,11 +104,21 @@ export function predictiveCdf(
 
 const SCORES = [0, 1, 2, 2.6, 3.2];
 
-/** The quantile of some draws at any normal score. It is straight between a few that are read, and past the last. */
+/** The quantile of some draws at any normal score. It is straight between a few that are read, and past the last. It reorders them. */
 export function quantilesByScore(draws: Float64Array): (score: number) => number {
   // A quantile further out than this many draws from the end would be mostly chance.
   const scores = SCORES.filter((score) => score < 2 || normalCdf(-score) * draws.length >= 10);
-  const [below, above] = [-1, 1].map((sign) => scores.map((score) => quantileInPlace(draws, normalCdf(sign * score))));
+  const last = draws.length - 1;
+  const [below, above] = [-1, 1].map((sign) => {
+    // Each selection leaves the draws beyond it together, so the next looks only among those.
+    let [from, to] = [0, last];
+    return scores.map((score) => {
+      const rank = Math.round(last * normalCdf(sign * score));
+      select(draws.subarray(from, to + 1), rank - from);
+      [from, to] = sign < 0 ? [from, rank] : [rank, to];
+      return draws[rank];
+    });
+  });
   return (score) => {
     const [values, size] = [score < 0 ? below : above, Math.abs(score)];
     const next = scores.findIndex((known) => known > size);

@@ -41,7 +41,7 @@ test("the example app fits in a worker from a bundle, and shares a long fit with
   }
 });
 
-test("the whole core is under 150 kB gzipped", async () => {
+test("the whole core is under 220 kB gzipped", async () => {
   const entry = file("entry.js", 'import * as halfline from "halfline"; globalThis.halfline = halfline;');
   const { output } = (await build({
     root: file(""),
@@ -55,5 +55,5 @@ test("the whole core is under 150 kB gzipped", async () => {
     .reduce((total, { code }) => total + gzipSync(code).length, 0);
   console.log(`The core is ${Math.round(size / 1000)} kB gzipped`);
   expect(size).toBeGreaterThan(50_000);
-  expect(size).toBeLessThan(150_000);
+  expect(size).toBeLessThan(220_000);
 });

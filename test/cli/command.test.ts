@@ -60,9 +60,9 @@ test("check prints every default as resolved, and the plan", () => {
 
     Priors
       intercept             ~ normal(1.623, 2.655) at the columns' means  (default)
-      beta                  ~ normal(0, 0.9598)                           (default)
-      married               ~ normal(0, 5.44)                             (default)
-      tenure                ~ normal(0, 0.3679)                           (default)
+      beta                  ~ normal(0, 0.9648), jointly                  (default)
+      married               ~ normal(0, 5.624), jointly                   (default)
+      tenure                ~ normal(0, 0.38), jointly                    (default)
       sigma                 ~ half_t(3, 1.328)                            (default)
       f(exper).sd           ~ half_t(3, 1.328)                            (default)
       f(exper).lengthscale  ~ lognormal(2.603, 1)                         (default)

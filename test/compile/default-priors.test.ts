@@ -131,32 +131,33 @@ describe.each(FAMILIES)("under %s", (family) => {
     });
   };
 
-  test.each(["x + d + x*d*b + x^2", "f(z) + f(z)*x", "d + f(z) + z*d*b"])(
-    "shifts and scales change no prediction of %s",
-    async (terms) => {
-      const [shifts, scales] = [fc.constantFrom(-300, 2000, 1e5), fc.constantFrom(-2, 1e-4, 365)];
-      await holds(1, seeds, shifts, scales, async (seed, shift, scale) => {
-        const rows = dataFor(seed, 100, ({ x, d, z }) => 0.4 * x * d + 0.5 * x * Math.sin(4 * z) + z * d);
-        const moved = rows.map((row) => ({
-          ...row,
-          x: scale * (row.x + shift),
-          d: (row.d - shift) / scale,
-          z: 7 * (row.z + 1000),
-        }));
-        const [before, after] = await Promise.all(
-          [rows, moved].map(async (data) =>
-            (await fit(`y ~ ${terms}; family = ${family}`, data)).predict(data.slice(0, 10), { scale: "link" }),
-          ),
-        );
-        before.sd.forEach((sd, row) => {
-          expectWithin(after.mean[row], before.mean[row], 0.15 * sd);
-          expectWithin(after.sd[row], sd, 0.12 * sd);
-        });
+  test.each([
+    ["x + d + x*d*b + x^2", ({ x, d }) => 0.4 * x * d - 0.2 * x * x],
+    ["f(z) + f(z)*x", ({ x, z }) => 0.5 * x * Math.sin(4 * z) + z],
+    ["d + f(z) + z*d*b", ({ d, z }) => z * d + Math.sin(4 * z)],
+  ])("shifts and scales change no prediction of %s", async (terms, predictor) => {
+    const [shifts, scales] = [fc.constantFrom(-300, 2000, 1e5), fc.constantFrom(-2, 1e-4, 365)];
+    await holds(1, seeds, shifts, scales, async (seed, shift, scale) => {
+      const rows = dataFor(seed, 100, predictor);
+      const moved = rows.map((row) => ({
+        ...row,
+        x: scale * (row.x + shift),
+        d: (row.d - shift) / scale,
+        z: 7 * (row.z + 1000),
+      }));
+      const [before, after] = await Promise.all(
+        [rows, moved].map(async (data) =>
+          (await fit(`y ~ ${terms}; family = ${family}`, data)).predict(data.slice(0, 10), { scale: "link" }),
+        ),
+      );
+      before.sd.forEach((sd, row) => {
+        expectWithin(after.mean[row], before.mean[row], 0.15 * sd);
+        expectWithin(after.sd[row], sd, 0.12 * sd);
       });
-    },
-  );
+    });
+  });
 
-  const isLogit = /^b/.test(family);
+  const isLogit = family.startsWith("b");
   test.each([
     ["a strong predictor", 100, 0, ({ x, d }) => (isLogit ? 3 : 1) * x + d / 2],
     ["a skewed column", 300, 2.5, ({ x }) => (isLogit ? x - 1 : 2 - x)],

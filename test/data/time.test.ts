@@ -74,7 +74,7 @@ test("a bare period on dates is refused where it was likely counted in rows", as
     [monthly, 12, "years(1)"],
     [dataOf((i) => day(7 * i)), 52, "years(1)"],
     [dataOf((i) => new Date(i * 36e5)), 24, "days(1)"],
-  ])
+  ] as const)
     expect((await errorOf(() => check(model(period), data))).message).toContain(`period=${wanted}`);
   for (const [data, period] of [
     [monthly, 365.25],

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { test } from "vitest";
 import { fit, load } from "../../src/index.ts";
 import { average, column, example, expectWithin, generator } from "../support/data.ts";
 import { densePosterior, matern, se } from "../support/dense.ts";

@@ -43,7 +43,7 @@ export function residualsAt(system: System, state: State): Float64Array {
 }
 
 /** Of large data, this many runs of rows are checked for misfit. Runs keep neighbours in time together. */
-const CHECKED_RUNS = 8;
+const CHECKED_RUNS = 4;
 const checkedStride = (rows: number) => Math.ceil(rows / CHUNK / CHECKED_RUNS);
 
 export function checkedRows(rows: number): number[] {

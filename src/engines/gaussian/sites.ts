@@ -213,9 +213,9 @@ export function quadratureOver(rows: ScaledRows, cells: number): { points: Point
         );
   const weights = new Float64Array(sites.count);
   const stencil = locateRows(rows, sites, 0, length, newStencil(length, sites.width));
-  stencil.weights.forEach(
-    (weight, at) => (weights[stencil.first[Math.floor(at / sites.width)] + (at % sites.width)] += weight / length),
-  );
+  const { first, weights: shares } = stencil;
+  for (let row = 0, at = 0; row < length; row++)
+    for (let site = first[row]; site < first[row] + sites.width; site++) weights[site] += shares[at++] / length;
   return { points: pointsOf(sites), weights };
 }
 

@@ -14,6 +14,7 @@ import { freeze, Layout, type Sampler } from "./sampler.ts";
 import { storageOf } from "./storage.ts";
 
 const EDF_DRAWS = 40;
+const CHECKED_DRAWS = 2;
 /** Sweeps run in batches of about this many milliseconds between yields. */
 const BATCH_TIME = 5;
 
@@ -116,7 +117,7 @@ export function* summariseChains(
     edf,
     rmse: Math.sqrt(squares / system.rows),
   };
-  const draws = chains.map(({ checked }, chain) => ({
+  const draws = chains.slice(0, CHECKED_DRAWS).map(({ checked }, chain) => ({
     predictors: checked,
     values: ofFamily.map(({ values }) => values[((chain + 1) * sampling.draws - 1) % values.length]),
   }));

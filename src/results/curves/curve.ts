@@ -15,6 +15,8 @@ export interface Curve {
   roughCorrelation?(a: Point, b: Point): number;
   /** Adds `weight` times the curve at `x`. With `exactly`, nothing is interpolated. */
   addTo(combination: Combination, x: Point, weight: number, exactly?: boolean): void;
+  /** A weighted sum of its values, with each point's remainder, if there is a faster way than point by point. */
+  sumOver?(points: readonly Point[], weights: Float64Array): { draws: Float64Array; remainders: number[] };
   /** The covariance, at two points, of the part of the curve that the draws do not carry. */
   remainder(a: Point, b: Point): number;
 }

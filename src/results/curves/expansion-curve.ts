@@ -8,8 +8,8 @@ import {
   type Point,
   type Range,
 } from "../../ir/prior.ts";
-import { evenlySpaced } from "../../math/statistics.ts";
-import { dot } from "../../math/vectors.ts";
+import { evenlySpaced, sum } from "../../math/statistics.ts";
+import { addScaled, dot } from "../../math/vectors.ts";
 import { type Combination, thinned, Vector } from "../combination.ts";
 import type { Curve } from "./curve.ts";
 import { addSample, Interpolant, type Sample } from "./interpolant.ts";
@@ -73,19 +73,34 @@ export class ExpansionCurve implements Curve {
     return this.draws.expansions.map((expansion, i) => featuresAt(this.structure, this.hypers[i], expansion, x));
   }
 
-  private sample(x: Point): Sample {
+  /** The draws along some features, less `centres` times the centre. */
+  private drawsAlong(features: readonly Float64Array[], centres: number): Float64Array {
     const { shape, weights } = this.draws;
-    const features = this.features(x);
     const values = new Float64Array(shape.length);
     for (let draw = 0, at = 0; draw < values.length; draw++) {
       const own = features[shape[draw]];
-      values[draw] = dot(own, 0, weights, at, own.length) - this.centre[draw];
+      values[draw] = dot(own, 0, weights, at, own.length) - centres * this.centre[draw];
       at += own.length;
     }
+    return thinned(values, this.every);
+  }
+
+  private sample(x: Point): Sample {
+    const features = this.features(x);
     return {
-      vector: new Vector(thinned(values, this.every)),
+      vector: new Vector(this.drawsAlong(features, 1)),
       remainder: Math.max(0, this.remainder(x, x, features, features)),
     };
+  }
+
+  sumOver(points: readonly Point[], weights: Float64Array): { draws: Float64Array; remainders: number[] } {
+    const totals = this.draws.expansions.map(({ rank }) => new Float64Array(rank));
+    const remainders = points.map((x, point) => {
+      const features = this.features(x);
+      features.forEach((own, shape) => addScaled(totals[shape], 0, own, 0, weights[point], own.length));
+      return this.remainder(x, x, features, features);
+    });
+    return { draws: this.drawsAlong(totals, sum(weights)), remainders };
   }
 
   remainder(a: Point, b: Point, atA = this.features(a), atB = this.features(b)): number {

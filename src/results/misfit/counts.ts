@@ -1,3 +1,5 @@
+import type { Bound } from "../../compile/bind.ts";
+import { isNoise } from "../../compile/confounding.ts";
 import type { Warning } from "../../ir/diagnostics.ts";
 import { printNumber } from "../../ir/print.ts";
 import type { Likelihood, Problem } from "../../ir/problem.ts";
@@ -6,7 +8,7 @@ import { extent, sum } from "../../math/statistics.ts";
 /** Counts are overdispersed if their variance passes the family's by this share, and by this many standard errors. */
 const [LEAST_EXCESS, LEAST_SCORE] = [0.1, 4];
 /** A smooth curve follows single rows once it has this many degrees of freedom for each. */
-const CHASING = 0.4;
+const CHASING = 0.2;
 
 function separationWarnings({ response, curves }: Problem, means: Float64Array): Warning[] {
   const [[, highestMiss], [lowestHit]] = [0, 1].map((outcome) =>
@@ -38,12 +40,12 @@ function dispersionOf(response: Float64Array, trials: Float64Array | undefined, 
 
 /** What the fitted means say against a family for counts or yes and no. `edf` is each curve's. */
 export function countWarnings(
-  problem: Problem,
+  { problem, design }: Bound,
   { family, sizes }: Likelihood,
   means: Float64Array,
   edf: number[],
 ): Warning[] {
-  const { response, linear, curves } = problem;
+  const { response, linear } = problem;
   if (family.name === "bernoulli") return separationWarnings(problem, means);
   if (!family.discrete || family.parameters.length > 0) return [];
 
@@ -59,9 +61,7 @@ export function countWarnings(
     const message = `The counts vary ${printNumber(ratio, 3)} times as much as ${family.name} allows, so the intervals are too narrow.`;
     return [{ code: "overdispersion", message, suggestion }];
   }
-  const chasing = curves.find(
-    ({ structure }, i) => structure.kind !== "labels" && edf[i] > Math.max(15, CHASING * rows),
-  );
+  const chasing = design.curves.find((curve, i) => !isNoise(curve) && edf[i] > Math.max(15, CHASING * rows));
   if (!chasing) return [];
   const message = `${chasing.label} follows single rows, as it does when counts vary more than ${family.name} allows.`;
   return [{ code: "overdispersion", message, suggestion }];
