@@ -3,7 +3,7 @@ export { compare, type Comparison } from "./api/compare.ts";
 export { type Check, check, compile, type CompiledModel, fit, load } from "./api/compile.ts";
 export { complete, type Completions } from "./api/complete.ts";
 export type { FitOptions } from "./api/options.ts";
-export type { ReadingOptions } from "./data/column.ts";
+export type { ReadingOptions } from "./data/reading.ts";
 export type { Data } from "./data/table.ts";
 export { type Token, tokenize } from "./dsl/highlight.ts";
 export { parse } from "./dsl/parse.ts";

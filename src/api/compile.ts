@@ -1,9 +1,10 @@
 import { bind, type Bound } from "../compile/bind.ts";
 import { outlinePlan } from "../compile/plan.ts";
+import { isUsualCoefficient } from "../compile/products.ts";
 import { resolveSpec, type Spec } from "../compile/spec.ts";
 import { type Data, Table } from "../data/table.ts";
 import { parse } from "../dsl/parse.ts";
-import type { ColumnUse, Plan, RowCount } from "../ir/design.ts";
+import type { ColumnUse, Guesses, Plan, RowCount } from "../ir/design.ts";
 import { type Faults, type Warning, withSource } from "../ir/diagnostics.ts";
 import { type Model } from "../ir/model.ts";
 import { printModel } from "../ir/print.ts";
@@ -20,6 +21,7 @@ export interface Check {
   plan: Plan;
   rows?: RowCount;
   columns?: Pick<ColumnUse, "name" | "kind" | "reading">[];
+  guessed?: Guesses;
   warnings: Warning[];
 }
 
@@ -35,7 +37,9 @@ export class CompiledModel {
   }
 
   #resolve(options: FitOptions, faults: Faults, table?: Table): Spec {
-    const isColumn = table && ((name: string) => table.has(name));
+    // A name that is usual for a coefficient stays one, even beside a column with its capital.
+    const isColumn =
+      table && ((name: string) => (isUsualCoefficient(name) ? table.spelling(name) === name : table.has(name)));
     const spec = resolveSpec(
       this.ir,
       { priors: priorsFrom(options), overrides: overridesFrom(options), isColumn },
@@ -67,6 +71,7 @@ export class CompiledModel {
       plan,
       rows,
       columns: design.columns.map(({ name, kind, reading }) => ({ name, kind, reading })),
+      guessed: design.guessed,
       warnings,
     };
   }

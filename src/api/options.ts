@@ -1,4 +1,4 @@
-import type { ReadingOptions } from "../data/column.ts";
+import type { ReadingOptions } from "../data/reading.ts";
 import { parse } from "../dsl/parse.ts";
 import { fail } from "../ir/diagnostics.ts";
 import { type Assignment, withoutSpans } from "../ir/model.ts";

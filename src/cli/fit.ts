@@ -8,6 +8,7 @@ import {
   columnsFor,
   fitOptionsOf,
   type Flags,
+  isStandardOutput,
   readData,
   readModel,
   withReadingFlags,
@@ -39,15 +40,18 @@ async function runFit(modelArgument: string, dataArgument: string, flags: FitFla
     { path: flags.drawsCsv, make: drawsCsv },
   ].flatMap(({ path, make }) => (path === undefined ? [] : [{ path, make }]));
   checkOutputs(
-    outputs.map(({ path }) => path),
+    [...outputs.map(({ path }) => path), ...(flags.json ? ["-"] : [])],
     [modelArgument, dataArgument, ...(flags.plugin ?? [])],
   );
   const model = await readModel(modelArgument);
   const data = await readData(dataArgument, columnsFor([model], flags), flags);
   const result = await fit(model, data, await fitOptionsOf(flags));
   const summary = result.summary();
-  await writeFiles(await Promise.all(outputs.map(async ({ path, make }) => ({ path, content: await make(result) }))));
-  await (flags.json ? printJson(summary) : print(formatSummary(summary)));
+  const made = await Promise.all(outputs.map(async ({ path, make }) => ({ path, content: await make(result) })));
+  const piped = made.find(({ path }) => isStandardOutput(path));
+  await writeFiles(made.filter((output) => output !== piped));
+  if (piped) await print(piped.content);
+  else await (flags.json ? printJson(summary) : print(formatSummary(summary)));
   warn(summary.warnings);
 }
 
@@ -60,7 +64,7 @@ async function runCheck(modelArgument: string, dataArgument: string | undefined,
 }
 
 const MODEL = "a .plm file, or the model's text";
-export const DATA = "a CSV, TSV, JSON, JSON Lines or xlsx file, or - for standard input";
+export const DATA = "a CSV, TSV, JSON, JSON Lines or xlsx file, which may be gzipped, or - for standard input";
 
 export function addFitCommands(program: Command): void {
   const fitCommand = program

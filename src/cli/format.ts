@@ -10,12 +10,21 @@ import {
 import { sketch } from "./sketch.ts";
 import { table } from "./terminal.ts";
 
-function describeData(rows: Summary["rows"], columns: Summary["columns"]): string {
+function describeData(
+  rows: Summary["rows"],
+  columns: Summary["columns"],
+  { encoding, decimal }: Summary["guessed"] = {},
+): string {
+  const guesses = [
+    encoding && `the encoding ${encoding}`,
+    decimal && `a decimal ${decimal === "," ? "comma" : "point"}`,
+  ].filter(Boolean);
   const readings = [...new Set(columns.map(({ reading }) => reading))];
   const named = (reading: string) => columns.filter((column) => column.reading === reading).map(({ name }) => name);
   const dropped = rows.reasons.map(({ reason, count }) => `${count} where ${reason}`).join(", ");
   return [
     `${rows.used} rows used${dropped ? `; dropped ${dropped}` : ""}`,
+    ...(guesses.length > 0 ? [`the file was taken to have ${guesses.join(" and ")}`] : []),
     ...readings.map((reading) => `read as ${reading}: ${named(reading).join(", ")}`),
   ]
     .map(printable)
@@ -81,7 +90,7 @@ export function formatSummary(summary: Summary): string {
   });
   return [
     modelText(model),
-    `${describeData(rows, columns)}\n${describeFamily(summary)}${how}`,
+    `${describeData(rows, columns, summary.guessed)}\n${describeFamily(summary)}${how}`,
     parameterTable(summary),
     ...ratioTable(summary),
     `rmse ${printNumber(rmse)}${scores}`,
@@ -104,10 +113,10 @@ function formatPlan({ priors, blocks }: Plan): string[] {
   return [...(priors.length > 0 ? [`Priors\n${table(priorRows, 3)}`] : []), `Plan\n${steps.join("\n")}`];
 }
 
-export function formatCheck({ model, rows, columns, plan }: Check): string {
+export function formatCheck({ model, rows, columns, guessed, plan }: Check): string {
   const data =
     rows && columns
-      ? describeData(rows, columns)
+      ? describeData(rows, columns, guessed)
       : "Give the data too, to check the columns and see the default priors.";
   return [modelText(model), data, ...formatPlan(plan)].join("\n\n");
 }

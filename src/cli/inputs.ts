@@ -1,4 +1,4 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync, fstatSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { type Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import {
@@ -40,8 +40,11 @@ export function withReadingFlags(command: Command): Command {
     .option("--encoding <name>", "such as utf-8, windows-1252 or cp949")
     .option("--delimiter <character>", 'such as ";" or tab', (text) => (/^(?:tab|\\t)$/.test(text) ? "\t" : text))
     .addOption(new Option("--decimal <mark>", "the decimal mark").choices([".", ","]))
-    .addOption(new Option("--dates <order>", "whether the day or the month comes first").choices(["dmy", "mdy"]))
+    .addOption(
+      new Option("--dates <order>", "whether the day, month or year comes first").choices(["dmy", "mdy", "ymd"]),
+    )
     .addOption(new Option("--case <choice>", "for labels that differ only in case").choices(["fold", "keep"]))
+    .option("--missing <code>", "a code for a missing value, in place of the usual ones; may be repeated", collect)
     .option("--sheet <name>", "the sheet of an xlsx workbook");
 }
 
@@ -70,8 +73,8 @@ async function priorsOf({ plugin = [] }: Flags): Promise<Prior[]> {
   return (await Promise.all(plugin.map(loadPlugin))).flat();
 }
 
-export function readingOf({ decimal, dates, case: casing }: Flags): ReadingOptions {
-  return { decimal, dates, case: casing };
+export function readingOf({ decimal, dates, case: casing, missing }: Flags): ReadingOptions {
+  return { decimal, dates, case: casing, missing };
 }
 
 export async function fitOptionsOf(flags: Flags): Promise<FitOptions> {
@@ -128,14 +131,22 @@ export async function readFit(path: string, flags: Flags): Promise<Fit> {
   return load(await readText(path, { encoding: "utf-8" }), { priors: await priorsOf(flags) });
 }
 
+/** Whether an output is to go to standard output, which may itself have been sent to a file. */
+export function isStandardOutput(path: string): boolean {
+  if (path === "-" || path === "/dev/stdout") return true;
+  const [own, standard] = [statSync(path, { throwIfNoEntry: false }), fstatSync(1)];
+  return own !== undefined && own.isFile() && own.dev === standard.dev && own.ino === standard.ino;
+}
+
 /** Fails before a long fit, and not after it, and never lets an output replace an input or another output. */
 export function checkOutputs(outputs: readonly string[], inputs: readonly string[]): void {
   const identity = (path: string) => {
     const found = existsSync(path) ? statSync(path) : undefined;
     return found?.isFile() ? `${found.dev}:${found.ino}` : resolve(path);
   };
-  const taken = inputs.map(identity);
-  for (const path of outputs) {
+  if (outputs.filter(isStandardOutput).length > 1) wrongCall("Only one result can go to standard output.");
+  const taken = inputs.filter((path) => path !== "-").map(identity);
+  for (const path of outputs.filter((output) => output !== "-")) {
     if (taken.includes(identity(path)))
       wrongCall(`${JSON.stringify(path)} is already an input or an output of this command.`);
     taken.push(identity(path));

@@ -2,6 +2,7 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { formatDiagnostic, HalflineError, printable } from "../index.ts";
+import { withFlags } from "./advice.ts";
 import { addCompareCommand } from "./compare.ts";
 import { addFitCommands } from "./fit.ts";
 import { addPlaygroundCommand } from "./playground.ts";
@@ -14,7 +15,7 @@ function exitStatusFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const messages =
     error instanceof HalflineError
-      ? error.diagnostics.map((diagnostic) => formatDiagnostic(diagnostic, error.source))
+      ? error.diagnostics.map((diagnostic) => formatDiagnostic(withFlags(diagnostic), error.source))
       : [printable(error instanceof Error ? error.message : String(error))];
   process.stderr.write(messages.map((message) => `error: ${message}\n`).join("\n"));
   return 1;

@@ -7,7 +7,7 @@ import { print, warn } from "./terminal.ts";
 
 async function runPredict(fitPath: string, dataArgument: string, flags: Flags & PredictOptions): Promise<void> {
   const result = await readFit(fitPath, flags);
-  const data = await readData(dataArgument, result.columns, { ...flags, everyRow: true });
+  const data = await readData(dataArgument, result.columns, { missing: result.missing, ...flags, everyRow: true });
   const prediction = result.predict(data, {
     level: flags.level,
     intervals: flags.intervals,

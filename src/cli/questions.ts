@@ -70,7 +70,10 @@ function answer(
 async function runEffect(path: string, column: string, flags: QuestionFlags): Promise<void> {
   const result = await readFit(path, flags);
   const { from, to, by } = flags;
-  const data = flags.data === undefined ? undefined : await readData(flags.data, result.columns, flags);
+  const data =
+    flags.data === undefined
+      ? undefined
+      : await readData(flags.data, result.columns, { missing: result.missing, ...flags });
   const change = `${from === undefined ? "" : ` from ${from}`} ${to === undefined ? `by ${by ?? 1}` : `to ${to}`}`;
   const found = result.effect(column, { from, to, by, data, ...optionsOf(flags), ...readingOf(flags) });
   await answer(`${column}${change}`, "", found, result, flags);

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { formatDiagnostic, printable, type Warning } from "../index.ts";
+import { withFlags } from "./advice.ts";
 
 const QUIET_FOR = 500;
 const BAR_WIDTH = 30;
@@ -28,7 +29,7 @@ export const progress = new ProgressBar();
 export function warn(warnings: readonly Warning[]): void {
   progress.clear();
   for (const warning of warnings)
-    process.stderr.write(`warning: ${formatDiagnostic({ ...warning, span: undefined })}\n`);
+    process.stderr.write(`warning: ${formatDiagnostic({ ...withFlags(warning), span: undefined })}\n`);
 }
 
 export async function print(pieces: string | Iterable<string>): Promise<void> {
@@ -39,8 +40,10 @@ export async function print(pieces: string | Iterable<string>): Promise<void> {
 }
 
 export function printJson(value: unknown): Promise<void> {
+  const reword = (key: string, inner: unknown) =>
+    key === "warnings" && Array.isArray(inner) ? inner.map(withFlags) : inner;
   // JSON leaves the later control characters bare, and a terminal would obey them.
-  return print(JSON.stringify(value, undefined, 2).split("\n").map(printable).join("\n"));
+  return print(JSON.stringify(value, reword, 2).split("\n").map(printable).join("\n"));
 }
 
 /** Lines of cells in columns: the first `leftAligned` to the left, and the rest to the right. */

@@ -102,7 +102,11 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
   const { family } = spec.settings.family;
   const { response, trials, event } = readResponse(spec.response, spec.settings.family, selection);
   const builder = new DesignBuilder(spec, scope, selection.columns, faults);
-  const design = Object.assign(builder.design, { event });
+  const design = Object.assign(builder.design, {
+    event,
+    missing: table.reading.missing?.map(String),
+    guessed: Object.keys(table.guessed).length > 0 ? table.guessed : undefined,
+  });
   if (
     design.coefficients.length > LIMITS.coefficients ||
     rows.used * (design.coefficients.length + design.curves.length) > LIMITS.numbers
@@ -143,6 +147,7 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
   const warnings = [
     ...spec.warnings,
     ...table.warnings,
+    ...selection.warnings,
     ...droppedWarnings(rows),
     ...builder.warnings,
     ...confounded.map(confoundingWarning),

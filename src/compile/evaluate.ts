@@ -19,6 +19,8 @@ export interface Labels {
 export interface Need {
   column: Name;
   asLabels: boolean;
+  /** Whether it is compared with a number, or has one in its arithmetic. */
+  withNumber?: boolean;
 }
 
 const isEquality = (operator: Operator) => operator === "==" || operator === "!=";
@@ -35,7 +37,11 @@ export function needsOf(expression: Expression, asLabels = false): Need[] {
   if (expression.kind === "name") return [{ column: expression, asLabels }];
   if (expression.kind !== "binary") return childrenOf(expression).flatMap((child) => needsOf(child));
   const { left, right } = expression;
-  return [...needsOf(left, testsWord(expression, right)), ...needsOf(right, testsWord(expression, left))];
+  const beside = (own: Expression, other: Expression) =>
+    needsOf(own, testsWord(expression, other)).map((need) =>
+      own.kind === "name" && other.kind === "number" ? { ...need, withNumber: true } : need,
+    );
+  return [...beside(left, right), ...beside(right, left)];
 }
 
 function combine(a: Float64Array, b: Float64Array, operate: (a: number, b: number) => number): Float64Array {

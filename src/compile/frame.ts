@@ -1,6 +1,7 @@
 import { onClock } from "../data/clock.ts";
-import type { ReadingOptions, Values } from "../data/column.ts";
+import type { Values } from "../data/column.ts";
 import { folded, loosely } from "../data/labels.ts";
+import type { ReadingOptions } from "../data/reading.ts";
 import { type Data, Table } from "../data/table.ts";
 import type { ColumnUse, Design, Factor } from "../ir/design.ts";
 import { fail, Faults, listOf, quote } from "../ir/diagnostics.ts";
@@ -94,8 +95,12 @@ export function predictorNeeds({ factors, coefficients, curves, offsets }: Desig
 }
 
 /** Each new label is matched with the fitted ones by itself, so its neighbours' case is no concern. */
-export function tableOfNewRows(data: Data, { decimal, dates }: ReadingOptions): Table {
-  return new Table(data, { decimal, dates, case: "keep" });
+export function tableOfNewRows(
+  design: Design,
+  data: Data,
+  { decimal, dates, missing = design.missing }: ReadingOptions,
+): Table {
+  return new Table(data, { decimal, dates, missing, case: "keep" });
 }
 
 /** How a column was read when it was fitted. */
@@ -114,7 +119,7 @@ export function columnsOf(design: Design, table: Table): (name: string, asLabels
   const known = new Map<ColumnUse, Values>();
   return (name, asLabels) => {
     const use = useOf(design, name, asLabels);
-    return known.get(use) ?? known.set(use, asFitted(table.column(name, use.kind), use)).get(use)!;
+    return known.get(use) ?? known.set(use, asFitted(table.column(name, use.kind, use), use)).get(use)!;
   };
 }
 

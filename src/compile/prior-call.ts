@@ -37,7 +37,7 @@ function findPrior(call: Call, priors: readonly Prior[]): Prior {
     const names = [...new Set(priors.map(({ name }) => name))].filter((name) => name !== "line");
     const advice = variant
       ? `Write ${keyOf(variant)}.`
-      : `${suggest(call.name, names, "priors")} A prior of your own needs --plugin.`;
+      : `${suggest(call.name, names, "priors")} A prior of your own needs the priors option.`;
     fail("unknown-prior", `There is no prior ${quote(call.name)}.`, call.span, advice);
   }
   const variants = named.flatMap(({ variant }) => variant ?? []);

@@ -7,6 +7,9 @@ const GREEK =
   "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon phi chi psi omega";
 const LOOKS_LIKE_COEFFICIENT = new RegExp(`^(?:[a-zα-ω]|${GREEK.replaceAll(" ", "|")})(?:\\d*|_.+)$`, "i");
 
+export const isUsualCoefficient = (name: string) =>
+  LOOKS_LIKE_COEFFICIENT.test(name) && /^(?:[a-z]{2}|[α-ω]|b)/i.test(name);
+
 /** What a product's names are known to be. */
 export interface Vocabulary {
   /** Names that the model gives a prior or a value. */
@@ -86,7 +89,7 @@ export function coefficientOf(
   );
   // Without data, columns such as x and d look like coefficients too.
   const single = likely.filter(({ name }) => !repeated.has(name));
-  const guess = single.findLast(({ name }) => /^(?:[a-z]{2}|[α-ω]|b)/i.test(name)) ?? single.at(-1) ?? likely.at(-1);
+  const guess = single.findLast(({ name }) => isUsualCoefficient(name)) ?? single.at(-1) ?? likely.at(-1);
   if (named.length > 1) {
     fail(
       "coefficient",

@@ -1,9 +1,11 @@
 import { clockFor, onClock } from "../data/clock.ts";
+import { codeWarnings } from "../data/codes.ts";
 import { type Column, mapValues } from "../data/column.ts";
+import { compactDates } from "../data/date-column.ts";
 import { loosely } from "../data/labels.ts";
 import type { Table } from "../data/table.ts";
 import type { Clock, ColumnUse, RowCount } from "../ir/design.ts";
-import { count, fail, type Faults, listOf, quote, suggest } from "../ir/diagnostics.ts";
+import { count, fail, type Faults, listOf, quote, suggest, type Warning } from "../ir/diagnostics.ts";
 import type { Name } from "../ir/model.ts";
 import { printName } from "../ir/print.ts";
 import { extent, sum } from "../math/statistics.ts";
@@ -28,6 +30,7 @@ export interface Selection {
   /** 1 for each row of the data that was dropped, if any was. */
   dropped?: Uint8Array;
   rowNumber(row: number): number;
+  warnings: Warning[];
 }
 
 function typicalOf({ values, levels }: Column, total: number): number | string {
@@ -36,6 +39,12 @@ function typicalOf({ values, levels }: Column, total: number): number | string {
   for (let row = 0; row < values.length; row++) counts[values[row]]++;
   const ahead = (a: number, b: number) => counts[a] > counts[b] || (counts[a] === counts[b] && levels[a] < levels[b]);
   return levels[counts.reduce((best, _, code) => (ahead(code, best) ? code : best), 0)];
+}
+
+/** Numbers that are all dates such as 20240128 are dates, unless the model computes with their digits. */
+function asDatesIfCompact(column: Column): Column {
+  const days = column.kind === "number" && column.values.some(Boolean) && compactDates(column.values);
+  return days ? { kind: "date", values: days, reading: "dates, written as 20240128" } : column;
 }
 
 function describeClock({ timezone }: Clock, { local }: Column): string {
@@ -53,9 +62,11 @@ export function selectRows(
   const columns = new Map<string, Column & { name: string; total: number; clock?: Clock }>();
   faults.each(needs, ({ column: { name, span }, asLabels }) => {
     requireColumn({ name, span }, table);
-    const column = table.column(name, asLabels ? "text" : undefined);
     const key = `${asLabels}:${name}`;
     if (columns.has(key)) return;
+    const read = table.column(name, asLabels ? "text" : undefined);
+    const withNumber = needs.some((need) => need.column.name === name && need.withNumber);
+    const column = withNumber ? read : asDatesIfCompact(read);
     const clock = column.kind === "date" ? clockFor(column, timezone) : undefined;
     const keepsCase = column.levels && new Set(column.levels.map(loosely)).size < column.levels.length;
     const timed = onClock(column, clock);
@@ -103,11 +114,13 @@ export function selectRows(
   }
   const rowNumber = (row: number) => (lost > 0 ? kept[row] : row) + 1;
   const uses = [...columns.values()].map((column): ColumnUse => {
-    const { name, kind, reading, total, clock, keepsCase } = column;
+    const { name, kind, reading, total, clock, keepsCase, decimal, dates } = column;
     return {
       name,
       kind,
       reading: clock ? reading + describeClock(clock, column) : reading,
+      decimal,
+      dates,
       clock,
       keepsCase,
       typical: typicalOf(column, total),
@@ -122,5 +135,8 @@ export function selectRows(
     columns: uses.filter((use, i) => uses.findIndex(({ name, kind }) => name === use.name && kind === use.kind) === i),
     dropped,
     rowNumber,
+    warnings: uses.flatMap(({ name, kind, range }) =>
+      kind === "number" ? codeWarnings(name, read(name, false).values, range!) : [],
+    ),
   };
 }

@@ -1,43 +1,52 @@
 import { utc } from "@date-fns/utc";
+import { parse } from "date-fns/parse";
 import { parseISO } from "date-fns/parseISO";
-
-export type DateOrder = "dmy" | "mdy";
+import type { DateOrder } from "../ir/design.ts";
 
 export const DAY = 86_400_000;
 const ISO = /^\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d[\d:.,]*)?)?$/;
-const TIME = /[T ,]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?$/i;
-const ZONE = /(?<=:\d\d(?:[.,]\d+)?) ?(?:Z|UTC|([+-])([01]?\d)(?::?([0-5]\d))?)$/;
-const MONTHS = "january february march april may june july august september october november december".split(" ");
+const ZONE = /(?<=:\d\d(?:[.,]\d+)?(?:\s?[ap]m)?) ?(?:Z|UTC|GMT|(?:UTC|GMT)?([+-])([01]?\d)(?::?([0-5]\d))?)$/i;
+const TIME = /(?:^|[T\s,]+)(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s?(?:([ap])\.?m\.?)?$/i;
+/** date-fns puts a two-digit year within fifty of this one, which gives 1969 to 2068. */
+const PIVOT = Date.UTC(2019, 0);
 
-/** Shapes of a date once its separators are spaces. One has a `first` and a `second`, whose order is open. */
-const SHAPES = [
-  /^(?<year>\d{4}) (?<month>\d\d?) (?<day>\d\d?)$/,
-  /^(?<first>\d\d?) (?<second>\d\d?) (?<year>\d\d|\d{4})$/,
-  /^(?<day>\d\d?) (?<month>[a-z]{3,9}) (?<year>\d\d|\d{4})$/,
-  /^(?<month>[a-z]{3,9}) (?:(?<day>\d\d?) )?(?<year>\d{4})$/,
-];
+/** The format for each shape of date, where 9 is one or two digits, Y is four and a is a word. */
+const FORMATS = new Map<string, string | Record<DateOrder, string>>([
+  ["Y 9 9", "yyyy M d"],
+  ["9 9 Y", { dmy: "d M yyyy", mdy: "M d yyyy", ymd: "" }],
+  ["9 9 9", { dmy: "d M yy", mdy: "M d yy", ymd: "yy M d" }],
+  ["9 a Y", "d MMMM yyyy"],
+  ["9 a 9", "d MMMM yy"],
+  ["a 9 Y", "MMMM d yyyy"],
+  ["Y a 9", "yyyy MMMM d"],
+  ["a Y", "MMMM yyyy"],
+  ["a 9", "MMMM yy"],
+  ["YY", "yyyyMMdd"],
+]);
 
-/** Rewrites a date in ISO 8601, without checking that there is such a day. */
-function toIso(text: string, order: DateOrder): string {
-  const [clock = "", hours = "0", minutes = "00", seconds = "00", half] = TIME.exec(text) ?? [];
+function parseDay(text: string, order: DateOrder): number {
   const words = text
-    .slice(0, text.length - clock.length)
     .toLowerCase()
-    .replace(/[-/.,\s]+/g, " ");
-  const parts = SHAPES.map((shape) => shape.exec(words)?.groups).find(Boolean);
-  if (!parts) return "";
-  const {
-    year,
-    first,
-    second,
-    day = (order === "dmy" ? first : second) ?? "1",
-    month = order === "dmy" ? second : first,
-  } = parts;
-  const padded = (value: string | number) => String(value).padStart(2, "0");
-  const fullYear = year.length === 4 ? year : `${Number(year) < 69 ? 20 : 19}${year}`;
-  const monthNumber = Number(month) || MONTHS.findIndex((name) => name.startsWith(month)) + 1;
-  const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : hours;
-  return `${fullYear}-${padded(monthNumber)}-${padded(day)}T${padded(hour)}:${minutes}:${seconds}`;
+    .replace(/^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|(?<=sep)t\b/g, "")
+    .replace(/[-/.,\s年月日년월일]+|(?<=\d)(?=[a-z])|(?<=[a-z])(?=\d)/g, " ")
+    .trim();
+  const shape = words
+    .replace(/[a-z]{3,}/g, "a")
+    .replace(/\d{4}/g, "Y")
+    .replace(/\d\d?/g, "9");
+  const formats = FORMATS.get(shape);
+  const format = typeof formats === "object" ? formats[order] : formats;
+  // A month with a bare number, as in May 5 or Mar1, is more often a label or a day than a year.
+  if (!format || (shape === "a 9" && !/[-/]\d\d$/.test(text))) return NaN;
+  return parse(words, format, PIVOT, { in: utc }).getTime();
+}
+
+/** A time of day or a duration, in hours, or NaN. */
+export function parseHours(text: string): number {
+  const [whole, hours, minutes, seconds = "0", half] = TIME.exec(text) ?? [];
+  if (whole !== text || !/^\d/.test(text) || (half && Number(hours) > 12)) return NaN;
+  const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours);
+  return hour + Number(minutes) / 60 + Number(seconds.replace(",", ".")) / 3600;
 }
 
 /** How far a stamp says that its clock is ahead of UTC, in days, or NaN if it does not say. */
@@ -46,13 +55,28 @@ export function offsetOf(text: string): number {
   return zone ? ((sign === "-" ? -1 : 1) * (60 * Number(hours) + Number(minutes))) / 1440 : NaN;
 }
 
-/** Days since 1970-01-01, or NaN. A time with no zone is taken as UTC, so the machine's zone never matters. */
-export function parseDate(text: string, order: DateOrder = "dmy"): number {
-  if (text.length > 40) return NaN;
-  const local = text.replace(ZONE, "");
-  const iso = ISO.test(local) ? local : toIso(local, order);
-  return iso ? (parseISO(iso, { in: utc }).getTime() - Math.round((offsetOf(text) || 0) * DAY)) / DAY : NaN;
+/**
+ * Gives days since 1970-01-01, or NaN. A time with no zone is taken as UTC, so the machine's zone never matters.
+ * Stamps share their days, so each day is parsed once.
+ */
+export function dateParser(order: DateOrder): (text: string) => number {
+  const days = new Map<string, number>();
+  const spelt = (text: string) => {
+    const time = TIME.exec(text);
+    const day = text.slice(0, time?.index);
+    const hours = time ? parseHours(time[0].replace(/^\D+/, "")) : 0;
+    if (!days.has(day)) days.set(day, parseDay(day, order));
+    return hours <= 24 ? days.get(day)! + Math.round((hours * DAY) / 24) : NaN;
+  };
+  return (text) => {
+    if (text.length > 50) return NaN;
+    const local = text.replace(ZONE, "");
+    const time = ISO.test(local) ? parseISO(local, { in: utc }).getTime() : spelt(local);
+    return (time - (local === text ? 0 : Math.round(offsetOf(text) * DAY))) / DAY;
+  };
 }
+
+export const parseDate = (text: string, order: DateOrder = "dmy") => dateParser(order)(text);
 
 export function dateOf(days: number): Date {
   return new Date(Math.round(days * DAY));

@@ -13,7 +13,7 @@ export function refuseRespelt(column: string, texts: readonly string[]): void {
   const spellings = new Map<number, string>();
   for (const text of texts.filter((candidate) => /^\d+\.0*[1-9]\d*$/.test(candidate))) {
     const other = spellings.get(Number(text)) ?? text;
-    const advice = "Say --case fold if they are one group. If they are two, put a letter before each.";
+    const advice = 'Say { case: "fold" } if they are one group. If they are two, put a letter before each.';
     if (other !== text)
       fail(
         "ambiguous",
@@ -72,7 +72,12 @@ export function settleCase(column: string, labels: readonly string[], choice: "f
     const other = spellings.get(folded(label)) ?? label;
     if (other !== label && !choice) {
       const message = `Column ${quote(column)} has both ${quote(other)} and ${quote(label)}, which differ only in ${other.toLowerCase() === label.toLowerCase() ? "case" : "how they are typed"}.`;
-      fail("ambiguous", message, undefined, "Say --case fold if they are one group, or --case keep if they are two.");
+      fail(
+        "ambiguous",
+        message,
+        undefined,
+        'Say { case: "fold" } if they are one group, or { case: "keep" } if they are two.',
+      );
     }
     spellings.set(folded(label), other);
   }

@@ -19,10 +19,40 @@ export function parseNumber(text: string, mark: DecimalMark): number {
   return Number(signed.replace(mark === "." ? /[^\d.eE+-]/g : /[^\d,eE+-]/g, "").replace(",", "."));
 }
 
-/** The only decimal mark with which `text` is a number, if just one makes it so. */
-export function markShownBy(text: string): DecimalMark | undefined {
-  const [point, comma] = [parseNumber(text, "."), parseNumber(text, ",")].map((value) => !Number.isNaN(value));
-  return point === comma ? undefined : point ? "." : ",";
+const UNIT = /(?:[A-Z]{1,2}(?=\$))?\p{Sc}|%$/u;
+
+/** The currency or percent sign that a number is written with, or "". */
+export function unitOf(text: string): string {
+  return UNIT.exec(text)?.[0] ?? "";
+}
+
+/** The same as `parseNumber`, for a spreadsheet's formats too: 5% is 0.05, ($5) is −5, and "$ -" is 0. */
+export function parseAmount(text: string, mark: DecimalMark): number {
+  const plain = parseNumber(text, mark);
+  if (!Number.isNaN(plain) || text.length > 40) return plain;
+  const unit = unitOf(text);
+  const bare = text
+    .replace(UNIT, "")
+    .trim()
+    .replace(/^([-−(])\s+|\s+(?=\)$)/g, "$1");
+  if (unit && unit !== "%" && /^[-–]$/.test(bare)) return 0;
+  const value = /^\(\d.*\)$/.test(bare) ? -parseNumber(bare.slice(1, -1), mark) : parseNumber(bare, mark);
+  return unit === "%" ? Number((value / 100).toPrecision(15)) : value;
+}
+
+export const isAmount = (text: string) =>
+  !Number.isNaN(parseAmount(text, ".")) || !Number.isNaN(parseAmount(text, ","));
+
+/** The decimal mark that some cells show, by being numbers with it alone. If they show both, it is the commoner. */
+export function markShownBy(texts: readonly string[]): { mark?: DecimalMark; isMixed: boolean } {
+  let [points, commas] = [0, 0];
+  for (const text of texts) {
+    if (!/[.,]/.test(text)) continue;
+    const lead = Number(Number.isNaN(parseAmount(text, ","))) - Number(Number.isNaN(parseAmount(text, ".")));
+    if (lead > 0) points++;
+    if (lead < 0) commas++;
+  }
+  return { mark: points + commas === 0 ? undefined : points >= commas ? "." : ",", isMixed: points > 0 && commas > 0 };
 }
 
 /** Whether `text` would lose something as a number: a leading zero, or digits past a double's precision. */

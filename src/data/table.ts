@@ -1,7 +1,8 @@
-import type { ColumnKind } from "../ir/design.ts";
+import type { ColumnKind, Guesses } from "../ir/design.ts";
 import { count, fail, quote, type Warning } from "../ir/diagnostics.ts";
 import { LIMITS } from "../ir/limits.ts";
-import { type Column, readColumn, type Reading, type ReadingOptions } from "./column.ts";
+import { type Column, readColumn } from "./column.ts";
+import { type Reading, readingOf, type ReadingOptions } from "./reading.ts";
 
 /** An array of row objects, or an object of columns. */
 export type Data = readonly object[] | Readonly<Record<string, ArrayLike<unknown>>>;
@@ -13,12 +14,21 @@ export interface FileNotes {
   names: string[];
   rows: number;
   warnings: Warning[];
+  guessed: Guesses;
 }
 
 export const FILE_NOTES = Symbol.for("halfline.fileNotes");
 
 export function tidyName(name: string): string {
   return name.normalize().replace(/\s+/g, " ").trim();
+}
+
+/** The names that stand for a wanted one: itself or, failing that, the only one that differs from it just in case. */
+export function namesFor(wanted: string, names: readonly string[]): string[] {
+  const name = tidyName(wanted);
+  if (names.includes(name)) return names.filter((other) => other === name);
+  const alike = names.filter((other) => other.toLowerCase() === name.toLowerCase());
+  return new Set(alike).size === 1 ? alike : [];
 }
 
 function isColumn(value: unknown): value is ArrayLike<unknown> {
@@ -46,7 +56,8 @@ export class Table {
   readonly rows: number;
   readonly warnings: Warning[];
   private readonly keys: Map<string, string[]>;
-  private readonly reading: Reading;
+  readonly guessed: Guesses;
+  readonly reading: Reading;
   private readonly read = new Map<string, Column>();
 
   constructor(
@@ -58,12 +69,10 @@ export class Table {
     }
     const notes = (data as { [FILE_NOTES]?: FileNotes })[FILE_NOTES];
     this.warnings = notes?.warnings ?? [];
-    const {
-      decimal = notes?.reading.decimal,
-      dates = notes?.reading.dates,
-      case: casing = notes?.reading.case,
-    } = options;
-    this.reading = { ...notes?.reading, decimal, dates, case: casing };
+    this.guessed = notes?.guessed ?? {};
+    this.reading = { ...notes?.reading, ...readingOf(options) };
+    if (!Array.isArray(this.reading.missing ?? []))
+      fail("value", 'The option missing must be an array, such as ["-999"].');
     const keys = Array.isArray(data) ? keysOfRows(data) : Object.keys(data);
     if (keys.length > LIMITS.columnsInData) {
       fail(
@@ -100,21 +109,27 @@ export class Table {
     );
   }
 
+  /** A column's name as the data spell it. */
+  spelling(name: string): string | undefined {
+    const [found] = this.keys.has(name) ? [name] : namesFor(name, this.names);
+    return this.keys.has(found) ? found : undefined;
+  }
+
   has(name: string): boolean {
-    return this.keys.has(tidyName(name));
+    return this.spelling(name) !== undefined;
   }
 
   cells(name: string): ArrayLike<unknown> {
-    const [key, twin] = this.keys.get(tidyName(name)) ?? [];
+    const [key, twin] = this.keys.get(this.spelling(name) ?? name) ?? [];
     if (twin !== undefined) fail("data", `The data have two columns named ${quote(name)}.`, undefined, "Rename one.");
     if (key === undefined) return [];
     if (!Array.isArray(this.data)) return (this.data as Record<string, ArrayLike<unknown>>)[key];
     return this.data.map((row: Record<string, unknown>) => (Object.hasOwn(row, key) ? row[key] : undefined));
   }
 
-  column(name: string, kind?: ColumnKind): Column {
+  column(name: string, kind?: ColumnKind, fitted?: Reading["fitted"]): Column {
     const key = `${kind ?? ""}:${name}`;
-    if (!this.read.has(key)) this.read.set(key, readColumn(name, this.cells(name), kind, this.reading));
+    if (!this.read.has(key)) this.read.set(key, readColumn(name, this.cells(name), kind, { ...this.reading, fitted }));
     return this.read.get(key)!;
   }
 }

@@ -4,6 +4,15 @@ import type { Arguments, Range } from "./prior.ts";
 export const COLUMN_KINDS = ["number", "boolean", "date", "text"] as const;
 export type ColumnKind = (typeof COLUMN_KINDS)[number];
 
+export const DATE_ORDERS = ["dmy", "mdy", "ymd"] as const;
+export type DateOrder = (typeof DATE_ORDERS)[number];
+
+/** What was guessed of a whole file. */
+export interface Guesses {
+  encoding?: string;
+  decimal?: "." | ",";
+}
+
 /** Where a column of dates gets its local time. */
 export interface Clock {
   timezone?: string;
@@ -20,6 +29,9 @@ export interface ColumnUse {
   typical: number | string;
   /** For all but labels, its least and greatest values. */
   range?: [number, number];
+  /** What its cells were read with, for new ones that leave it open. */
+  decimal?: "." | ",";
+  dates?: DateOrder;
   /** Dates without one are read in UTC, whatever their offsets. */
   clock?: Clock;
   /** Whether labels that differ only in case must be kept apart. */
@@ -89,6 +101,9 @@ export interface Design {
   curves: CurveDesign[];
   offsets: Expression[];
   weights?: Expression;
+  /** The codes for a missing value, if not the usual ones. */
+  missing?: string[];
+  guessed?: Guesses;
 }
 
 export interface RowCount {

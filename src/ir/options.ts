@@ -1,3 +1,4 @@
+import { DATE_ORDERS } from "./design.ts";
 import { fail, listOf, quote, suggest } from "./diagnostics.ts";
 
 /** What an option may be: of one type, one of some words, or anything, where its value is checked later. */
@@ -5,7 +6,12 @@ export type OptionRules = Readonly<
   Record<string, "number" | "boolean" | "string" | "function" | "object" | "any" | readonly string[]>
 >;
 
-export const READING_RULES: OptionRules = { decimal: [".", ","], dates: ["dmy", "mdy"], case: ["fold", "keep"] };
+export const READING_RULES: OptionRules = {
+  decimal: [".", ","],
+  dates: DATE_ORDERS,
+  case: ["fold", "keep"],
+  missing: "any",
+};
 
 /** Types do not reach callers in plain JavaScript, and a misspelt option must not pass unnoticed. */
 export function checkOptions<Options>(options: Options, rules: OptionRules): Options {

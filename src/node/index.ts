@@ -1,4 +1,4 @@
-export type { Columns } from "../data/grid.ts";
+export type { Columns } from "../data/files/grid.ts";
 export { loadPlugin } from "./plugins.ts";
 export { type ReadOptions, readTable } from "./read-table.ts";
 export { readText } from "./text.ts";

@@ -1,6 +1,5 @@
-import { chmod, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
-import { fail } from "../ir/diagnostics.ts";
-import { nameOf, refuseFile } from "./text.ts";
+import { stat, writeFile } from "node:fs/promises";
+import { refuseFile } from "./sources.ts";
 
 export interface Output {
   path: string;
@@ -8,22 +7,19 @@ export interface Output {
 }
 
 /** Writes every file beside its place and then moves them all in, so that a failure leaves the old ones as they were. */
-export async function writeFiles(outputs: readonly Output[]): Promise<void> {
-  const moves: [string, string][] = [];
-  try {
-    for (const { path, content } of outputs) {
-      const existing = await stat(path).catch(() => undefined);
-      if (existing?.isDirectory()) fail("file", `Cannot write ${nameOf(path)}: it is a folder.`);
-      // A pipe or a device cannot be replaced, only written to.
-      const direct = existing !== undefined && !existing.isFile();
-      const target = existing?.isFile() ? await realpath(path) : path;
-      const written = direct ? path : `${target}.${process.pid}.tmp`;
-      if (!direct) moves.push([written, target]);
-      await writeFile(written, content).catch((error) => refuseFile("write", path, error));
-      if (existing?.isFile()) await chmod(written, existing.mode);
-    }
-    for (const [from, to] of moves) await rename(from, to).catch((error) => refuseFile("write", to, error));
-  } finally {
-    await Promise.all(moves.map(([from]) => rm(from, { force: true }).catch(() => {})));
-  }
+export async function writeFiles([output, ...others]: readonly Output[]): Promise<void> {
+  if (!output) return;
+  const { path, content } = output;
+  const fill = async (target: string) => {
+    await writeFile(target, content, { flag: "a" });
+    await writeFiles(others);
+  };
+  const existing = await stat(path).catch(() => undefined);
+  // A pipe, a device or an open descriptor cannot be replaced, only added to.
+  const isStream = existing && (!existing.isFile() || /^\/(?:dev\/(?:std|fd\/)|proc\/)/.test(path));
+  const { default: writeAtomically } = await import("write-file-atomic");
+  // The library's own write takes no pieces and ignores a short write, so its hook fills the file.
+  await (isStream ? fill(path) : writeAtomically(path, "", { tmpfileCreated: fill })).catch((error) =>
+    refuseFile("write", path, error),
+  );
 }

@@ -1,6 +1,6 @@
 // The page's worker. It reads the file and fits, and gives up a job as soon as a newer one comes.
-import { isSpreadsheet, readChunks, readSpreadsheet } from "../data/formats.ts";
-import type { Columns } from "../data/grid.ts";
+import type { Columns } from "../data/files/grid.ts";
+import { readFile } from "../data/files/read.ts";
 import { Table } from "../data/table.ts";
 import {
   compare,
@@ -15,8 +15,6 @@ import {
 } from "../index.ts";
 import type { Answer, Job, PriorResult, Snapshot } from "./messages.ts";
 
-declare const FileReaderSync: new () => { readAsText(file: Blob, encoding: string): string };
-
 const LARGEST_FILE = 200_000_000;
 const THREE_PRIORS = ["gp(se)", "fourier", "xprior"];
 
@@ -29,14 +27,8 @@ async function read({ file, fileId, reading }: Job, columns: string[]): Promise<
   if (lastRead?.key === key) return lastRead.data;
   if (file.size > LARGEST_FILE)
     throw refuse("The playground reads files of up to 200 MB. Use the command for this one.");
-  const text = isSpreadsheet(file.name) ? undefined : new FileReaderSync().readAsText(file, reading.encoding);
-  if (text?.includes("\ufffd"))
-    throw refuse(`The file is not in ${reading.encoding}. Choose its encoding under "How to read the file".`);
-  const options = { ...reading, columns };
-  const data =
-    text === undefined
-      ? await readSpreadsheet(await file.arrayBuffer(), options)
-      : await readChunks([text], file.name, options);
+  const options = { ...reading, columns, missing: reading.missing?.split(/\s+/) };
+  const data = await readFile([new Uint8Array(await file.arrayBuffer())], file.name, options);
   lastRead = { key, data };
   return data;
 }

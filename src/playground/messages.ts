@@ -1,4 +1,4 @@
-import type { FormatOptions } from "../data/formats.ts";
+import type { FormatOptions } from "../data/files/read.ts";
 import type { Comparison, Diagnostic, Progress, Residuals, Summary } from "../index.ts";
 
 export interface Job {
@@ -7,7 +7,8 @@ export interface Job {
   file: File;
   /** Changes whenever the file does. */
   fileId: number;
-  reading: FormatOptions & { encoding: string };
+  /** As the form gives it, with any codes for a missing value in one text. */
+  reading: Omit<FormatOptions, "missing"> & { missing?: string };
   comparePriors: boolean;
 }
 

@@ -1,5 +1,5 @@
 import { predictorNeeds, tableOfNewRows } from "../compile/frame.ts";
-import type { ReadingOptions } from "../data/column.ts";
+import type { ReadingOptions } from "../data/reading.ts";
 import type { Data } from "../data/table.ts";
 import { fail, quote, suggest, type Warning } from "../ir/diagnostics.ts";
 import { namesIn } from "../ir/model.ts";
@@ -54,6 +54,11 @@ export class Fit {
     ];
   }
 
+  /** The codes for a missing value that it was fitted with, if not the usual ones. */
+  get missing(): string[] | undefined {
+    return this.#fitted.record.design.missing?.slice();
+  }
+
   /** The probability inside intervals. */
   get level(): number {
     return this.#fitted.record.level;
@@ -98,7 +103,9 @@ export class Fit {
 
   /** How the fitted rows, or others that have the response, lie about the fit. */
   residuals(data?: Data, options: ReadingOptions = {}): Residuals {
-    const rows = data ? { table: tableOfNewRows(data, checkOptions(options, READING_RULES)) } : this.#rows;
+    const rows = data
+      ? { table: tableOfNewRows(this.#fitted.record.design, data, checkOptions(options, READING_RULES)) }
+      : this.#rows;
     return residualsOf(
       this.#fitted,
       rows ?? fail("needs-data", "A saved fit holds no rows.", undefined, "Give the data."),

@@ -24,7 +24,7 @@ function curveFrom(design: CurveDesign, draws: CurveDraws, priors: readonly Prio
   if (draws.kind === "smooth") return new SmoothCurve(draws);
   const prior = priors.findLast((candidate) => keyOf(candidate) === design.prior);
   if (!prior) {
-    const advice = "Pass its module with --plugin, or the prior itself in the priors option.";
+    const advice = "Supply it with the priors option.";
     fail("missing-plugin", `This fit needs the prior ${design.prior}, which is not built in.`, undefined, advice);
   }
   const structure = prior.structure({ args: design.args, inputs: design.domain });

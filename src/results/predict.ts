@@ -1,7 +1,7 @@
 import { Scope } from "../compile/evaluate.ts";
 import { buildFrame, readerOfNewRows, tableOfNewRows } from "../compile/frame.ts";
 import { asCounts } from "../compile/response.ts";
-import type { ReadingOptions } from "../data/column.ts";
+import type { ReadingOptions } from "../data/reading.ts";
 import type { Data } from "../data/table.ts";
 import { gaussian } from "../families/index.ts";
 import { count, fail, listOf, type Warning } from "../ir/diagnostics.ts";
@@ -69,7 +69,7 @@ export function oneTrialWarning(trials: Expression): Warning {
 export function predict(fitted: Fitted, data: Data, options: PredictOptions): Prediction {
   const { design, posterior } = fitted.record;
   const level = checkLevel(options.level ?? fitted.record.level);
-  const table = tableOfNewRows(data, options);
+  const table = tableOfNewRows(design, data, options);
   const scope = new Scope(table.rows, readerOfNewRows(design, table));
   const frame = buildFrame(design, scope);
   const size = design.trials ?? design.weights;

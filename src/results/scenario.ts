@@ -76,7 +76,7 @@ export function interacts(design: Design, name: string): boolean {
 
 /** Cells as values of a column, read as its fitted ones were. */
 export function valuesOf(column: ColumnUse, cells: readonly Cell[]): Values {
-  const read = asFitted(readColumn(column.name, cells, column.kind, {}), column);
+  const read = asFitted(readColumn(column.name, cells, column.kind, { fitted: { dates: column.dates } }), column);
   const wrong = read.values.findIndex((value) => !Number.isFinite(value));
   return wrong < 0 ? read : fail("value", `${quote(String(cells[wrong]))} is not a value of ${quote(column.name)}.`);
 }

@@ -1,4 +1,4 @@
-import type { ColumnUse, Plan, RowCount } from "../ir/design.ts";
+import type { ColumnUse, Guesses, Plan, RowCount } from "../ir/design.ts";
 import { listOf, type Warning } from "../ir/diagnostics.ts";
 import type { Link } from "../ir/family.ts";
 import type { Parameter, Posterior } from "../ir/posterior.ts";
@@ -24,6 +24,8 @@ export interface Summary {
   rows: RowCount;
   /** How each column that the model uses was read. */
   columns: Pick<ColumnUse, "name" | "kind" | "reading">[];
+  /** What was guessed of the file. */
+  guessed?: Guesses;
   /** A fit has one of these two. */
   sampling?: { chains: number; draws: number; thin: number; seed: number };
   smoothing?: Posterior["smoothing"];
@@ -102,6 +104,7 @@ export function summarise(fitted: Fitted, parameters: Record<string, ParameterSu
     family: { name: design.family, link, ...(design.event !== undefined && { event: design.event }) },
     rows,
     columns: design.columns.map(({ name, kind, reading }) => ({ name, kind, reading })),
+    ...(design.guessed && { guessed: design.guessed }),
     ...(smoothing ? { smoothing } : { sampling: { chains, draws, thin, seed } }),
     level,
     parameters,

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
 import writeExcelFile from "write-excel-file/node";
-import { DelimitedReader } from "../../src/data/delimited.ts";
+import { DelimitedReader } from "../../src/data/files/delimited.ts";
 import { Table } from "../../src/data/table.ts";
 import { fit, HalflineError } from "../../src/index.ts";
 import { readTable } from "../../src/node/index.ts";

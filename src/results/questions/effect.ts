@@ -1,6 +1,6 @@
 import { Scope } from "../../compile/evaluate.ts";
 import { columnsOf, type Frame, predictorNeeds, readerOfNewRows, tableOfNewRows } from "../../compile/frame.ts";
-import type { ReadingOptions } from "../../data/column.ts";
+import type { ReadingOptions } from "../../data/reading.ts";
 import type { Data, Table } from "../../data/table.ts";
 import type { Design } from "../../ir/design.ts";
 import { count, fail, listOf, quote, type Warning } from "../../ir/diagnostics.ts";
@@ -158,10 +158,10 @@ export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: st
     transform !== undefined ||
     interacts(design, column.name) ||
     (from === undefined && !(to === undefined && isOnlyLinear(design, column.name)));
-  const given = options.data ? { table: tableOfNewRows(options.data, options) } : fittedRows;
+  const given = options.data ? { table: tableOfNewRows(design, options.data, options) } : fittedRows;
   if (needsRows && !given) {
     const message = `The effect of ${quote(column.name)} differs between rows, and a saved fit holds none.`;
-    fail("needs-data", message, undefined, "Give the rows to average over, with --data or the data option.");
+    fail("needs-data", message, undefined, "Give the rows to average over, with the data option.");
   }
   const source = needsRows ? given : undefined;
   const table = source?.table;

@@ -30,7 +30,7 @@ export function toSaved(record: FitRecord, plugins: string[]): object {
 }
 
 function damaged(fault: string): never {
-  fail("damaged-fit", `This saved fit is damaged: ${fault}.`, undefined, "Fit the model again with --save.");
+  fail("damaged-fit", `This saved fit is damaged: ${fault}.`, undefined, "Fit the model and save it again.");
 }
 
 export function fromSaved(input: unknown): FitRecord {
@@ -45,7 +45,7 @@ export function fromSaved(input: unknown): FitRecord {
       "not-a-fit",
       "This is not a saved fit.",
       undefined,
-      "Make one with --save, or JSON.stringify(result). What --json prints is only a summary.",
+      "Make one with JSON.stringify(result). A summary cannot be loaded.",
     );
   }
   if (parsed.version > FORMAT_VERSION) {

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { array, optional, strictObject as object, string } from "valibot";
 import { isTimezone } from "../../data/clock.ts";
 import { FAMILIES } from "../../families/index.ts";
-import { COLUMN_KINDS } from "../../ir/design.ts";
+import { COLUMN_KINDS, DATE_ORDERS } from "../../ir/design.ts";
 import { type Expression, OPERATORS } from "../../ir/model.ts";
 import { PARAMETER_KINDS } from "../../ir/posterior.ts";
 import { KERNELS, METHODS, SMOOTHERS } from "../../ir/smoothing.ts";
@@ -37,6 +37,7 @@ const expression: v.GenericSchema<Expression> = v.lazy(() =>
 
 const ranges = array(object({ min: number, max: number }));
 const level = optional(object({ factor: index, level: index }));
+const decimal = optional(v.picklist([".", ","]));
 const lowerTerm = { curves: v.pipe(array(index), v.minLength(1)), amount: number };
 
 const design = object({
@@ -53,6 +54,8 @@ const design = object({
       typical: v.union([number, string()]),
       range: optional(v.tuple([number, number])),
       clock: optional(object({ timezone: optional(v.pipe(string(), v.check(isTimezone))), offset: number })),
+      decimal,
+      dates: optional(v.picklist(DATE_ORDERS)),
       keepsCase: optional(v.boolean()),
     }),
   ),
@@ -87,6 +90,8 @@ const design = object({
   ),
   offsets: array(expression),
   weights: optional(expression),
+  missing: optional(array(string())),
+  guessed: optional(object({ encoding: optional(string()), decimal })),
 });
 
 const drawn = {

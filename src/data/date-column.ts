@@ -1,0 +1,83 @@
+import { DATE_ORDERS, type DateOrder } from "../ir/design.ts";
+import { fail, listOf } from "../ir/diagnostics.ts";
+import type { Cells, Parser } from "./cells.ts";
+import { dateParser, offsetOf, parseDate, printDate } from "./dates.ts";
+import type { Reading } from "./reading.ts";
+
+export const isDate = (text: string) =>
+  /\d/.test(text) && DATE_ORDERS.some((order) => !Number.isNaN(parseDate(text, order)));
+
+/** Whether texts are years such as 2010-11, which could pass for months. */
+export function areSplitYears(texts: readonly string[]): boolean {
+  const isSplit = (text: string) => /^\d{4}-\d\d$/.test(text) && (parseInt(text) + 1) % 100 === Number(text.slice(5));
+  return texts.length > 1 && texts.every(isSplit);
+}
+
+/** Numbers such as 20240128 as days, if every one is a date. */
+export function compactDates(numbers: Float64Array): Float64Array | undefined {
+  if (!numbers.every((value) => Number.isNaN(value) || (value > 1.8e7 && value < 2.2e7 && value % 1 === 0)))
+    return undefined;
+  const parse = dateParser("ymd");
+  const days = numbers.map((value) => parse(String(value)));
+  return days.every((day, row) => Number.isNaN(day) === Number.isNaN(numbers[row])) ? days : undefined;
+}
+
+const FIRST = { dmy: "day", mdy: "month", ymd: "year" };
+
+/** How long a run of dates is, and how often it turns back. */
+function untidiness(days: readonly number[]): [number, number] {
+  const steps = days.slice(1).map((day, i) => day - days[i]);
+  const [forwards, backwards] = [steps.filter((step) => step > 0).length, steps.filter((step) => step < 0).length];
+  return [days.reduce((a, b) => Math.max(a, b)) - days.reduce((a, b) => Math.min(a, b)), Math.min(forwards, backwards)];
+}
+
+/** The order that reads most of some dates, which must be the only one or the fit's. */
+function settleOrder(cells: Cells, texts: string[], { fitted }: Reading): DateOrder {
+  const all = DATE_ORDERS.map((order) => {
+    const days = texts.map(dateParser(order));
+    return { order, days, failures: days.filter(Number.isNaN).length };
+  });
+  const best = all.filter(({ failures }) => failures === Math.min(...all.map((other) => other.failures)));
+  if (best.some(({ order }) => order === fitted?.dates)) return fitted!.dates!;
+  const [usual] = best;
+  // Most dates with two-digit years can be read year first, which is a doubt only where it gives a tidier series.
+  const isRival = ({ order, days }: typeof usual) =>
+    order !== "ymd" || untidiness(days).some((measure, i) => measure < untidiness(usual.days)[i]);
+  const rivals = best.filter((other) => other === usual || isRival(other));
+  const at = texts.findIndex((_, i) => rivals.some(({ days }) => Math.abs(days[i] - usual.days[i]) > 0));
+  if (at < 0) return usual.order;
+  const message = `${cells.where(texts[at])}, which could be ${listOf([...new Set(rivals.map(({ days }) => printDate(days[at])))], "or")}.`;
+  const choices = rivals.map(({ order }) => `{ dates: "${order}" } if the ${FIRST[order]} comes first`);
+  fail("ambiguous", message, undefined, `Say ${listOf(choices, "or")}.`);
+}
+
+/** Jan-24 is a month of a year, unless the numbers run within each month as days do. */
+function refuseYearless(cells: Cells, texts: string[]): void {
+  const parts = texts.map((text) => text.split(/[-/]/));
+  const repeats = (part: number) => parts.filter((own, i) => own[part] === parts[i - 1]?.[part]).length;
+  if (repeats(0) <= repeats(1) || parts.some(([, number]) => Number(number) > 31)) return;
+  const message = `${cells.where(texts[0])}, which could be a month of a year, or a date with no year.`;
+  fail("ambiguous", message, undefined, "Write each date with a four-digit year, or wrap the column in factor().");
+}
+
+export function datesParser(cells: Cells, reading: Reading): Parser {
+  const texts = cells.filled;
+  const open = texts.filter((text) => /^\d\d?\W+\d/.test(text));
+  const months = texts.filter((text) => /^[a-z]+[-/]\d\d$/i.test(text));
+  if (!reading.fitted) refuseYearless(cells, months);
+  const dates = open.length > 0 ? (reading.dates ?? settleOrder(cells, open, reading)) : undefined;
+  const example = months.length > 0 ? `, with ${months[0]} as ${printDate(parseDate(months[0]))}` : "";
+  return {
+    parse: dateParser(dates ?? "dmy"),
+    dates,
+    reading: `dates${dates ? `, ${FIRST[dates]} first` : example}`,
+    noun: "a date",
+  };
+}
+
+export function offsetsOf({ texts, codes, kinds }: Cells, { zoneless }: Reading): Float64Array | undefined {
+  const written = texts.map(offsetOf);
+  const ofTyped = kinds.has("date") && !zoneless ? 0 : NaN;
+  if ([ofTyped, ...written].every(Number.isNaN)) return undefined;
+  return new Float64Array(codes.length).map((_, row) => written[codes[row]] ?? ofTyped);
+}

@@ -1,0 +1,42 @@
+import { tidyName } from "../table.ts";
+
+export type Row = readonly unknown[];
+
+/** The header and the style of numbers are judged from this many rows. */
+export const OPENING_ROWS = 200;
+
+export const isBlank = (cell: unknown) =>
+  cell === null || cell === undefined || (typeof cell === "string" && cell.trim() === "");
+export const widthOf = (row: Row) => row.findLastIndex((cell) => !isBlank(cell)) + 1;
+export const namesIn = (row: Row) => row.map((cell) => (isBlank(cell) ? "" : tidyName(String(cell))));
+
+/** The row that looks most like the header, with a score by which to compare ways of splitting a file. */
+export function findHeader(rows: readonly Row[], wanted: readonly string[] = []): { index: number; score: number } {
+  const names = new Set(wanted.map((name) => tidyName(name).toLowerCase()));
+  const filled = rows.filter((row) => widthOf(row) > 0);
+  const widest = Math.max(...filled.map(widthOf));
+  const scores = rows.map((row) => {
+    const width = widthOf(row);
+    if (width === 0) return -Infinity;
+    const matches = new Set(namesIn(row).filter((name) => names.has(name.toLowerCase()))).size;
+    const fitting =
+      filled.filter((other) => other.length >= width && (widthOf(other) <= width || other.length === row.length))
+        .length / filled.length;
+    const numeric = namesIn(row).filter((name) => /^[-+.]?\d/.test(name)).length / width;
+    return (
+      4 * matches - 1.5 * numeric + (fitting > 0.8 ? 1 : fitting) * (width > 1 ? 2 : 1) + (width === widest ? 0.1 : 0)
+    );
+  });
+  const score = Math.max(...scores);
+  return { index: score === -Infinity ? -1 : scores.indexOf(score), score };
+}
+
+/** Whether every row starts with a name of its own that the header has no cell for, as R and pandas write them. */
+export function hasRowNames(header: Row, rows: readonly Row[]): boolean {
+  const filled = rows.filter((row) => widthOf(row) > 0);
+  return (
+    filled.every((row) => row.length === header.length + 1) &&
+    filled.some((row) => widthOf(row) === row.length) &&
+    new Set(filled.map(([name]) => name)).size === filled.length
+  );
+}

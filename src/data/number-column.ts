@@ -1,0 +1,58 @@
+import { fail, quote } from "../ir/diagnostics.ts";
+import type { Cells, Parser } from "./cells.ts";
+import { parseHours } from "./dates.ts";
+import { type DecimalMark, isAmount, markShownBy, parseAmount, unitOf } from "./numbers.ts";
+import type { Reading } from "./reading.ts";
+
+export const isTime = (text: string) => !Number.isNaN(parseHours(text));
+
+export function describeNumbers(noun: string, mark: DecimalMark | undefined): string {
+  return mark === "," ? `${noun} with a decimal comma` : noun;
+}
+
+/** A column's decimal mark: the one given or the file's, or else the one its cells show, or else the fit's. */
+function settleMark(cells: Cells, texts: string[], { decimal, fitted, doubtPoints }: Reading): DecimalMark | undefined {
+  const mark = decimal ?? markShownBy(texts).mark ?? fitted?.decimal;
+  const doubtful = !mark && texts.find((text) => (doubtPoints ? /[.,]/ : /,/).test(text) && parseAmount(text, "."));
+  if (!doubtful) return mark;
+  const message = `${cells.where(doubtful)}, which could be ${parseAmount(doubtful, ".")} or ${parseAmount(doubtful, ",")}.`;
+  fail("ambiguous", message, undefined, 'Name the decimal mark with { decimal: "." } or { decimal: "," }.');
+}
+
+/** The one currency or percent sign of a column. Money may go without its sign, but 5 beside 5% is a doubt. */
+function settleUnit(cells: Cells, texts: string[]): string {
+  const first = texts.find((text) => unitOf(text) && isAmount(text));
+  if (first === undefined) return "";
+  const unit = unitOf(first);
+  const isOdd = (text: string) => unitOf(text) !== unit && (unitOf(text) || (unit === "%" && /[1-9]/.test(text)));
+  const odd = texts.find((text) => isOdd(text) && isAmount(text));
+  const bare = unit === "%" ? cells.values.findIndex(Boolean) : -1;
+  if (odd === undefined && bare < 0) return unit;
+  const place =
+    odd === undefined ? `Row ${bare + 1} of column ${quote(cells.name)} holds ${cells.values[bare]}` : cells.where(odd);
+  fail("ambiguous", `${place}, and another row holds ${quote(first)}.`, undefined, "Write every cell in one unit.");
+}
+
+export function numberParser(cells: Cells, reading: Reading): Parser {
+  const texts = cells.filled;
+  if (texts.length > 0 && isTime(texts[0]) && !cells.kinds.has("number"))
+    return { parse: parseHours, reading: "times, in hours", noun: "a time" };
+  const decimal = settleMark(cells, texts, reading);
+  const unit = settleUnit(cells, texts);
+  const isMoney = unit !== "" && unit !== "%";
+  const isZero = (text: string) => isMoney && text === "-";
+  const notes = [
+    ...(unit === "%" ? ["as fractions, so that 5% is 0.05"] : []),
+    ...(decimal !== "," && texts.some((text) => text.includes(",")) ? ["with commas between thousands"] : []),
+    ...(cells.texts.some(isZero) ? ["with a dash for zero"] : []),
+  ];
+  return {
+    parse: (text) => (isZero(text) ? 0 : parseAmount(text, decimal ?? ".")),
+    decimal,
+    reading: [
+      describeNumbers(isMoney ? `amounts in ${unit}` : unit ? "percentages" : "numbers", decimal),
+      ...notes,
+    ].join(" "),
+    noun: decimal ? `a number with a decimal ${decimal === "," ? "comma" : "point"}` : "a number",
+  };
+}
