@@ -66,6 +66,8 @@ export default defineConfig([
     platform: "browser",
     dts: false,
     minify: true,
+    // A browser cannot load a package by its name.
+    deps: { ...common.deps, alwaysBundle: [/./] },
     alias: { ...common.alias, "#dom": resolve("src/plot/dom-browser.ts") },
     loader: { ".csv": "text", ".plm": "text" },
     copy: ["src/playground/index.html", "src/playground/page.css"],

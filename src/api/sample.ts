@@ -24,7 +24,7 @@ export interface Run {
 /** A run is repeated with more sweeps to a draw if any parameter's effective share of the draws is below the first. */
 const [LEAST_SHARE, WANTED_SHARE] = [0.15, 0.35];
 const MOST_THIN = 32;
-/** Multiplications that a repeat may take: about half a minute's. */
+/** Multiplications that a repeat may take: about half a minute's, or a tenth of that if the model needs changing. */
 const MOST_WORK = 2e10;
 /** With fewer draws than this in all, mixing cannot be judged. */
 const FEWEST_JUDGED = 1000;
@@ -32,15 +32,14 @@ const FEWEST_JUDGED = 1000;
 /** The sweeps for each draw that a run should have had. It depends on the draws alone, so a seed still repeats it. */
 function betterThin({ fit, record: { posterior, warnings } }: Run, sweepWork: number): number {
   const { chains, draws, thin } = posterior;
-  // More sweeps are wasted on a model that needs changing.
-  if (chains * draws < FEWEST_JUDGED || warnings.some(({ code }) => code === "overdispersion" || code === "rank-limit"))
-    return thin;
+  if (chains * draws < FEWEST_JUDGED) return thin;
+  const needsChanging = warnings.some(({ code }) => code === "overdispersion" || code === "rank-limit");
   const share = Math.min(...Object.values(fit.parameters).map(({ ess }) => ess ?? Infinity)) / (chains * draws);
   const doubtful = draws >= FEWEST_JUDGED && fit.warnings.length > warnings.length;
   if (share >= LEAST_SHARE && !doubtful) return thin;
   const wanted = Math.min(
     MOST_THIN,
-    Math.floor(MOST_WORK / (sweepWork * chains * draws)),
+    Math.floor((needsChanging ? MOST_WORK / 10 : MOST_WORK) / (sweepWork * chains * draws)),
     Math.ceil(thin * Math.max(2, WANTED_SHARE / share)),
   );
   return wanted >= 2 * thin ? wanted : thin;

@@ -89,7 +89,7 @@ export function originWarnings({ curves }: Design, frame: Frame): Warning[] {
       code: "far-origin",
       message: `The slopes of ${label} pivot where ${labelOf(multiplier)} is zero, far from the data, so they can hardly differ.`,
       span: multiplier.span,
-      suggestion: `Measure it from its middle: (${printExpression(multiplier)} ${centre < 0 ? "+" : "-"} ${middle}).`,
+      suggestion: `Measure it from its middle, in every term that has it: (${printExpression(multiplier)} ${centre < 0 ? "+" : "-"} ${middle}).`,
     };
   });
 }

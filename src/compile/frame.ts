@@ -3,7 +3,7 @@ import type { Values } from "../data/column.ts";
 import { folded, loosely } from "../data/labels.ts";
 import type { ReadingOptions } from "../data/reading.ts";
 import { type Data, Table } from "../data/table.ts";
-import type { ColumnUse, Design, Factor } from "../ir/design.ts";
+import { type ColumnUse, type Design, type Factor, heldAt } from "../ir/design.ts";
 import { fail, Faults, listOf, quote } from "../ir/diagnostics.ts";
 import type { Expression } from "../ir/model.ts";
 import type { CurveRows } from "../ir/problem.ts";
@@ -68,8 +68,10 @@ export function buildFrame(design: Design, scope: Scope): Frame {
       return codes[indicator.factor].map((code) => (Number.isNaN(code) ? NaN : Number(code === indicator.level)));
     const column = expression && numbers(expression);
     if (!lower) return column;
-    const [input] = curves[lower.curves[0]].inputs;
-    return column!.map((value, row) => value - lower.amount * (input[row] ** lower.power - lower.mean));
+    return lower.reduce((rest, term) => {
+      const input = curves[term.curves[0]].inputs[term.input];
+      return rest.map((value, row) => value - heldAt(term, input[row]));
+    }, column!);
   });
   const lessLower = (curve: CurveRows, i: number): CurveRows => {
     const lower = design.curves[i].lower;

@@ -55,8 +55,8 @@ export interface Coefficient {
   mean?: number;
   /** For a column that earlier ones nearly determine, its slope on each: see `ConditionedColumns`. */
   overlaps?: number[];
-  /** For a product with a curve's input x, the part (x^power − mean) × amount that the curve was fitted with. */
-  lower?: LowerTerm & { power: number; mean: number };
+  /** For a product with curves' inputs, the part that each curve was fitted with. */
+  lower?: LowerPower[];
 }
 
 /** Curves that hold part of a product while it is fitted, so that no prior depends on where a column has its zero. */
@@ -65,6 +65,10 @@ export interface LowerTerm {
   curves: number[];
   amount: number;
 }
+
+export type LowerPower = LowerTerm & Record<"input" | "shift" | "power" | "mean", number>;
+
+export const heldAt = ({ amount, shift, power, mean }: LowerPower, x: number) => amount * ((x + shift) ** power - mean);
 
 export interface CurveDesign {
   label: string;

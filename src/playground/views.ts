@@ -6,14 +6,18 @@ import { warningsHtml } from "../plot/report.ts";
 import type { PriorResult, Snapshot } from "./messages.ts";
 
 export function plottable({ summary, residuals, draws }: Snapshot): Plottable {
-  return { summary: () => summary, residuals: () => residuals, draws: (name) => draws.get(name) ?? [] };
+  const shown = { ...summary, warnings: summary.warnings.map(withControls) };
+  return { summary: () => shown, residuals: () => residuals, draws: (name) => draws.get(name) ?? [] };
+}
+
+/** The library's options are controls here. */
+function withControls<Said extends Diagnostic>(said: Said): Said {
+  const namesOption = /\{ (?:decimal|dates|case|encoding|missing):|the sheet option/.test(said.suggestion ?? "");
+  return namesOption ? { ...said, suggestion: 'Settle it under "How to read the file".' } : said;
 }
 
 export function errorsHtml(diagnostics: readonly Diagnostic[]): Html {
-  // The command's flags are controls here.
-  const advice = (text = "") =>
-    /--(?:decimal|dates|case|sheet)/.test(text) ? 'Choose under "How to read the file".' : text;
-  return markup`${diagnostics.map(({ message, suggestion, span }) => markup`<p class="error">${span && `Line ${span.line}: `}${message} ${advice(suggestion)}</p>`)}`;
+  return markup`${diagnostics.map(withControls).map(({ message, suggestion, span }) => markup`<p class="error">${span && `Line ${span.line}: `}${message} ${suggestion}</p>`)}`;
 }
 
 export function comparisonHtml(results: readonly PriorResult[]): Html {

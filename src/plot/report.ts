@@ -17,7 +17,7 @@ export function warningsHtml(warnings: readonly Warning[]): Html {
   return markup`${warnings.map(({ message, suggestion }) => markup`<p class="warning">${message} ${suggestion}</p>`)}`;
 }
 
-function overview({ rows, family, response, rmse, smoothing }: Summary): Html {
+function overview({ rows, family, response, rmse, smoothing, guessed }: Summary): Html {
   const dropped = rows.dropped > 0 ? `, after dropping ${rows.dropped}` : "";
   const event = family.event === undefined ? "" : `, where the event is ${response} = ${family.event}`;
   const link =
@@ -27,7 +27,12 @@ function overview({ rows, family, response, rmse, smoothing }: Summary): Html {
   const score = smoothing
     ? ` The method is ${smoothing.method}, with a GCV score of ${printNumber(smoothing.gcv)}.`
     : "";
-  return markup`<p>Fitted to ${rows.used.toLocaleString("en")} rows${dropped}.${link} The fit misses ${response} by ${printNumber(rmse, 3)} in a typical row (root mean square).${score}</p>`;
+  const guesses = [
+    guessed?.encoding,
+    guessed?.decimal && `decimal ${guessed.decimal === "," ? "commas" : "points"}`,
+  ].filter(Boolean);
+  const taken = guesses.length > 0 ? ` The file was read with ${guesses.join(" and ")}.` : "";
+  return markup`<p>Fitted to ${rows.used.toLocaleString("en")} rows${dropped}.${taken}${link} The fit misses ${response} by ${printNumber(rmse, 3)} in a typical row (root mean square).${score}</p>`;
 }
 
 function curvesSection(fit: Plottable, summary: Summary, options: PlotOptions): Content {
@@ -41,7 +46,7 @@ function curvesSection(fit: Plottable, summary: Summary, options: PlotOptions): 
       curves.some(([, { kind }]) => kind === "curve") && note(explanation),
       figures([
         ...[...terms].map((term) =>
-          figure(plotGroups(fit, term, options), `${term} in each group, each centred on its own rows.`),
+          figure(plotGroups(fit, term, options), `${term} in each group, each centred over all the rows.`),
         ),
         ...curves.map(([label, { edf }]) =>
           figure(plotCurve(fit, label, options), `${label}: ${edf.toFixed(1)} effective degrees of freedom.`),

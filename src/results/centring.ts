@@ -1,6 +1,8 @@
 // A curve is fitted centred on its own rows, and with a part of any product above it. It is reported as it was written.
+import { inputPlaces } from "../compile/defaults/lower-terms.ts";
 import { inputScale } from "../compile/defaults/scales.ts";
 import { quadratureOver } from "../engines/gaussian/sites.ts";
+import { heldAt } from "../ir/design.ts";
 import type { CurveDraws } from "../ir/posterior.ts";
 import type { Point } from "../ir/prior.ts";
 import { type CurveProblem, inLevel } from "../ir/problem.ts";
@@ -37,12 +39,19 @@ export function withOverallMean(all: Fitted, index: number, { inputs, only }: Cu
   return { ...draws, overall: draws.centre.map((own, draw) => own + gain[Math.floor(draw / fitted.every)]) };
 }
 
-/** The curves that add up to a reported one, each with its weight. */
-export function curvesWithin({ record }: Fitted, index: number): { curve: number; weight: number }[] {
-  const above = record.design.curves.flatMap(({ lower = [] }, curve) =>
-    lower.filter(({ curves }) => curves.includes(index)).map(({ amount }) => ({ curve, weight: -amount })),
+/** The curves that add up to a reported one, each with its weight and its own inputs among the reported one's. */
+export function curvesWithin({ record }: Fitted, index: number) {
+  const { curves } = record.design;
+  // Random effects stay where they were fitted, so that their variance describes them.
+  const above = curves.flatMap(({ lower = [], factor }, curve) =>
+    lower
+      .filter((term) => factor === undefined && term.curves.includes(index))
+      .map(({ amount }) => ({ curve, weight: -amount })),
   );
-  return [{ curve: index, weight: 1 }, ...above];
+  return [{ curve: index, weight: 1 }, ...above].map((part) => {
+    const places = inputPlaces(curves[part.curve], curves[index]);
+    return { ...part, pointOf: (x: Point): Point => places.map((place) => x[place]) };
+  });
 }
 
 /** The rest of a reported curve: draws, each with its weight at a point. */
@@ -52,10 +61,13 @@ function restOf(fitted: Fitted, index: number): { draws: Float64Array; weightAt:
   const recentring = own.centre.map((centre, draw) => centre - reportedCentre(own)[draw]);
   const free = design.coefficients.filter(({ fixed }) => fixed === undefined);
   const products = design.coefficients.flatMap((coefficient) => {
-    const { lower, fixed = NaN } = coefficient;
-    if (!lower?.curves.includes(index)) return [];
-    const draws = posterior.coefficients[free.indexOf(coefficient)] ?? recentring.map(() => fixed);
-    return { draws, weightAt: (x: Point) => -lower.amount * (x[0] ** lower.power - lower.mean) };
+    const { lower = [], fixed = NaN } = coefficient;
+    return lower
+      .filter(({ curves }) => curves.includes(index))
+      .map((term) => ({
+        draws: posterior.coefficients[free.indexOf(coefficient)] ?? recentring.map(() => fixed),
+        weightAt: (x: Point) => -heldAt(term, x[term.input]),
+      }));
   });
   return [{ draws: recentring, weightAt: () => 1 }, ...products].map((part) => ({
     ...part,
@@ -69,8 +81,8 @@ export function reportedDraws(
   index: number,
   points: readonly Point[],
 ): (point: number) => Float64Array {
-  const [own, ...above] = curvesWithin(fitted, index).map(({ curve, weight }) => ({
-    drawsAt: jointDraws(fitted, curve, points),
+  const [own, ...above] = curvesWithin(fitted, index).map(({ curve, weight, pointOf }) => ({
+    drawsAt: jointDraws(fitted, curve, points.map(pointOf)),
     weight,
   }));
   const rest = restOf(fitted, index);
@@ -89,7 +101,7 @@ export function reportedMean(fitted: Fitted, index: number): (x: Point) => numbe
   const combination = new Combination();
   return (x) => {
     combination.clear();
-    for (const { curve, weight } of curves) fitted.curves[curve].addTo(combination, x, weight);
+    for (const { curve, weight, pointOf } of curves) fitted.curves[curve].addTo(combination, pointOf(x), weight);
     return rest.reduce((total, { level, weightAt }) => total + level * weightAt(x), combination.mean);
   };
 }

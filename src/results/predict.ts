@@ -4,13 +4,14 @@ import { asCounts } from "../compile/response.ts";
 import type { ReadingOptions } from "../data/reading.ts";
 import type { Data } from "../data/table.ts";
 import { gaussian } from "../families/index.ts";
-import { count, fail, listOf, type Warning } from "../ir/diagnostics.ts";
+import type { Design } from "../ir/design.ts";
+import { count, fail, listOf, quote, type Warning } from "../ir/diagnostics.ts";
 import { type Expression, namesIn } from "../ir/model.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
 import { Combination } from "./combination.ts";
 import type { Fitted } from "./fitted.ts";
 import { familyWriter, gaussianWriter, PREDICTED } from "./outcomes.ts";
-import { typicalValue } from "./scenario.ts";
+import { movesInSteps, typicalValue, uses } from "./scenario.ts";
 
 export interface PredictOptions extends ReadingOptions {
   level?: number;
@@ -62,6 +63,20 @@ function skippedWarnings({ record: { design }, curves }: Fitted, skipped: Record
   return warnings;
 }
 
+/** Stamps in UTC, as every Date is, are seldom on the clock of data that were far from it. */
+function clockWarnings(design: Design, read: ReturnType<typeof readerOfNewRows>): Warning[] {
+  const readsClock = (name: string) =>
+    movesInSteps(design, name) || design.curves.some(({ period, inputs }) => period && uses(inputs[0], name));
+  return design.columns
+    .filter(({ name, clock }) => clock && !clock.timezone && Math.abs(24 * clock.offset) > 1 && readsClock(name))
+    .filter(({ name }) => read(name, false).offsets?.includes(0))
+    .map(({ name }) => ({
+      code: "other-clock",
+      message: `${quote(name)} has stamps in UTC, and was fitted on another clock. Their hours, days and cycles are UTC's.`,
+      suggestion: "Write them with their local offset, or refit with timezone set.",
+    }));
+}
+
 export function oneTrialWarning(trials: Expression): Warning {
   return { code: "one-trial", message: `The rows have no ${labelOf(trials)}, so each is predicted for one trial.` };
 }
@@ -70,7 +85,8 @@ export function predict(fitted: Fitted, data: Data, options: PredictOptions): Pr
   const { design, posterior } = fitted.record;
   const level = checkLevel(options.level ?? fitted.record.level);
   const table = tableOfNewRows(design, data, options);
-  const scope = new Scope(table.rows, readerOfNewRows(design, table));
+  const read = readerOfNewRows(design, table);
+  const scope = new Scope(table.rows, read);
   const frame = buildFrame(design, scope);
   const size = design.trials ?? design.weights;
   const hasSizes = size !== undefined && namesIn(size).every(({ name }) => table.has(name));
@@ -105,7 +121,7 @@ export function predict(fitted: Fitted, data: Data, options: PredictOptions): Pr
       skipped.thin.push(row + 1);
     write(combination, rowSize >= 0 ? rowSize : NaN, row);
   }
-  const warnings = [...table.warnings, ...skippedWarnings(fitted, skipped)];
+  const warnings = [...table.warnings, ...skippedWarnings(fitted, skipped), ...clockWarnings(design, read)];
   if (design.trials && !hasSizes) warnings.push(oneTrialWarning(design.trials));
   if (design.weights && !hasSizes) {
     warnings.push({

@@ -312,7 +312,7 @@ test.each(["UTC", "America/Los_Angeles", "Pacific/Kiritimati"])(
 
 test("dates that read both ways are refused until the order is given", async () => {
   const data = { date: ["01/02/2024", "02/02/2024", "04/02/2024", "05/02/2024"], y: [0, 1, 3, 4] };
-  expect(await messageOf(() => fit("y ~ date", data))).toContain("--dates dmy");
+  expect(await messageOf(() => fit("y ~ date", data))).toContain('{ dates: "dmy" }');
   expectWithin((await fit("y ~ date", data, { dates: "dmy" })).parameters.date.mean, 1, 1e-8);
 });
 

@@ -1,12 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { pathToFileURL } from "node:url";
+import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { fit } from "../../dist/index.js";
 import { plotCoefficients, plotCurve, plotGroups } from "../../dist/plot.js";
 import { launch, watchedPage } from "../support/browser.ts";
 import { halfline, scratch } from "../support/command.ts";
-import { curveData, root } from "../support/data.ts";
+import { column, curveData, root } from "../support/data.ts";
 
 const file = scratch();
 const HOSTILE = '<img src=x onerror="alert(1)">&amp;';
@@ -89,6 +90,18 @@ test("an uploaded file is fitted without leaving the page, and its names stay te
     errors,
     requests.slice(before).filter((url) => !/^http:\/\/127\.0\.0\.1:\d+\/[\w-]+\.js$/.test(url)),
   ]).toEqual([[], []]);
+});
+
+test("a workbook, and a gzipped file in a Windows code page, are read as the command reads them", async () => {
+  const { page, errors } = await playground();
+  await page.getByLabel("Or your own file").setInputFiles(`${root}test/support/workbooks/autosum.xlsx`);
+  await write(page, "y ~ x");
+  await page.getByText("Fitted to 6 rows").waitFor();
+  const text = `y;x\n${column(9, (i) => `${i},5;${["Köln", "Münster", "Gießen"][i % 3]}`).join("\n")}`;
+  await page.getByLabel("Or your own file").setInputFiles(file("towns.csv.gz", gzipSync(Buffer.from(text, "latin1"))));
+  await page.getByText("Fitted to 9 rows").waitFor();
+  expect(await page.locator("#results").textContent()).toContain("x[Münster]");
+  expect(errors).toEqual([]);
 });
 
 test("the server gives out only the page's own files", async () => {

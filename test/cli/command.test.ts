@@ -1,7 +1,10 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, mkdirSync, openSync, readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { load } from "../../src/index.ts";
 import { halfline, scratch } from "../support/command.ts";
+import { root } from "../support/data.ts";
 
 const file = scratch();
 const WAGE = ["examples/wage.plm", "examples/data/wage.csv"];
@@ -93,4 +96,37 @@ test.each([
   expect(result.stderr).not.toMatch(/\n\s+at /);
   expect(readFileSync(kept, "utf8")).toBe("precious");
   expect(readdirSync(file("")).filter((name) => name.endsWith(".tmp"))).toEqual([]);
+});
+
+test.each(["-", "/dev/stdout"])("draws sent to %s are added to a log", (target) => {
+  const log = file("log.txt", "earlier\n");
+  const descriptor = openSync(log, "a");
+  halfline(["fit", ...WAGE, "--draws", "50", "--draws-csv", target], { stdio: ["ignore", descriptor, "ignore"] });
+  closeSync(descriptor);
+  expect(readFileSync(log, "utf8")).toMatch(/^earlier\n\.chain,/);
+  expect(readdirSync(root)).not.toContain("-");
+});
+
+test("an interrupted write leaves the old file and no other", async () => {
+  const folder = file("interrupted");
+  mkdirSync(folder);
+  const target = file("interrupted/fit.json", "old");
+  const script = `
+    import { writeFiles } from "./dist/node.js";
+    function* endless() { console.log("writing"); for (;;) yield "new"; }
+    await writeFiles([{ path: process.argv[1], content: endless() }]);`;
+  const child = spawn(process.execPath, ["--input-type=module", "-e", script, target], { cwd: root });
+  await once(child.stdout, "data");
+  child.kill("SIGINT");
+  await once(child, "exit");
+  expect([readdirSync(folder), readFileSync(target, "utf8")]).toEqual([["fit.json"], "old"]);
+});
+
+test("advice about a file names the command's flags", () => {
+  const tabs = file("tabs.tsv", "y\tx\n1\t1.200\n3\t2.400\n2\t900\n");
+  expect(halfline(["fit", "y ~ x", tabs]).stderr).toContain('--decimal ","');
+  const coded = file("coded.csv", "y,x\n1,1\n2,2\n4,-999\n3,3\n5,4\n");
+  const { stdout, stderr } = halfline(["check", "y ~ x", coded]);
+  expect(stdout + stderr).toContain("--missing=-999");
+  expect(halfline(["fit", "y ~ x", coded, "--missing=-999", "--json"]).stdout).toMatch(/"used": ?4/);
 });

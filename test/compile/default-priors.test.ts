@@ -179,7 +179,9 @@ test.each(["y", "d"])("under student_t, one gross error in %s moves nothing", as
     ({ x, d }) => d + Math.sin(6 * x),
     0.3,
   );
-  const result = await fit("y ~ d + f(x); family = student_t", rows.with(0, { ...rows[0], [name]: 9999 }), { thin: 1 });
+  const result = await fit("y ~ d + f(x); family = student_t", rows.with(0, { ...rows[0], [name]: 12_345 }), {
+    thin: 1,
+  });
   expectWithin(result.parameters.d.mean, 1, 0.06);
   expect(codesOf(result)).toEqual([]);
 });

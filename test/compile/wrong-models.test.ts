@@ -45,7 +45,7 @@ wage ~ "educ"
 wage ~ exper > 10
 wage ~ educ + 2
 wage ~ lgo(exper)
-wage ~ Educ
+wage ~ edcu
 wage ~ educ*tenur
 wage ~ educ*sigma
 wage ~ educ*b + tenure*b

@@ -38,6 +38,7 @@ test.each([
   ["clean.csv", CLEAN],
   ["marked.csv", `\ufeff${CLEAN}`],
   ["utf16.csv", iconv.encode(CLEAN, "utf-16le", { addBOM: true })],
+  ["unmarked-utf16.csv", iconv.encode(CLEAN, "utf-16le")],
   ["windows.csv", iconv.encode(CLEAN.replaceAll("\n", "\r\n"), "windows-1252")],
   ["mixed-ends.csv", CLEAN.replace("\n", "\r").replace("true\n", "true\r\n")],
   ["tabs.tsv", CLEAN.replaceAll(",", "\t")],
@@ -67,18 +68,17 @@ test("a workbook reads as the clean file does, from the sheet that has the colum
   ];
   expect(await read("book.xlsx", await writeExcelFile(sheets).toBuffer())).toEqual(WANTED);
   const twice = await writeExcelFile([sheets[1], { ...sheets[1], sheet: "Copy" }]).toBuffer();
-  expect((await errorOf(() => read("twice.xlsx", twice))).message).toContain("--sheet");
+  expect((await errorOf(() => read("twice.xlsx", twice))).message).toContain("the sheet option");
   expect(await read("twice.xlsx", twice, { sheet: "Copy" })).toEqual(WANTED);
 });
 
 test.each([
-  ["x;g\n1.234;a\n2.500;b\n", "--decimal", { decimal: "," }, { x: [1234, 2500], g: ["a", "b"] }],
-  ["x,g\n01/02/2024,a\n03/02/2024,b\n", "--dates", { dates: "mdy" }, { x: [19_724, 19_784], g: ["a", "b"] }],
-  ["x,g\n1,North\n2,north\n", "--case", { case: "fold" }, { x: [1, 2], g: ["North", "North"] }],
-  [iconv.encode("x,g\n1,a\n2,b\n", "utf-16le"), "--encoding", { encoding: "utf-16le" }, { x: [1, 2], g: ["a", "b"] }],
-])("an ambiguous file names the flag that settles it: %#", async (content, flag, options, wanted) => {
+  ["x;g\n1.234;a\n2.500;b\n", "{ decimal:", { decimal: "," }, { x: [1234, 2500], g: ["a", "b"] }],
+  ["x,g\n01/02/2024,a\n03/02/2024,b\n", "{ dates:", { dates: "mdy" }, { x: [19_724, 19_784], g: ["a", "b"] }],
+  ["x,g\n1,North\n2,north\n", "{ case:", { case: "fold" }, { x: [1, 2], g: ["North", "North"] }],
+])("an ambiguous file names the option that settles it: %#", async (content, option, options, wanted) => {
   const values = async (given?) => valuesOf(await readTable(file("doubt.csv", content), given), ["x", "g"]);
-  expect((await errorOf(values)).message).toContain(flag);
+  expect((await errorOf(values)).message).toContain(option);
   expect(await values(options)).toEqual(wanted);
 });
 

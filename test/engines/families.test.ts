@@ -125,7 +125,7 @@ test("leave-one-out for counts agrees with really refitting", async () => {
 test("a few wild rows do not move a Student t fit", async () => {
   const { normal, uniform } = generator(8);
   const x = column(40, uniform);
-  const y = x.map((value, i) => (i < 2 ? 9 : Math.sin(6 * value) + 0.2 * normal()));
+  const y = x.map((value, i) => (i < 2 ? 9.3 : Math.sin(6 * value) + 0.2 * normal()));
   const result = await fit("y ~ f(x); family = student_t", { x, y });
   expect(result.warnings).toEqual([]);
   expectWithin(result.predict({ x: [x[0]] }).mean[0], Math.sin(6 * x[0]), 0.3);

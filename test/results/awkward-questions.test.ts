@@ -114,3 +114,64 @@ test("a slope and a peak are found within a cluster that is a millionth of the r
   expectWithin(result.slope("x", { at: 0.5, given: { g: "a" } }).mean, -2 * Math.PI, 0.4);
   expectWithin(Number(result.peak("x", { given: { g: "b" } }).mean), 1e6 + 0.25, 0.02);
 });
+
+test.each([3, 4])("the slope of a polynomial of degree %i in a calendar year is its derivative", async (degree) => {
+  const years = column(300, (i) => 2010 + (i % 11));
+  const data = noisy(years, (year) => ((year - 2015) / 5) ** 3, 0.1);
+  const powers = (base) => column(degree, (k) => `${base}^${k + 1}*b${k}`).join(" + ");
+  const at = [2010, 2011, 2017, 2018.3];
+  const got = (await fit(`y ~ ${powers("x")}`, data)).slope("x", { at });
+  const wanted = (await fit(`y ~ ${powers("(x - 2015)")}`, data)).slope("x", { at });
+  at.forEach((_, i) => expectWithin(got.mean[i], wanted.mean[i], 0.15 * wanted.sd[i]));
+  at.forEach((_, i) => expectWithin(got.sd[i], wanted.sd[i], 0.1 * wanted.sd[i]));
+});
+
+test("a slight trend puts the peak of a strong cycle in its last turn", async () => {
+  const data = noisy(
+    column(4000, (i) => i / 20.3),
+    (x) => 0.002 * x + 3 * Math.sin(2 * Math.PI * x),
+    0.2,
+  );
+  const { lower, upper } = (await fit("y ~ x + f(x) : prior=gp(periodic, period=1)", data)).peak("x");
+  for (const end of [lower, upper]) expectWithin(end, 196.25, 0.02);
+});
+
+test("a cycle keeps its slope at the instant that the clocks change", async () => {
+  const hours = column(500, (i) => new Date(Date.UTC(2023, 2, 1, i)));
+  const local = (date) => (date.getUTCHours() - (date < new Date("2023-03-12T07:00Z") ? 5 : 4)) / 24;
+  const data = noisy(hours, (date) => Math.sin(2 * Math.PI * local(date)), 0.05);
+  const result = await fit('y ~ f(x) : prior=gp(periodic, period=days(1)); timezone = "America/New_York"', data);
+  expectWithin(result.slope("x", { at: "2023-03-12T03:00-04:00" }).mean, 2 * Math.PI * Math.SQRT1_2, 0.2);
+});
+
+test("rows in UTC are remarked on if the fit was on another clock", async () => {
+  const stamps = column(96, (i) => `${day(i >> 2)}T${String(6 * (i % 4)).padStart(2, "0")}:00-04:00`);
+  const result = await fit(
+    "y ~ factor(hour(x))",
+    noisy(stamps, (_, i) => i % 4, 0.1),
+  );
+  expect(codesOf(result.predict({ x: [new Date("2023-01-02T06:00Z")] }))).toEqual(["other-clock"]);
+  expect(codesOf(result.predict({ x: stamps }))).toEqual([]);
+});
+
+test("a smoother neither shoots across a gap nor peaks at a lone row", async () => {
+  const x = [...column(200, (i) => i / 20), 14, 14.01, 17];
+  const data = noisy(x, (value) => (value === 14.01 ? 2 : Math.exp(-((value - 4) ** 2) / 4)), 0.05);
+  const result = await fit("y ~ f(x) : smoother=local_linear(h=1)", data);
+  const prediction = result.predict({ x: [14.9] });
+  expectWithin(prediction.mean[0], 1, 0.2);
+  expect(codesOf(prediction)).toEqual(["thin-window"]);
+  expectWithin(result.peak("x").mean, 4, 0.2);
+});
+
+test("an effect says when it takes many rows beyond a curve's data", async () => {
+  const result = await fit(
+    "y ~ f(x)",
+    noisy(
+      column(100, (i) => i / 10),
+      Math.sin,
+      0.2,
+    ),
+  );
+  expect([1, 5].map((by) => codesOf(result.effect("x", { by })))).toEqual([[], ["extrapolated"]]);
+});

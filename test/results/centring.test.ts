@@ -69,3 +69,23 @@ test("a column called sigma does not hide the noise's sd", async () => {
   expectWithin(parameters.sigma.mean, 0.1, 0.03);
   expectWithin(parameters["`sigma`"].mean, 3, 0.05);
 });
+
+test.each([
+  ["f(year) + f(x) + x*YEAR*b", "f(x)"],
+  ["f(z, x) + year + x*YEAR*b", "f(z, x)"],
+  ["f(z, x) + f(x)*YEAR", "f(z, x)"],
+])("the lower terms of %s do not tie it to year 0", async (terms, lower) => {
+  const { normal, uniform } = generator(4);
+  const rows = column(250, (i) => ({ year: 2000 + (i % 21), x: 3 * uniform(), z: uniform() })).map((row) => ({
+    ...row,
+    y: Math.sin(row.x) + 0.05 * row.x * (row.year - 2010) + 0.3 * normal(),
+  }));
+  const [raw, centred] = await Promise.all(
+    ["year", "(year - 2010)"].map((year) => fit(`y ~ ${terms.replace("YEAR", year)}`, rows, { draws: 500 })),
+  );
+  const [got, wanted] = [load(JSON.stringify(raw)), centred].map((result) => result.predict(rows));
+  got.mean.forEach((mean, row) => expectWithin(mean, wanted.mean[row], 0.3 * wanted.sd[row]));
+  // At year 0 the curve falls by about 0.05 × 2010 for each unit of x.
+  const { mean } = raw.summary().curves[lower];
+  expectWithin(Math.max(...mean) - Math.min(...mean), 3 * 0.05 * 2010, 60);
+});

@@ -79,7 +79,7 @@ test("an effect is its coefficient, and needs rows only where it differs between
   const reloaded = (result) => load(JSON.stringify(result));
   expectWithin(reloaded(simple).effect("d", { from: 0, to: 2 }).upper, 2 * simple.parameters.beta.upper, 1e-9);
   expectWithin(varying.effect("d").mean, varying.parameters.d.mean, 1e-3 * varying.parameters.d.sd);
-  expect((await errorOf(() => reloaded(varying).effect("d"))).message).toContain("--data");
+  expect((await errorOf(() => reloaded(varying).effect("d"))).message).toContain("the data option");
   expect(reloaded(varying).effect("d", { data })).toEqual(varying.effect("d"));
 });
 

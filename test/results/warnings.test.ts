@@ -1,7 +1,7 @@
 // A warning must be true, and a fault that changes the intervals must get one.
 import { describe, expect, test } from "vitest";
 import { check, fit } from "../../src/index.ts";
-import { codesOf, column, day, errorOf, generator } from "../support/data.ts";
+import { codesOf, column, day, errorOf, expectWithin, generator } from "../support/data.ts";
 import { familyData, OTHER_FAMILIES, responders } from "../support/models.ts";
 
 test.each([
@@ -89,7 +89,7 @@ describe("correlated residuals", () => {
   });
 });
 
-test("a random slope in a calendar year says to move its origin, which then mends it", async () => {
+test("a random slope in a calendar year pivots at its mean, and with no levels to pivot on says to move its origin", async () => {
   const { normal } = generator(5);
   const slopes = column(25, () => 0.6 * normal());
   const rows = column(250, (i) => ({
@@ -98,10 +98,12 @@ test("a random slope in a calendar year says to move its origin, which then mend
     y: slopes[i % 25] * (Math.floor(i / 25) - 4.5) + 0.3 * normal(),
   }));
   const model = (slope) => `y ~ u(id) : prior=iid + v(id)*${slope} : prior=iid`;
-  expect(check(model("year"), rows).warnings).toMatchObject([
+  const [raw, centred] = [await fit(model("year"), rows), await fit(model("(year - 2015.5)"), rows)];
+  expect(codesOf(raw)).toEqual([]);
+  raw.predict(rows).mean.forEach((mean, row) => expectWithin(mean, centred.predict([rows[row]]).mean[0], 0.03));
+  expect(check("y ~ v(id)*year : prior=iid", rows).warnings).toMatchObject([
     { code: "far-origin", suggestion: expect.stringContaining("(year - 2016)") },
   ]);
-  expect(codesOf(await fit(model("(year - 2016)"), rows))).toEqual([]);
 });
 
 test("at most one fit in twenty of a right model draws any warning", async () => {
@@ -134,4 +136,14 @@ test.each([
 ])("the advice on %s leads to the same model", async (terms, advice) => {
   const data = { x: [1, 2, 3], z: [2, 1, 5], a: [3, 1, 1], y: [1, 3, 2] };
   expect((await errorOf(() => check(`y ~ ${terms}`, data))).diagnostics[0].suggestion).toContain(advice);
+});
+
+test("a curve that cannot follow a skewed input is told to take its log", async () => {
+  const { normal } = generator(3);
+  const x = column(800, () => Math.exp(2 * normal() + 3));
+  const { warnings } = await fit("y ~ f(x)", {
+    x,
+    y: x.map((value) => 0.3 * normal() - (Math.log(value) - 1) ** 2 / 4),
+  });
+  expect(warnings.find(({ code }) => code === "correlated-residuals").suggestion).toContain("f(log(x))");
 });

@@ -4,20 +4,35 @@ import type { CurveDesign, Design, LowerTerm } from "../../ir/design.ts";
 import { type Expression, namesIn } from "../../ir/model.ts";
 import { printExpression } from "../../ir/print.ts";
 import { ConditionedColumns, toWritten } from "../../math/regression.ts";
-import { mean, sum } from "../../math/statistics.ts";
+import { mean, sum, variance } from "../../math/statistics.ts";
 import type { Scope } from "../evaluate.ts";
 import { factorsOf, replaceFactor } from "../products.ts";
 
+/** A column's zero is far from its data once it is this many sds from their mean. */
+const FAR_ORIGIN = 3;
+
+const isFarFromZero = (values: Float64Array) => mean(values) ** 2 > FAR_ORIGIN ** 2 * variance(values);
+
 /** A factor as a base and a whole power. */
-function asPower(factor: Expression): [string, number] {
+function asPower(factor: Expression): [Expression, number] {
   const isPower = factor.kind === "binary" && factor.operator === "^";
   return isPower && factor.right.kind === "number" && Number.isInteger(factor.right.value)
-    ? [printExpression(factor.left), factor.right.value]
-    : [printExpression(factor), 1];
+    ? [factor.left, factor.right.value]
+    : [factor, 1];
+}
+
+/** A base such as (year − 2010), as what is shifted and by how much. */
+function asShifted(base: Expression): [string, number] {
+  return base.kind === "binary" && "+-".includes(base.operator) && base.right.kind === "number"
+    ? [printExpression(base.left), base.operator === "-" ? -base.right.value : base.right.value]
+    : [printExpression(base), 0];
 }
 
 function powersOf(product: Expression | undefined): [string, number][] {
-  return (product ? factorsOf(product) : []).filter((factor) => namesIn(factor).length > 0).map(asPower);
+  return (product ? factorsOf(product) : [])
+    .filter((factor) => namesIn(factor).length > 0)
+    .map(asPower)
+    .map(([base, power]) => [printExpression(base), power]);
 }
 
 const powerOf = (base: string, powers: [string, number][]) =>
@@ -30,20 +45,26 @@ function divides(lower: Expression | undefined, product: Expression): boolean {
   return surplus.every((power) => power >= 0) && surplus.some((power) => power > 0);
 }
 
-const inputsOf = ({ inputs }: CurveDesign) => inputs.map((input) => printExpression(input)).join();
+const inputsOf = ({ inputs }: CurveDesign) => inputs.map((input) => printExpression(input));
 
-/** The first term for each multiplier, among the curves that `accepts`, as a list of its levels' curves. */
+/** Where each of a curve's inputs is among a lower term's, or −1. */
+export const inputPlaces = (curve: CurveDesign, lower: CurveDesign) =>
+  inputsOf(curve).map((input) => inputsOf(lower).indexOf(input));
+
+/** The first term for each multiplier, among the curves that `accepts`, as a list of its levels' curves. Surfaces come last. */
 function termsAmong(
   curves: readonly CurveDesign[],
   accepts: (curve: CurveDesign, index: number) => boolean,
 ): number[][] {
   const terms = new Map<string, number[]>();
-  curves.forEach((curve, i) => {
-    const key = curve.multiplier ? printExpression(curve.multiplier) : "";
-    if (!accepts(curve, i)) return;
-    if (!terms.has(key)) terms.set(key, [i]);
-    else if (curve.by && terms.get(key)![0] === i - curve.by.level) terms.get(key)!.push(i);
-  });
+  [...curves.entries()]
+    .sort(([, a], [, b]) => a.inputs.length - b.inputs.length)
+    .forEach(([i, curve]) => {
+      const key = curve.multiplier ? printExpression(curve.multiplier) : "";
+      if (!accepts(curve, i)) return;
+      if (!terms.has(key)) terms.set(key, [i]);
+      else if (curve.by && terms.get(key)![0] === i - curve.by.level) terms.get(key)!.push(i);
+    });
   return [...terms.values()];
 }
 
@@ -62,39 +83,48 @@ function regress(multiplier: Float64Array, terms: number[][], { curves }: Design
   return plain ? [{ curves: plain, amount: level }, ...lower] : lower;
 }
 
-/** Marks each product that has lower terms. Only a centred curve that `isOpen`, with no amplitude written, can be one. */
+/** Marks each product that has lower terms. Only a curve that `isOpen`, with no amplitude written, can be one. */
 export function findLowerTerms(design: Design, scope: Scope, isOpen: (curve: number) => boolean): void {
   const { curves, coefficients } = design;
   const canHold = (curve: CurveDesign, i: number) => curve.meanGoesTo.length > 0 && isOpen(i);
   for (const curve of curves) {
     const { multiplier, period, factor } = curve;
-    if (!multiplier || factor !== undefined) continue;
+    if (!multiplier) continue;
+    const { values } = scope.numbers(multiplier);
+    // Random slopes are independent of their groups' levels at the column's zero, which is kept if it is near the data.
+    if (factor !== undefined && !isFarFromZero(values)) continue;
     const terms = termsAmong(
       curves,
       (other, i) =>
-        canHold(other, i) &&
+        (factor === undefined ? canHold(other, i) : other.factor !== undefined && isOpen(i)) &&
         other.period === period &&
-        inputsOf(other) === inputsOf(curve) &&
+        !inputPlaces(curve, other).includes(-1) &&
         divides(other.multiplier, multiplier),
     );
-    if (terms.length > 0) curve.lower = regress(scope.numbers(multiplier).values, terms, design, scope);
+    if (terms.length > 0) curve.lower = regress(values, terms, design, scope);
   }
 
   for (const coefficient of coefficients) {
     const { expression } = coefficient;
-    const powerIn = (curve: CurveDesign) => powerOf(inputsOf(curve), powersOf(expression));
-    const [term] = termsAmong(
-      curves,
-      (curve, i) => canHold(curve, i) && !curve.multiplier && curve.period === undefined && powerIn(curve) > 0,
+    if (!expression) continue;
+    const powers = powersOf(expression);
+    const bases = new Map(
+      factorsOf(expression).map((factor) => [printExpression(asPower(factor)[0]), asPower(factor)[0]]),
     );
-    if (!term || !expression) continue;
-    const curve = curves[term[0]];
-    let rest = expression;
-    for (const factor of factorsOf(expression))
-      if (asPower(factor)[0] === inputsOf(curve)) rest = replaceFactor(rest, factor);
-    if (namesIn(rest).length === 0) continue;
-    const power = powerIn(curve);
-    const powers = scope.numbers(curve.inputs[0]).values.map((value) => value ** power);
-    coefficient.lower = { curves: term, amount: mean(scope.numbers(rest).values), power, mean: mean(powers) };
+    const lower = [...bases].flatMap(([text, base]) => {
+      const power = powerOf(text, powers);
+      let rest = expression;
+      for (const factor of factorsOf(expression))
+        if (printExpression(asPower(factor)[0]) === text) rest = replaceFactor(rest, factor);
+      const isInput = (name: string) => (curve: CurveDesign, i: number) =>
+        canHold(curve, i) && !curve.multiplier && curve.period === undefined && inputsOf(curve).includes(name);
+      const [name, shift] = curves.some(isInput(text)) ? [text, 0] : asShifted(base);
+      const [term] = termsAmong(curves, isInput(name));
+      if (!term || power <= 0 || namesIn(rest).length === 0) return [];
+      const raised = scope.numbers(base).values.map((value) => value ** power);
+      const input = inputsOf(curves[term[0]]).indexOf(name);
+      return { curves: term, amount: mean(scope.numbers(rest).values), input, shift, power, mean: mean(raised) };
+    });
+    if (lower.length > 0) coefficient.lower = lower;
   }
 }

@@ -39,6 +39,8 @@ function markOfFile(rows: readonly Row[], wanted: readonly number[], commasBetwe
   return isMixed ? undefined : mark;
 }
 
+const GROUPED = /^-?[1-9]\d{0,2}\.\d{3}$/;
+
 /** Rows kept whole from the start, to compare a possible summary with. */
 const USUAL_ROWS = 30;
 
@@ -46,6 +48,7 @@ export class Grid {
   private readonly names: string[];
   private readonly width: number;
   private readonly mark?: DecimalMark;
+  private readonly doubtPoints: boolean;
   private readonly collectors: Collector[];
   private rows = 0;
   private readonly first: Row[] = [];
@@ -77,7 +80,11 @@ export class Grid {
       (position) => this.names[position] !== "" && wanted.has(this.names[position]),
     );
     const commasBetween = layout?.delimiter === "," && this.width > 1;
-    this.mark = options.decimal ?? markOfFile(opening.slice(index + 1), positions, commasBetween);
+    const body = opening.slice(index + 1);
+    // In rows to predict, a cell such as 1.500 is left for the fit's own mark to settle.
+    const defers = options.everyRow && body.some((row) => positions.some((at) => GROUPED.test(String(row[at]))));
+    this.doubtPoints = layout !== undefined && !commasBetween;
+    this.mark = options.decimal ?? (defers ? undefined : markOfFile(body, positions, commasBetween));
     this.collectors = positions.map((position) => {
       const name = this.names[position];
       if (this.names.indexOf(name) < position)
@@ -156,7 +163,9 @@ export class Grid {
   finish(): FileColumns {
     const { options, layout, mark } = this;
     // A full row is one to predict, even if it looks like a note, unless its text would stand where a value is wanted.
-    const isRow = ({ row }: { row: Row }) => row.length >= this.width && this.collectors[0]?.position !== 0;
+    const amongLabels = (row: Row) => /^\p{L}/u.test(String(this.first[0]?.[0])) && !/[#:]/.test(String(row[0]));
+    const isRow = ({ row }: { row: Row }) =>
+      row.length >= this.width && (this.collectors[0]?.position !== 0 || amongLabels(row));
     while (options.everyRow && this.blanks === 0 && this.notes.length > 0 && isRow(this.notes[0]))
       this.keep(this.notes.shift()!.row);
     const warnings: Warning[] = [];
@@ -178,7 +187,7 @@ export class Grid {
     return {
       ...Object.fromEntries(this.collectors.map(({ name }, i) => [name, kept[i]])),
       [FILE_NOTES]: {
-        reading: { ...readingOf({ ...options, decimal: mark }), doubtPoints: layout !== undefined, zoneless: true },
+        reading: { ...readingOf({ ...options, decimal: mark }), doubtPoints: this.doubtPoints, zoneless: true },
         names: this.names.filter(Boolean),
         rows: this.rows - left.size,
         warnings,

@@ -26,9 +26,10 @@ class Moments {
   total = 0;
   sizes = 0;
   squares = 0;
+  largest = 0;
 
   add(values: Float64Array, from: number, to: number): this {
-    let { count, nonZero, total, sizes, squares } = this;
+    let { count, nonZero, total, sizes, squares, largest } = this;
     for (let row = from; row < to; row++) {
       const value = values[row];
       if (Number.isNaN(value)) continue;
@@ -37,8 +38,9 @@ class Moments {
       total += value;
       sizes += Math.abs(value);
       squares += value * value;
+      largest = Math.max(largest, Math.abs(value));
     }
-    return Object.assign(new Moments(), { count, nonZero, total, sizes, squares }) as this;
+    return Object.assign(new Moments(), { count, nonZero, total, sizes, squares, largest }) as this;
   }
 
   /** The chance that a row of data would be as near the sum as `value` is, or 1 if it is not near. */
@@ -50,7 +52,8 @@ class Moments {
     const width = Math.max(2 * miss, Math.min(digit, 1));
     // A row is seldom as large as many others together, unless their signs cancel.
     const rarity = (this.nonZero * Math.abs(value / this.sizes)) ** -3;
-    return Math.min(1, (width / Math.abs(value)) * Math.min(1, rarity));
+    // Matching the largest addend alone says nothing, since rows often nearly repeat.
+    return Math.min(1, (width / Math.min(Math.abs(value), this.sizes - this.largest)) * Math.min(1, rarity));
   }
 
   chanceOfMean(value: number): number {

@@ -62,11 +62,21 @@ export class Window {
     return nearest < (1 - 1e-6) * KERNELS[choice.kernel].reach * h ? h : nearest / WIDENED_TO;
   }
 
-  /** Whether the window at `x` holds fewer than two distinct inputs. */
+  /** Whether `x` is in a gap of the data, and further from the window's inputs than they are from each other. */
+  private overreaches(x: number): boolean {
+    const { sites, from, to } = this;
+    const [first, last] = [sites[from], sites[to - 1]];
+    return x > sites[0] && x < sites[sites.length - 1] && Math.max(first - x, x - last) > last - first;
+  }
+
+  /** Whether the window at `x` holds fewer than two distinct inputs, or too close a cluster to carry a line there. */
   isThinAt(x: number): boolean {
     const { sites } = this;
     const reach = KERNELS[this.choice.kernel].reach * this.h;
-    return !(sites[lastAtMost(sites, x - reach) + 2] < x + reach);
+    if (!(sites[lastAtMost(sites, x - reach) + 2] < x + reach)) return true;
+    if (this.choice.smoother !== "local_linear") return false;
+    [this.from, this.to] = [x - this.radius, x + this.radius].map((end) => lastAtMost(sites, end) + 1);
+    return this.overreaches(x);
   }
 
   /** Sets the weights to those of the estimate at `x`. */
@@ -110,7 +120,7 @@ export class Window {
     return first - previous;
   }
 
-  /** Weighted least squares for a line, read at `x`. With one distinct input in the window it is their mean. */
+  /** Weighted least squares for a line, read at `x`. In a thin window it is the mean. */
   private tiltToLine(x: number, total: number): void {
     const { sites, weights, from, to } = this;
     let centre = 0;
@@ -118,7 +128,7 @@ export class Window {
     for (let j = from; j < to; j++) centre += weights[j] * (sites[j] - x);
     centre /= total;
     for (let j = from; j < to; j++) spread += weights[j] * (sites[j] - x - centre) ** 2;
-    const slope = spread > 1e-12 * total * centre * centre && spread > 0 ? -centre / spread : 0;
+    const slope = spread > 1e-12 * total * centre * centre && spread > 0 && !this.overreaches(x) ? -centre / spread : 0;
     this.scale(1 / total - slope * centre, slope, x);
   }
 

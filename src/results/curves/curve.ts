@@ -11,6 +11,8 @@ export interface Curve {
   covers(x: Point): boolean;
   /** Whether a smoother has too few inputs near `x` to work as asked. */
   isThinAt?(x: Point): boolean;
+  /** How many rows' mean would be as precise as a smoother is at `x`. */
+  rowsBehind?(x: Point): number;
   /** Roughly the remainder's correlation at two points, where `remainder` is too slow to ask for every pair. */
   roughCorrelation?(a: Point, b: Point): number;
   /** Adds `weight` times the curve at `x`. With `exactly`, nothing is interpolated. */

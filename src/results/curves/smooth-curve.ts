@@ -54,6 +54,11 @@ export class SmoothCurve implements Curve {
     return this.window.isThinAt(x[0]);
   }
 
+  rowsBehind(x: Point): number {
+    const { from, weights } = this.rowAt(x[0]);
+    return 1 / weights.reduce((total, weight, i) => total + weight ** 2 / this.draws.counts[from + i], 0);
+  }
+
   roughCorrelation(a: Point, b: Point): number {
     const { h, choice } = this.draws;
     return Math.exp(-(((a[0] - b[0]) / (2 * h * kernelSd(choice))) ** 2));

@@ -26,6 +26,12 @@ interface Axis {
   values: Float64Array;
 }
 
+/** A curve has one lengthscale, so it cannot follow detail in the crowded end of a column that spans decades. */
+function isSkewed(values: Float64Array): boolean {
+  const [least, middle, high] = [0, 0.5, 0.99].map((share) => quantileInPlace(values.slice(), share));
+  return least > 0 && high > 10 * middle;
+}
+
 function axesOf({ design, frame }: Bound, rows: readonly number[]): { columns: Axis[]; groups: Axis[] } {
   const found = new Map<string, Float64Array>();
   const groups = new Map<string, Float64Array>();
@@ -135,12 +141,13 @@ function correlationWarnings(
   groups: readonly Axis[],
   response: Float64Array,
   residuals: readonly Float64Array[],
+  isSample: boolean,
 ): Warning[] {
   const inOrder = isSortedBy(response)
     ? []
     : [{ name: "the order of the rows", values: response.map((_, row) => row) }];
   const along = ({ name, values }: Axis, group?: Axis) =>
-    neighbours(values, group?.values).map((pairs) => ({ ...pairs, name, group }));
+    neighbours(values, group?.values).map((pairs) => ({ ...pairs, name, values, group }));
   const orders = [
     ...columns.flatMap((axis) => along(axis)),
     ...groups.flatMap((group) => columns.slice(0, MOST_WITHIN).flatMap((axis) => along(axis, group))),
@@ -162,10 +169,12 @@ function correlationWarnings(
   return [
     {
       code: "correlated-residuals",
-      message: `Residuals ${worst.lag === 1 ? "next to each other" : "two apart"} in ${worst.name}${worst.group ? ` within ${worst.group.name}` : ""} have a correlation of ${printNumber(worst.correlation, 2)}, so the intervals, which take them to be independent, may be ${worst.correlation > 0 ? "too narrow" : "wrong"}.`,
+      message: `${isSample ? "In a sample of the rows, residuals" : "Residuals"} ${worst.lag === 1 ? "next to each other" : "two apart"} in ${worst.name}${worst.group ? ` within ${worst.group.name}` : ""} have a correlation of ${printNumber(worst.correlation, 2)}, so the intervals, which take them to be independent, may be ${worst.correlation > 0 ? "too narrow" : "wrong"}.`,
       suggestion: worst.group
-        ? "If groups differ in their trends, give each a slope, v(id)*t : prior=iid, or a curve with by=. One series of errors for all the groups is no remedy."
-        : "Add what is missing: a curve f(t), a season, an effect u(id) : prior=iid or, in a single series, errors ar(t) : prior=gp(matern12).",
+        ? "Each group needs a freer trend: a slope, v(id)*t : prior=iid, or past that a curve with by=. One series of errors for all the groups is no remedy."
+        : isSkewed(worst.values)
+          ? `It is very skewed, so try a curve in its log: f(log(${worst.name})).`
+          : "Add what is missing: a curve f(t), a season, an effect u(id) : prior=iid or, in a single series, errors ar(t) : prior=gp(matern12).",
     },
   ];
 }
@@ -193,6 +202,6 @@ export function noiseWarnings(bound: Bound, { rows, draws }: FitAtRows): Warning
   const fitted = { name: "the fitted value", values: draws[0].predictors };
   return [
     ...(family.discrete ? [] : spreadWarnings([...columns, fitted], residuals)),
-    ...correlationWarnings(columns, groups, response, residuals),
+    ...correlationWarnings(columns, groups, response, residuals, rows.length < bound.frame.rows),
   ];
 }

@@ -21,6 +21,12 @@ export class Contrast {
     [this.before, this.after] = [new Float64Array(fitted.drawCount), new Float64Array(fitted.drawCount)];
   }
 
+  /** How much the transform stretches the predictor of the last row. */
+  get stretch(): number {
+    const { mean } = this.combinations[0];
+    return this.transform ? this.transform(mean + 0.5) - this.transform(mean - 0.5) : 1;
+  }
+
   /** The variances of the two sides' remainders, and of their difference. */
   private remainders(row: number): [number, number, number] {
     const { fitted, frames } = this;

@@ -43,6 +43,8 @@ export interface Effect extends Estimate {
 
 /** Rows × draws for an average effect. Past it, fewer draws are used. */
 const MOST_WORK = 2e8;
+/** The share of rows that may be extrapolated without a warning. */
+const MOST_OUTSIDE = 0.25;
 
 /** Writes a row's predictor in a frame, with each curve's remainder drawn jointly over the rows of all the frames. */
 function jointPredictors(fitted: Fitted, frames: readonly Frame[], rows: readonly number[]) {
@@ -144,6 +146,19 @@ function groupWarnings({ curves }: Design, name: string, transform: Transform): 
   ];
 }
 
+/** Says how many rows the change takes beyond a curve's data, where its prior decides. */
+function extrapolationWarnings(fitted: Fitted, frames: readonly Frame[], rows: readonly number[]): Warning[] {
+  const beyond = rows.filter((row) => frames.some((frame) => fitted.isOutside(frame, row))).length;
+  if (beyond <= MOST_OUTSIDE * rows.length) return [];
+  return [
+    {
+      code: "extrapolated",
+      message: `The change takes ${beyond} of ${count(rows.length, "row")} beyond the data of a curve, so the answer rests partly on its prior.`,
+      suggestion: "Average over the rows that stay within the data, or ask for a difference.",
+    },
+  ];
+}
+
 export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: string, options: EffectOptions): Effect {
   const { design } = all.record;
   const column = columnNamed(design, name);
@@ -190,6 +205,7 @@ export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: st
     ...estimateOf(fitted, averageContrast(fitted, frames, transform, used, trials), options),
     warnings: [
       ...groupWarnings(design, column.name, transform),
+      ...extrapolationWarnings(fitted, frames, used),
       ...(design.trials && !trials ? [oneTrialWarning(design.trials)] : []),
     ],
   };

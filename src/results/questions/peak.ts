@@ -6,7 +6,7 @@ import { Combination, Covariances } from "../combination.ts";
 import { type Estimate, estimateFrom } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
 import { jointDraws } from "../joint.ts";
-import { movesInSteps, scenario, shown, valuesAt } from "../scenario.ts";
+import { movesInSteps, scenario, shown, uses, valuesAt } from "../scenario.ts";
 import { refuse } from "./contrast.ts";
 import { continuous, gridAlong, periodAlong } from "./grid.ts";
 import { levelOf, type QuestionOptions } from "./options.ts";
@@ -22,6 +22,8 @@ export interface Peak extends Record<"mean" | "lower" | "upper", number | string
 const TO_SEARCH = { fewest: 201, most: 500_000, perLandmark: 3 };
 /** A point that is this many sds below another, at both their best, is never the highest. */
 const HOPELESS = 4;
+/** A smoother has no prior to hold it back, so with fewer rows than this in its window it follows their noise. */
+const FEWEST_ROWS = 5;
 
 /** The rows that could be highest, with their neighbours. */
 function contenders(fitted: Fitted, frame: Frame, sign: number): number[] {
@@ -75,30 +77,40 @@ function vertex(left: number, leftFall: number, right: number, rightFall: number
 function extremesAlong(fitted: Fitted, frame: Frame, x: Float64Array, sign: number, isSmooth: boolean) {
   const rows = contenders(fitted, frame, sign);
   const drawsAt = predictorsAt(fitted, frame, rows);
-  const [best, heights, before, after, previous] = indices(5).map(() =>
-    new Float64Array(fitted.drawCount).fill(-Infinity),
-  );
-  rows.forEach((row, at) => {
-    const draws = drawsAt(at);
-    if (rows[at - 1] !== row - 1) previous.fill(-Infinity);
-    for (let draw = 0; draw < draws.length; draw++) {
-      const value = sign * draws[draw];
-      if (best[draw] === row - 1) after[draw] = value;
-      if (value > heights[draw])
-        [best[draw], heights[draw], before[draw], after[draw]] = [row, value, previous[draw], -Infinity];
-      previous[draw] = value;
+  const [places, heights, before, current] = indices(4).map(() => new Float64Array(fitted.drawCount).fill(-Infinity));
+  // Tops are compared between the points, since two cycles can differ by less than the grid's error.
+  const passOn = (row: number, next?: Float64Array) => {
+    for (let draw = 0; draw < current.length; draw++) {
+      const [here, after] = [current[draw], next ? sign * next[draw] : -Infinity];
+      if (here >= before[draw] && here >= after) {
+        const [shift, rise] =
+          isSmooth && before[draw] + after > -Infinity
+            ? vertex(x[row] - x[row - 1], here - before[draw], x[row + 1] - x[row], here - after)
+            : [0, 0];
+        if (here + rise > heights[draw]) [places[draw], heights[draw]] = [x[row] + shift, here + rise];
+      }
+      before[draw] = next ? here : -Infinity;
+      current[draw] = after;
     }
-  });
-  const tops = Array.from(best, (row, i) =>
-    isSmooth && before[i] + after[i] > -Infinity
-      ? vertex(x[row] - x[row - 1], heights[i] - before[i], x[row + 1] - x[row], heights[i] - after[i])
-      : [0, 0],
-  );
-  return {
-    places: best.map((row, i) => x[row] + tops[i][0]),
-    heights: heights.map((height, i) => sign * (height + tops[i][1])),
-    atEdge: mean(best.map((row) => Number(row === 0 || row === x.length - 1))),
   };
+  rows.forEach((row, at) => {
+    passOn(row - 1, drawsAt(at));
+    if (rows[at + 1] !== row + 1) passOn(row);
+  });
+  return {
+    places,
+    heights: heights.map((height) => sign * height),
+    atEdge: mean(places.map((place) => Number(place === x[0] || place === x[x.length - 1]))),
+  };
+}
+
+/** Those of some values at which every smoother of the column rests on enough rows, if there are such. */
+function wellSupported(fitted: Fitted, name: string, x: Float64Array, frame: Frame): Float64Array {
+  const along = indices(fitted.curves.length).filter((i) => uses(fitted.record.design.curves[i].inputs[0], name));
+  const kept = x.filter((_, row) =>
+    along.every((i) => (fitted.curves[i].rowsBehind?.(fitted.pointOf(frame, i, row)) ?? Infinity) >= FEWEST_ROWS),
+  );
+  return kept.length > 2 ? kept : x;
 }
 
 /** Places on a circle, each moved by whole periods to lie nearest their circular mean. */
@@ -116,8 +128,11 @@ export function peak(all: Fitted, name: string, options: QuestionOptions & { low
   // Over a whole period the ends meet, so the range has no edge.
   const repeats = periodAlong(design, column.name);
   const period = repeats !== undefined && 0.9 * repeats <= max - min ? repeats : undefined;
-  const x = gridAlong(all, column, [{ ...options.given }], TO_SEARCH, period ? [min, min + period] : undefined);
-  const frame = scenario(design, x.length, { ...options.given, [column.name]: valuesAt(column, x) });
+  const grid = gridAlong(all, column, [{ ...options.given }], TO_SEARCH, period ? [min, min + period] : undefined);
+  const frameAt = (at: Float64Array) =>
+    scenario(design, at.length, { ...options.given, [column.name]: valuesAt(column, at) });
+  const x = all.record.posterior.smoothing ? wellSupported(all, column.name, grid, frameAt(grid)) : grid;
+  const frame = frameAt(x);
   const fitted = all.usingFrames([frame]);
   const isSmooth = !movesInSteps(design, column.name) && !fitted.curves.some(({ isRough }) => isRough);
   const { places, heights, atEdge } = extremesAlong(fitted, frame, x, options.lowest ? -1 : 1, isSmooth);

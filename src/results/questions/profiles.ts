@@ -1,14 +1,14 @@
 // Slopes and differences: at one place, or along a column.
+import type { Frame } from "../../compile/frame.ts";
 import type { Values } from "../../data/column.ts";
 import { fail, quote } from "../../ir/diagnostics.ts";
-import { mean, sortedDistinct, variance } from "../../math/statistics.ts";
+import { mean, sortedDistinct, sum, variance } from "../../math/statistics.ts";
 import { type Bands, bandsFrom } from "../bands.ts";
 import type { Estimate } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
 import {
   type Cell,
   type Changes,
-  movedBy,
   movesInSteps,
   scenario,
   type Setting,
@@ -95,17 +95,31 @@ function refuseNoSlope(fitted: Fitted, name: string): void {
     );
 }
 
-/** A chord's half-width starts at this share of the range, and shrinks by the second until its slope settles. */
-const [FIRST_STEP, SHRINK, MOST_SHRINKS] = [1e-4, 16, 12];
+/** A chord's half-width starts at this share of the range, and changes by the second until its slope settles. */
+const [FIRST_STEP, SHRINK, MOST_SHRINKS, MOST_WIDENINGS] = [1e-4, 16, 12, 2];
 /** Two chords agree if they differ by under this share of the slope's sd. */
 const SETTLED = 0.01;
 /** A step keeps this share of its point's size, or rounding would decide the slope. */
 const LEAST_STEP = 1e-13;
 
+const spreadOf = (draws: Float64Array) =>
+  Math.max(Math.sqrt(variance(draws)), 1e-7 * Math.abs(mean(draws)), Number.MIN_VALUE);
+
 /** How far apart two sets of draws are, in mean and in sd, over their sd. */
 function disagreement(a: Float64Array, b: Float64Array): number {
-  const [first, second] = [a, b].map((draws) => Math.sqrt(variance(draws)));
-  return Math.hypot(mean(a) - mean(b), first - second) / Math.max(second, 1e-7 * Math.abs(mean(b)), Number.MIN_VALUE);
+  return Math.hypot(mean(a) - mean(b), spreadOf(a) - spreadOf(b)) / spreadOf(b);
+}
+
+/** Values a little further on. A local clock moves with them, even where it is about to be reset. */
+function nudged(from: Values, amountAt: (row: number) => number): Values {
+  const move = (values: Float64Array) => values.map((value, row) => value + amountAt(row));
+  return { ...from, values: move(from.values), local: from.local && move(from.local) };
+}
+
+/** The size of the linear terms that cancel in a row's predictor, as powers of a year do. Rounding is a share of it. */
+function cancellingSize(fitted: Fitted, { linear }: Frame): (row: number) => number {
+  const sizes = linear.map((_, i) => Math.abs(mean(fitted.parameters[i].values)));
+  return (row) => sum(linear.map((column, i) => sizes[i] * Math.abs(column?.[row] ?? 0)));
 }
 
 export function slope(all: Fitted, name: string, options: QuestionOptions & { at?: At }): Estimate | Profile {
@@ -116,31 +130,45 @@ export function slope(all: Fitted, name: string, options: QuestionOptions & { at
   const x = pointsAlong(all, column, at, [{ ...given }]);
   const [min, max] = column.range;
   const frameAt = (values: Values) => scenario(design, values.values.length, { ...given, [column.name]: values });
-  const fitted = all.usingFrames([frameAt(x)]);
+  const frame = frameAt(x);
+  const fitted = all.usingFrames([frame]);
+  const sizeAt = cancellingSize(fitted, frame);
+  const transform = fitted.toResponse(scale);
 
   const chordsOf = (shrinks: number) => {
     const stepAt = (row: number) =>
       Math.max((FIRST_STEP * (max - min || 1)) / SHRINK ** shrinks, LEAST_STEP * Math.abs(x.values[row]));
     // Within the fitted range, stay within it: some priors say nothing outside.
     const within = (room: number, row: number) => (room >= 0 ? Math.min(room, stepAt(row)) : stepAt(row));
-    const below = movedBy(column, x, (row) => -within(x.values[row] - min, row));
-    const above = movedBy(column, x, (row) => within(max - x.values[row], row));
-    const contrast = new Contrast(fitted, [below, above].map(frameAt), fitted.toResponse(scale));
+    const below = nudged(x, (row) => -within(x.values[row] - min, row));
+    const above = nudged(x, (row) => within(max - x.values[row], row));
+    const contrast = new Contrast(fitted, [below, above].map(frameAt), transform);
     return (row: number) => {
       const rise = contrast.at(row);
-      return typeof rise === "string" ? rise : rise.map((value) => value / (above.values[row] - below.values[row]));
+      if (typeof rise === "string") return rise;
+      const rounding = Number.EPSILON * sizeAt(row) * contrast.stretch;
+      const run = above.values[row] - below.values[row];
+      return { draws: rise.map((value) => value / run), isRounded: rounding > SETTLED * spreadOf(rise) };
     };
   };
-  const chords: ReturnType<typeof chordsOf>[] = [];
+  const chords = new Map<number, ReturnType<typeof chordsOf>>();
+  const chordAt = (shrinks: number, row: number) =>
+    (chords.get(shrinks) ?? chords.set(shrinks, chordsOf(shrinks)).get(shrinks)!)(row);
+  const isRounded = (chord: ReturnType<typeof chordAt>) => typeof chord !== "string" && chord.isRounded;
   const drawsAt = (row: number) => {
-    let [best, least] = [(chords[0] ??= chordsOf(0))(row), Infinity];
-    for (let shrinks = 1, wider = best; shrinks <= MOST_SHRINKS && least > SETTLED; shrinks++) {
-      const narrower = (chords[shrinks] ??= chordsOf(shrinks))(row);
-      const gap = typeof wider === "string" || typeof narrower === "string" ? Infinity : disagreement(wider, narrower);
+    let [best, least, shrinks] = [chordAt(0, row), Infinity, 0];
+    while (isRounded(best) && shrinks > -MOST_WIDENINGS) best = chordAt(--shrinks, row);
+    for (let wider = best; shrinks < MOST_SHRINKS && least > SETTLED;) {
+      const narrower = chordAt(++shrinks, row);
+      if (isRounded(narrower)) break;
+      const gap =
+        typeof wider === "string" || typeof narrower === "string"
+          ? Infinity
+          : disagreement(wider.draws, narrower.draws);
       if (gap < least) [best, least] = [narrower, gap];
       wider = narrower;
     }
-    return typeof best === "string" ? refuse(best) : best;
+    return typeof best === "string" ? refuse(best) : best.draws;
   };
   return at === undefined || Array.isArray(at)
     ? profileOf(fitted, column, x, drawsAt, options)

@@ -68,7 +68,7 @@ const design = object({
       fixed: optional(number),
       mean: optional(number),
       overlaps: optional(array(number)),
-      lower: optional(object({ ...lowerTerm, power: index, mean: number })),
+      lower: optional(array(object({ ...lowerTerm, input: index, shift: number, power: index, mean: number }))),
     }),
   ),
   curves: array(

@@ -1,0 +1,212 @@
+// Files as spreadsheets, statistics packages and loggers save them.
+import { gzipSync } from "node:zlib";
+import iconv from "iconv-lite";
+import { describe, expect, test } from "vitest";
+import { Table } from "../../src/data/table.ts";
+import { check, fit, load } from "../../src/index.ts";
+import { readTable } from "../../src/node/index.ts";
+import { scratch } from "../support/command.ts";
+import { codesOf, column, errorOf, expectWithin, generator, root } from "../support/data.ts";
+
+const file = scratch();
+const lines = (...rows) => `${rows.flat().join("\n")}\n`;
+const read = (content, options = {}, name = "data.csv") => readTable(file(name, content), options);
+const workbook = (name) => readTable(`${root}test/support/workbooks/${name}.xlsx`);
+const days = (...dates) => dates.map((date) => Date.parse(date) / 864e5);
+
+function valuesOf(data, name = "x", options = {}) {
+  const { values, levels } = new Table(data, options).column(name);
+  return Array.from(values, (value: number) => levels?.[value] ?? value);
+}
+
+/** A file whose column x holds these cells. */
+const withCells = (cells, delimiter = ",") =>
+  lines(
+    `y${delimiter}x`,
+    cells.map((cell, row) => `${[3, 1, 7, 2][row % 4]}${delimiter}${cell}`),
+  );
+
+describe("rows that summarise the others", () => {
+  const SHOPS = ["Ayr,12,30.5", "Bath,7,18.25", "Cork,31,70.5", "Deal,9,26", "Ely,16,41.75"];
+
+  test.each([
+    ["a total and a mean", [...SHOPS, "Total,75,187", "Average,15,37.4"]],
+    ["a total first", ["All shops,75,187", ...SHOPS]],
+    ["a total in Finnish", [...SHOPS, "Yhteensä,75,187"]],
+    ["a sum with no label", [...SHOPS, ",75,187"]],
+    ["a sum of one column", [...SHOPS, ",,187"]],
+    ["a mean alone", [...SHOPS, "Mean,15,37.4"]],
+    ["subtotals", [...SHOPS.slice(0, 2), "West,19,48.75", ...SHOPS.slice(2), "East,56,138.25", "Both,75,187"]],
+  ])("%s is left out, with a warning", async (_, rows) => {
+    const data = await read(lines("shop,x,y", rows));
+    expect(valuesOf(data)).toEqual([12, 7, 31, 9, 16]);
+    expect(codesOf(check("y ~ x", data))).toContain("footer");
+  });
+
+  test("no row of data is taken for one", async () => {
+    const { normal, uniform } = generator(1);
+    const kinds = [() => Math.floor(6 * uniform()), () => Math.exp(2 * normal()).toFixed(1), () => normal().toFixed(2)];
+    for (let trial = 0; trial < 300; trial++) {
+      const rows = column(3 + (trial % 20), (row) => `s${row},${kinds[trial % 3]()},${kinds[(trial >> 1) % 3]()}`);
+      expect((await read(lines("shop,x,y", rows))).x).toHaveLength(rows.length);
+    }
+    expect((await read("x\n49999.80\n49999.67\n-0.01\n")).x).toHaveLength(3);
+  });
+});
+
+describe("numbers and dates", () => {
+  test.each([
+    [
+      ["5%", "12.5%", "-3 %"],
+      [0.05, 0.125, -0.03],
+    ],
+    [
+      ["$5.00", '"$1,200.50"', "($3.00)", "$-"],
+      [5, 1200.5, -3, 0],
+    ],
+    [["05jan2024", "28FEB2024"], days("2024-01-05", "2024-02-28")],
+    [["Jan-24", "Dec-23"], days("2024-01-01", "2023-12-01")],
+    [["2024-01-03 10:00:00 +0100", "2024-01-03 10:00+9:00"], days("2024-01-03T09:00Z", "2024-01-03T01:00Z")],
+    [["2024-01-03 10:05 PM", "2024-01-03 12:05 AM"], days("2024-01-03T22:05Z", "2024-01-03T00:05Z")],
+    [
+      ["10:30 PM", "6:15 AM"],
+      [22.5, 6.25],
+    ],
+    [
+      ["2009-10", "2010-11", "2011-12"],
+      ["2009-10", "2010-11", "2011-12"],
+    ],
+    [
+      ['"EU"', '"NA"', '"AS"'],
+      ["EU", "NA", "AS"],
+    ],
+  ])("%j are read", async (cells, wanted) => {
+    expect(valuesOf(await read(withCells(cells)))).toEqual(wanted);
+  });
+
+  test("20240131 is the day before 20240201", async () => {
+    const x = ["20240129", "20240130", "20240131", "20240201", "20240202"];
+    const result = await fit("y ~ x", { x: x.map(Number), y: [0, 2.01, 4, 5.99, 8] });
+    expectWithin(result.parameters.x.mean, 2, 0.02);
+  });
+
+  test("cells with two readings are refused until an option settles them", async () => {
+    const thousands = withCells(["300", "1.200", "2.400"], "\t");
+    expect((await errorOf(async () => valuesOf(await read(thousands)))).message).toContain("{ decimal:");
+    expect(valuesOf(await read(thousands, { decimal: "," }))).toEqual([300, 1200, 2400]);
+    const short = withCells(["24/01/13", "24/02/14"]);
+    expect((await errorOf(async () => valuesOf(await read(short)))).message).toContain('{ dates: "ymd" }');
+    expect(valuesOf(await read(short, { dates: "ymd" }))).toEqual(days("2024-01-13", "2024-02-14"));
+  });
+
+  test("no cell overrules the decimal option", async () => {
+    const data = () => read(withCells(["1.200", "950.5", "2.400"], ";"), { decimal: "," });
+    expect((await errorOf(async () => check("y ~ x", await data()))).message).toContain("950.5");
+  });
+
+  test("a code for missing values is named, and the missing option settles it for prediction too", async () => {
+    const data = { x: [1, 2, -999, 4, 5, -999, 7], y: [2, 4.1, 6, 7.9, 10, 12, 14.1] };
+    expect(check("y ~ x", data).warnings).toMatchObject([
+      { code: "missing-code", message: expect.stringContaining("-999") },
+    ]);
+    const result = load(JSON.stringify(await fit("y ~ x", data, { missing: ["-999"] })));
+    expectWithin(result.parameters.x.mean, 2, 0.05);
+    expect(result.predict({ x: [-999] }).mean[0]).toBeNaN();
+  });
+
+  test("new rows are read with the fit's decimal mark and order of dates", async () => {
+    const rows = [
+      "1;13/02/2024;1.000,5",
+      "2;01/02/2024;2.000",
+      "4;20/03/2024;4.100",
+      "3;02/02/2024;2.900",
+      "7;09/03/2024;7.000",
+    ];
+    const result = load(JSON.stringify(await fit("y ~ x + d", await read(lines("y;d;x", rows)))));
+    expect(result.summary().guessed).toEqual({ decimal: "," });
+    expect(result.predict(await read("x,d\n1.500,03/02/2024\n", { everyRow: true }))).toEqual(
+      result.predict({ x: [1500], d: ["2024-02-03"] }),
+    );
+  });
+});
+
+describe("text", () => {
+  test.each([
+    ["windows-1252", ["São Tomé", "pão", "Assunção"]],
+    ["windows-1252", ["süß", "größer", "kühl"]],
+  ])("%s labels %j are kept, and the guess is reported", async (encoding, labels) => {
+    const data = await read(iconv.encode(withCells([...labels, ...labels]), encoding));
+    expect(valuesOf(data).slice(0, 3)).toEqual(labels);
+    expect(
+      iconv.decode(iconv.encode(labels.join(), encoding), (await fit("y ~ x", data)).summary().guessed.encoding),
+    ).toBe(labels.join());
+  });
+
+  test.each(["utf-8", "windows-1252"])("a first accent far into a %s file is read", async (encoding) => {
+    const content = iconv.encode(withCells([...column(20_000, () => "plain"), "café"]), encoding);
+    expect(valuesOf(await read(content)).at(-1)).toBe("café");
+  });
+
+  test("a wrong encoding is refused before it can merge labels", async () => {
+    const content = iconv.encode(withCells(["Bär", "Bür", "Bär"]), "windows-1252");
+    expect((await errorOf(async () => valuesOf(await read(content, { encoding: "utf-8" })))).message).toContain(
+      "encoding",
+    );
+  });
+
+  test("ditto marks swallow no rows", async () => {
+    expect((await read(withCells(["dry", '"', "wet", '"', "dry"], "\t"))).y).toHaveLength(5);
+  });
+});
+
+describe("layouts", () => {
+  test.each([
+    ["r.txt", '"y" "x"\n"1" 3 10\n"2" 1 25\n"3" 7 4\n'],
+    ["aligned.txt", "   y    x\n   3   10\n   1   25\n   7    4\n"],
+    ["upper.csv", "Y,X\n3,10\n1,25\n7,4\n"],
+    ["packed.csv.gz", gzipSync(withCells([10, 25, 4]))],
+    ["pandas.json", '{"y":{"0":3,"1":1,"2":7},"x":{"0":10,"1":25,"2":4}}'],
+  ])("%s is read", async (name, content) => {
+    expect(valuesOf(await read(content, { columns: ["y", "x"] }, name))).toEqual([10, 25, 4]);
+  });
+
+  test("a column in another case does not take a coefficient's name", async () => {
+    const { parameters } = await fit("y ~ x*b", { x: [1, 2, 3, 5], B: [9, 1, 4, 4], y: [2, 4.1, 5.9, 10] });
+    expectWithin(parameters.b.mean, 2, 0.1);
+  });
+
+  test("a fault's line counts the line breaks inside cells", async () => {
+    expect((await errorOf(() => read('y,x,z\n1,2,"a\nb"\n3,4\n5,6,c\n'))).message).toContain("Line 4");
+  });
+
+  test("a last row with an empty cell is kept for prediction", async () => {
+    expect(valuesOf(await read("town,x\nLeeds,1\nSt Ives,\n", { everyRow: true }))).toEqual([1, NaN]);
+  });
+
+  test.each([
+    ["Stata", "<stata_dta><header>"],
+    ["SPSS", "$FL2@(#) SPSS DATA FILE"],
+    ["Parquet", "PAR1\x15\x04\x15"],
+  ])("a %s file is told what it is", async (format, opening) => {
+    expect((await errorOf(() => read(opening))).message).toContain(format);
+  });
+});
+
+describe("workbooks", () => {
+  test.each(["autosum", "chart-tab", "side-note"])("%s has six rows of data", async (name) => {
+    expect((await fit("y ~ x", await workbook(name))).summary().rows.used).toBe(6);
+  });
+
+  test("a merged cell fills its rows", async () => {
+    expect(valuesOf(await workbook("merged"), "g")).toEqual(["dry", "dry", "dry", "wet", "wet", "wet"]);
+  });
+
+  test("a formula's error is named", async () => {
+    expect((await errorOf(async () => check("y ~ x", await workbook("error-cell")))).message).toContain("#REF");
+  });
+
+  test("durations are hours, and dates may count from 1904", async () => {
+    expect(valuesOf(await workbook("duration"), "y")).toEqual([0.75, 26.5]);
+    expect(valuesOf(await workbook("date1904"))).toEqual(days("2024-03-09", "2024-03-20"));
+  });
+});
