@@ -11,6 +11,8 @@ const FORMULA_ERROR = /^#(?:REF!|DIV\/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#
 /** How an accounting format pads the dash that it writes for zero. */
 const PADDED_DASH = /^ +- {2,}$/;
 
+export const isMissingValue = (text: string) => MISSING.test(text) || MISSING_VALUE.test(text);
+
 /** The codes for a missing value that are numbers. */
 export function numericCodes(missing: ReadingOptions["missing"] = []): number[] {
   return missing.flatMap(

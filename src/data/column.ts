@@ -50,7 +50,7 @@ function guessKind(cells: Cells): ColumnKind {
   if (words && texts.every((text) => booleanParser.parse(text) >= 0) && cells.values.every(isBinary)) return "boolean";
   if (cells.kinds.has("date")) return "date";
   if (areSplitYears(texts)) return "text";
-  const first = texts.find((text) => /\d/.test(text) && (isNumber(text) || isDate(text)));
+  const first = texts.find((text) => /\p{Nd}/u.test(text) && (isNumber(text) || isDate(text)));
   if (first !== undefined && !isNumber(first)) return "date";
   return first !== undefined || cells.kinds.has("number") || texts.length === 0 ? "number" : "text";
 }

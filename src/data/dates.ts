@@ -1,10 +1,8 @@
 import { utc } from "@date-fns/utc";
 import { parse } from "date-fns/parse";
-import { parseISO } from "date-fns/parseISO";
 import type { DateOrder } from "../ir/design.ts";
 
 export const DAY = 86_400_000;
-const ISO = /^\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d[\d:.,]*)?)?$/;
 const ZONE = /(?<=:\d\d(?:[.,]\d+)?(?:\s?[ap]m)?) ?(?:Z|UTC|GMT|(?:UTC|GMT)?([+-])([01]?\d)(?::?([0-5]\d))?)$/i;
 const TIME = /(?:^|[T\s,]+)(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s?(?:([ap])\.?m\.?)?$/i;
 /** date-fns puts a two-digit year within fifty of this one, which gives 1969 to 2068. */
@@ -19,6 +17,7 @@ const FORMATS = new Map<string, string | Record<DateOrder, string>>([
   ["9 a 9", "d MMMM yy"],
   ["a 9 Y", "MMMM d yyyy"],
   ["Y a 9", "yyyy MMMM d"],
+  ["Y 9", "yyyy M"],
   ["a Y", "MMMM yyyy"],
   ["a 9", "MMMM yy"],
   ["YY", "yyyyMMdd"],
@@ -37,22 +36,30 @@ function parseDay(text: string, order: DateOrder): number {
   const formats = FORMATS.get(shape);
   const format = typeof formats === "object" ? formats[order] : formats;
   // A month with a bare number, as in May 5 or Mar1, is more often a label or a day than a year.
-  if (!format || (shape === "a 9" && !/[-/]\d\d$/.test(text))) return NaN;
+  if (!format || (shape === "Y 9" && !/^\d{4}-\d\d$/.test(text)) || (shape === "a 9" && !/[-/]\d\d$/.test(text)))
+    return NaN;
   return parse(words, format, PIVOT, { in: utc }).getTime();
 }
 
-/** A time of day or a duration, in hours, or NaN. */
-export function parseHours(text: string): number {
-  const [whole, hours, minutes, seconds = "0", half] = TIME.exec(text) ?? [];
-  if (whole !== text || !/^\d/.test(text) || (half && Number(hours) > 12)) return NaN;
+function hoursIn([, hours, minutes, seconds = "0", half]: RegExpExecArray): number {
+  if (half && Number(hours) > 12) return NaN;
   const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours);
   return hour + Number(minutes) / 60 + Number(seconds.replace(",", ".")) / 3600;
 }
 
+/** A time of day or a duration, in hours, or NaN. */
+export function parseHours(text: string): number {
+  const time = /^\d/.test(text) && TIME.exec(text);
+  return time && time.index === 0 ? hoursIn(time) : NaN;
+}
+
+const offsetIn = ([, sign, hours = "0", minutes = "0"]: RegExpExecArray) =>
+  ((sign === "-" ? -1 : 1) * (60 * Number(hours) + Number(minutes))) / 1440;
+
 /** How far a stamp says that its clock is ahead of UTC, in days, or NaN if it does not say. */
 export function offsetOf(text: string): number {
-  const [zone, sign, hours = 0, minutes = 0] = ZONE.exec(text) ?? [];
-  return zone ? ((sign === "-" ? -1 : 1) * (60 * Number(hours) + Number(minutes))) / 1440 : NaN;
+  const zone = ZONE.exec(text);
+  return zone ? offsetIn(zone) : NaN;
 }
 
 /**
@@ -64,15 +71,14 @@ export function dateParser(order: DateOrder): (text: string) => number {
   const spelt = (text: string) => {
     const time = TIME.exec(text);
     const day = text.slice(0, time?.index);
-    const hours = time ? parseHours(time[0].replace(/^\D+/, "")) : 0;
+    const hours = time ? hoursIn(time) : 0;
     if (!days.has(day)) days.set(day, parseDay(day, order));
     return hours <= 24 ? days.get(day)! + Math.round((hours * DAY) / 24) : NaN;
   };
   return (text) => {
     if (text.length > 50) return NaN;
-    const local = text.replace(ZONE, "");
-    const time = ISO.test(local) ? parseISO(local, { in: utc }).getTime() : spelt(local);
-    return (time - (local === text ? 0 : Math.round(offsetOf(text) * DAY))) / DAY;
+    const zone = ZONE.exec(text);
+    return (zone ? spelt(text.slice(0, zone.index)) - Math.round(offsetIn(zone) * DAY) : spelt(text)) / DAY;
   };
 }
 

@@ -14,7 +14,7 @@ const PATTERNS = { ".": pattern(".", `,${SPACERS}`), ",": pattern(",", `.${SPACE
 /** The number that `text` spells with this decimal mark, or NaN. */
 export function parseNumber(text: string, mark: DecimalMark): number {
   if (mark === "." && PLAIN.test(text)) return Number(text);
-  const signed = text.replace(/[−–]/g, "-");
+  const signed = text.replace(/[−–]/g, "-").replace(/[＋-９]/g, (wide) => wide.normalize("NFKC"));
   if (!PATTERNS[mark].test(signed)) return NaN;
   return Number(signed.replace(mark === "." ? /[^\d.eE+-]/g : /[^\d,eE+-]/g, "").replace(",", "."));
 }

@@ -12,7 +12,7 @@ export function readText(
   return withBytes(source, async (bytes) => {
     let text = "";
     for await (const chunk of decoded(bytes, encoding)) {
-      if (encoding === undefined) refuseGarbled(chunk, `The file ${nameOf(source)}`);
+      if (encoding === undefined) refuseGarbled(chunk, () => `The file ${nameOf(source)}`);
       if ((text += chunk).length > limit)
         fail("limit", `Cannot read ${nameOf(source)}: it is longer than ${limit} characters.`);
     }

@@ -43,12 +43,27 @@ describe("rows that summarise the others", () => {
     expect(codesOf(check("y ~ x", data))).toContain("footer");
   });
 
+  test("among rows to predict, a total keeps its place and has no prediction", async () => {
+    const text = lines(
+      "d,y",
+      column(6, (i) => `2024-01-1${i},${i % 4}`),
+      "Total,7",
+    );
+    const result = await fit("y ~ d", await read(text));
+    const { mean } = result.predict(await read(text, { everyRow: true, columns: ["d"] }));
+    expect(Array.from(mean, Number.isNaN)).toEqual([...column(6, () => false), true]);
+  });
+
   test("no row of data is taken for one", async () => {
     const { normal, uniform } = generator(1);
     const kinds = [() => Math.floor(6 * uniform()), () => Math.exp(2 * normal()).toFixed(1), () => normal().toFixed(2)];
     for (let trial = 0; trial < 300; trial++) {
       const rows = column(3 + (trial % 20), (row) => `s${row},${kinds[trial % 3]()},${kinds[(trial >> 1) % 3]()}`);
       expect((await read(lines("shop,x,y", rows))).x).toHaveLength(rows.length);
+    }
+    for (let trial = 0; trial < 300; trial++) {
+      const scores = column(40, () => Math.floor(7 * uniform()) - 3);
+      expect((await read(lines("x", scores))).x).toHaveLength(40);
     }
     expect((await read("x\n49999.80\n49999.67\n-0.01\n")).x).toHaveLength(3);
   });
@@ -163,6 +178,9 @@ describe("layouts", () => {
   test.each([
     ["r.txt", '"y" "x"\n"1" 3 10\n"2" 1 25\n"3" 7 4\n'],
     ["aligned.txt", "   y    x\n   3   10\n   1   25\n   7    4\n"],
+    ["units.csv", "y,x\nkg,°C\n3,10\n1,25\n7,4\n"],
+    ["wide.csv", "y,x\n3,１０\n1,２５．０\n7,４\n"],
+    ["python.json", '{"y": [3, NaN, 7], "x": [10, 25, 4]}'],
     ["upper.csv", "Y,X\n3,10\n1,25\n7,4\n"],
     ["packed.csv.gz", gzipSync(withCells([10, 25, 4]))],
     ["pandas.json", '{"y":{"0":3,"1":1,"2":7},"x":{"0":10,"1":25,"2":4}}'],

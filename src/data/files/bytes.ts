@@ -66,11 +66,11 @@ export async function* decoded(
     const next = await rest.next();
     if (next.done) return;
     const text = plain.decode(next.value);
-    const first = text.search(/[^\t-~]/);
-    if (first < 0) {
+    if (text.length === next.value.length && !text.includes("\0") && !text.includes("\ufffd")) {
       yield text;
       continue;
     }
+    const first = text.search(/[^\t-~]/);
     // An even start keeps UTF-16 in step.
     const start = Math.max(0, first - DETECTION_BYTES / 2) & ~3;
     let opening;
@@ -93,8 +93,8 @@ export async function* decoded(
 }
 
 /** Refuses text in which the decoder met bytes that it could not read, since labels that differ there would merge. */
-export function refuseGarbled(text: string, place: string): void {
+export function refuseGarbled(text: string, place: () => string): void {
   if (!text.includes("\ufffd") && !text.includes("\0")) return;
   const advice = 'If it is text, name its encoding, as in { encoding: "windows-1252" } or { encoding: "utf-16le" }.';
-  fail("encoding", `${place} has bytes that are not text in the encoding that it was read in.`, undefined, advice);
+  fail("encoding", `${place()} has bytes that are not text in the encoding that it was read in.`, undefined, advice);
 }

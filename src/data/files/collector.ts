@@ -34,6 +34,7 @@ export class Collector {
     if (this.mark !== "." && cell.includes(".")) return NaN;
     const text = this.mark === "," ? cell.replace(",", ".") : cell;
     if (first === ZERO && text.length > 1 && text.charCodeAt(1) !== POINT) return NaN;
+    if (text.length === 1) return first === MINUS ? NaN : first - ZERO;
     const value = Number(text);
     return Math.abs(value) < 1e15 ? value : NaN;
   }
@@ -41,7 +42,7 @@ export class Collector {
   /** At a second spelling of one fraction, the first is put back and both are kept as text. */
   private isRespelt(value: number, cell: string): boolean {
     const first = this.spellings.get(value) ?? this.spellings.set(value, cell).get(value);
-    if (first === cell || this.texts.has(cell)) return first !== cell;
+    if (first === cell) return false;
     this.cells = (this.cells ?? Array.from(this.numbers.subarray(0, this.length))).map((held) =>
       held === value ? first : held,
     );
@@ -49,9 +50,14 @@ export class Collector {
   }
 
   push(cell: unknown): void {
+    const known = this.cells && this.texts.get(cell as string);
+    if (known) return void this.cells!.push(known);
     const value = typeof cell === "string" ? this.plain(cell) : typeof cell === "number" ? cell : NaN;
     const respelt =
-      this.spellings.size < FEW_LABELS && typeof cell === "string" && value % 1 && this.isRespelt(value, cell);
+      this.spellings.size < FEW_LABELS &&
+      typeof cell === "string" &&
+      Math.floor(value) < value &&
+      this.isRespelt(value, cell);
     if (
       (!Number.isNaN(value) && !respelt) ||
       cell === "" ||
@@ -70,14 +76,13 @@ export class Collector {
     }
     this.cells ??= Array.from(this.numbers.subarray(0, this.length));
     if (typeof cell !== "string") return void this.cells.push(cell);
+    if (DITTO.test(cell)) return void this.cells.push(this.cells.at(-1));
+    refuseGarbled(cell, () => `Row ${this.cells!.length + 1} of column ${quote(this.name)}`);
     // One copy of each text. A slice of the file would keep its whole chunk alive.
-    if (!this.texts.has(cell)) {
-      if (DITTO.test(cell)) return void this.cells.push(this.cells.at(-1));
-      refuseGarbled(cell, `Row ${this.cells.length + 1} of column ${quote(this.name)}`);
-      const copy = structuredClone(cell);
-      this.texts.set(copy, copy === QUOTED_NA ? "NA" : copy);
-    }
-    this.cells.push(this.texts.get(cell));
+    const copy = structuredClone(cell);
+    const text = copy === QUOTED_NA ? "NA" : copy;
+    this.texts.set(copy, text);
+    this.cells.push(text);
   }
 
   finish(): Float64Array | unknown[] {

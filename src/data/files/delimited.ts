@@ -22,7 +22,11 @@ const OPENING_CHARACTERS = 1 << 16;
 /** A row longer than this is a quote that was never closed. */
 const LONGEST_ROW = 1 << 22;
 
-const occurrences = (text: string, part: string) => text.split(part).length - 1;
+function occurrences(text: string, part: string): number {
+  let found = 0;
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) found++;
+  return found;
+}
 
 /** Rewrites whole lines as standard CSV. Doing so twice changes nothing. */
 function standardised(lines: string, { delimiter, aligned, dittos }: Dialect): string {
@@ -31,9 +35,9 @@ function standardised(lines: string, { delimiter, aligned, dittos }: Dialect): s
     : lines;
   if (dittos)
     text = text.replace(/"/g, (quote, at: number) =>
-      [text[at - 1], text[at + 1]].every((side = "\n") => side === delimiter || side === "\n") ? "〃" : quote,
+      [text[at - 1], text[at + 1]].every((side) => !side || side === delimiter || side === "\n") ? "〃" : quote,
     );
-  return text.includes('"NA"') ? text.replace(/(?<!")"NA"(?!")/g, `"${QUOTED_NA}"`) : text;
+  return text.includes('NA"') ? text.replace(/(?<!")"NA"(?!")/g, `"${QUOTED_NA}"`) : text;
 }
 
 /** Parses the whole lines of some text. */
@@ -45,9 +49,10 @@ function split(pending: string, dialect: Dialect, isLast: boolean, preview = 0) 
     string[]
   >;
   const { data: rows, errors, meta } = parsed;
-  const lines = text.includes('"')
-    ? rows.map((row) => row.reduce((total, cell) => total + (cell.includes("\n") ? occurrences(cell, "\n") : 0), 1))
-    : undefined;
+  const lines =
+    text.includes('"') && (isLast || occurrences(text, "\n") > rows.length)
+      ? rows.map((row) => row.reduce((total, cell) => total + (cell.includes("\n") ? occurrences(cell, "\n") : 0), 1))
+      : undefined;
   // A stray pair of quotes swallows lines that each have a whole row's delimiters.
   const isSwallowing = (row: string[]) =>
     row.length > 1 &&

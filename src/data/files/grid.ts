@@ -6,8 +6,8 @@ import { readingOf, type ReadingOptions } from "../reading.ts";
 import { FILE_NOTES, type FileNotes, namesFor } from "../table.ts";
 import { refuseGarbled } from "./bytes.ts";
 import { Collector } from "./collector.ts";
-import { findHeader, isBlank, namesIn, type Row, widthOf } from "./header.ts";
-import { BOTTOM_ROWS, findSummaries, TOP_ROWS } from "./totals.ts";
+import { findHeader, isBlank, namesIn, type Row, startsWithUnits, widthOf } from "./header.ts";
+import { BOTTOM_ROWS, findSummaries, isSummaryLabel, TOP_ROWS } from "./totals.ts";
 
 /** A column of plain numbers is a `Float64Array`, with NaN where a cell was empty. Any other keeps its cells. */
 export type Columns = Record<string, Float64Array | unknown[]>;
@@ -49,6 +49,7 @@ export class Grid {
   private readonly width: number;
   private readonly mark?: DecimalMark;
   private readonly doubtPoints: boolean;
+  private readonly hasUnits: boolean;
   private readonly collectors: Collector[];
   private rows = 0;
   private readonly first: Row[] = [];
@@ -69,18 +70,19 @@ export class Grid {
   ) {
     const { index } = findHeader(opening, options.columns);
     if (index < 0) fail("no-rows", "The file is empty.");
-    this.above = index + 1;
+    this.hasUnits = startsWithUnits(opening.slice(index + 1));
+    this.above = index + 1 + Number(this.hasUnits);
     this.names = [...(layout?.rowNames ? [""] : []), ...namesIn(opening[index])];
     this.width = widthOf(this.names);
     if (this.width > LIMITS.columnsInData) fail("limit", `A file may have ${count(LIMITS.columnsInData, "column")}.`);
     const found = options.columns?.flatMap((name) => namesFor(name, this.names));
-    if (found?.length !== options.columns?.length || !found) refuseGarbled(this.names.join(), "The header");
+    if (found?.length !== options.columns?.length || !found) refuseGarbled(this.names.join(), () => "The header");
     const wanted = new Set(found ?? this.names);
     const positions = [...this.names.keys()].filter(
       (position) => this.names[position] !== "" && wanted.has(this.names[position]),
     );
     const commasBetween = layout?.delimiter === "," && this.width > 1;
-    const body = opening.slice(index + 1);
+    const body = opening.slice(this.above);
     // In rows to predict, a cell such as 1.500 is left for the fit's own mark to settle.
     const defers = options.everyRow && body.some((row) => positions.some((at) => GROUPED.test(String(row[at]))));
     this.doubtPoints = layout !== undefined && !commasBetween;
@@ -126,7 +128,7 @@ export class Grid {
     const line = this.nextLine;
     this.nextLine += lines;
     if (this.above > 0) {
-      if (--this.above === 0) this.headerLine = line;
+      if (--this.above === Number(this.hasUnits)) this.headerLine = line;
       return;
     }
     const { width } = this;
@@ -170,7 +172,12 @@ export class Grid {
       this.keep(this.notes.shift()!.row);
     const warnings: Warning[] = [];
     const all = this.collectors.map((collector) => collector.finish());
-    const summaries = options.everyRow ? [] : this.summaryRows(all);
+    const found = this.summaryRows(all);
+    const summaries = options.everyRow ? [] : found;
+    // Among rows to predict, a total keeps its place, and its label is no value.
+    for (const row of options.everyRow ? found : [])
+      for (const cells of all) if (isSummaryLabel(cells[row])) cells[row] = NaN;
+    if (this.hasUnits) warnings.push({ code: "footer", message: "Left out the line under the header, as units." });
     if (summaries.length > 0) {
       const rows = `${summaries.length > 1 ? "rows" : "row"} ${listOf(summaries.map((row) => String(row + 1)))}`;
       warnings.push({ code: "footer", message: `Left out ${rows} of the data, as a total or summary of the others.` });

@@ -6,7 +6,10 @@ import type { Columns, FileColumns, GridOptions } from "./grid.ts";
 
 function parseOrExplain(text: string, place: string): unknown {
   try {
-    return JSON.parse(text);
+    // Python writes a missing number as NaN.
+    return JSON.parse(
+      text.includes("NaN") ? text.replace(/("(?:[^"\\]|\\.)*")|NaN/g, (_, quoted?: string) => quoted ?? "null") : text,
+    );
   } catch (error) {
     fail("json", `${place} is not valid JSON: ${(error as Error).message.slice(0, 120)}.`);
   }
@@ -53,7 +56,8 @@ export function parseJson(text: string, options: GridOptions, isLines = looksLik
   const table = new Table((isObject(data) ? tableIn(data) : data) as Data);
   const wanted = options.columns?.flatMap((name) => table.spelling(name) ?? []) ?? table.names;
   const columns: Columns = Object.fromEntries(wanted.map((name) => [name, table.cells(name) as unknown[]]));
-  if (text.includes("\ufffd")) for (const name of wanted) refuseGarbled(columns[name].join(), `Column ${quote(name)}`);
+  if (text.includes("\ufffd"))
+    for (const name of wanted) refuseGarbled(columns[name].join(), () => `Column ${quote(name)}`);
   const notes: FileNotes = {
     reading: readingOf(options),
     names: table.names,

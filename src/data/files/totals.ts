@@ -9,9 +9,13 @@ const CHANCE = 1e-5;
 /** How much likelier a summary is than a row of data to look unlike its neighbours. */
 const ODD_LOOK = 1000;
 const FEWEST_ROWS = 2;
+/** A column is given up if this many seeming subtotals could all be chance, as among zeros and ones. */
+const MOST_UNSURE = 100;
 const TOTAL = /^(?:grand |sub)?totals?:?$/i;
 const SUMMARY =
   /^(?:(?:grand |sub)?totals?|sum|all|overall|average|avg|mean|median|min|max|count|n|sd|std\.? ?dev\.?|stdev)\b/i;
+
+export const isSummaryLabel = (cell: unknown) => typeof cell === "string" && TOTAL.test(cell.trim());
 
 /** The size of a number's last digit that is not zero. */
 function lastDigit(value: number): number {
@@ -38,7 +42,7 @@ class Moments {
       total += value;
       sizes += Math.abs(value);
       squares += value * value;
-      largest = Math.max(largest, Math.abs(value));
+      if (Math.abs(value) > largest) largest = Math.abs(value);
     }
     return Object.assign(new Moments(), { count, nonZero, total, sizes, squares, largest }) as this;
   }
@@ -72,17 +76,22 @@ function numbersIn(cells: Float64Array | unknown[], mark: DecimalMark): Float64A
 }
 
 /** Rows that each close a run of others with its sum, if such runs fill the column. */
-function subtotalsIn(values: Float64Array, from: number, to: number): number[] {
+function subtotalsIn(values: Float64Array, from: number, to: number, largest: number): number[] {
   const rows: number[] = [];
   let chance = 1;
-  for (let row = from, start = from, total = 0; row < to; row++) {
-    if (!(total !== 0 && Math.abs(values[row] - total) <= 1e-9 * Math.abs(total))) {
-      total += values[row] || 0;
+  for (let row = from, start = from, total = 0, addends = 0; row < to; row++) {
+    const value = values[row] || 0;
+    // Where signs differ, a running sum keeps coming back, and meets values by chance.
+    if (value * total < 0 || Math.abs(total) > 1.001 * largest) return [];
+    if (total === 0 || Math.abs(value - total) > 1e-9 * Math.abs(total)) {
+      total += value;
+      addends += Number(value !== 0);
       continue;
     }
-    chance *= new Moments().add(values, start, row).chanceOfSum(values[row]);
-    rows.push(row);
-    [start, total] = [row + 1, 0];
+    if (addends >= FEWEST_ROWS) chance *= new Moments().add(values, start, row).chanceOfSum(value);
+    if (rows.push(row) === MOST_UNSURE && chance >= CHANCE) return [];
+    start = row + 1;
+    total = addends = 0;
   }
   return rows.length > 1 && rows.at(-1) === to - 1 && chance < CHANCE ? rows : [];
 }
@@ -147,9 +156,10 @@ export function findSummaries(
     subtotals.length > 0 &&
     Math.abs(subtotals.reduce((total, row) => total + values[row], 0) / values[to - 1] - 1) < 1e-9;
   const [within = []] = numeric
-    .map((values) => {
-      const before = subtotalsIn(values, from, to - 1);
-      return closesAll(values, before) ? [...before, to - 1] : subtotalsIn(values, from, to);
+    .map((values, i) => {
+      const { largest } = middle[i].add(values, 0, first).add(values, last, rows);
+      const before = subtotalsIn(values, from, to - 1, largest);
+      return closesAll(values, before) ? [...before, to - 1] : subtotalsIn(values, from, to, largest);
     })
     .filter(({ length }) => length > 0);
   return [...Array(from).keys(), ...within, ...Array.from({ length: rows - to }, (_, i) => to + i)];
