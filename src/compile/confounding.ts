@@ -77,9 +77,25 @@ export function confoundingWarning(terms: string[]): Warning {
 /** A multiplier's zero is far from its data once it is this many sds from their mean. */
 const FAR_ORIGIN = 10;
 
+/** Says where random effects are measured, once their slope's pivot has moved from zero. */
+function pivotWarning({ curves }: Design, { label, multiplier, lower }: CurveDesign): Warning[] {
+  const levels = lower?.find((term) => !curves[term.curves[0]].multiplier);
+  if (!levels || !multiplier) return [];
+  return [
+    {
+      code: "far-origin",
+      message: `${labelOf(multiplier)} is far from zero, so ${curves[levels.curves[0]].label} is each group's level at its mean, ${printNumber(levels.amount, 6)}, and is independent of ${label} there.`,
+      span: multiplier.span,
+      suggestion: "For another origin, subtract it in every term that has the column.",
+    },
+  ];
+}
+
 /** A varying slope with nothing to cancel it pivots about its column's zero, which is seldom meant if that is far off. */
-export function originWarnings({ curves }: Design, frame: Frame): Warning[] {
-  return curves.flatMap(({ label, multiplier }, i) => {
+export function originWarnings(design: Design, frame: Frame): Warning[] {
+  return design.curves.flatMap((curve, i) => {
+    const { label, multiplier, factor, lower } = curve;
+    if (factor !== undefined && lower) return pivotWarning(design, curve);
     const values = frame.curves[i].multiplier;
     if (!multiplier || !values) return [];
     const [centre, sd] = [mean(values), Math.sqrt(variance(values))];

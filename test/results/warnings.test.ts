@@ -99,7 +99,8 @@ test("a random slope in a calendar year pivots at its mean, and with no levels t
   }));
   const model = (slope) => `y ~ u(id) : prior=iid + v(id)*${slope} : prior=iid`;
   const [raw, centred] = [await fit(model("year"), rows), await fit(model("(year - 2015.5)"), rows)];
-  expect(codesOf(raw)).toEqual([]);
+  expect(raw.warnings).toMatchObject([{ code: "far-origin", message: expect.stringContaining("at its mean, 2015.5") }]);
+  expect(codesOf(centred)).toEqual([]);
   raw.predict(rows).mean.forEach((mean, row) => expectWithin(mean, centred.predict([rows[row]]).mean[0], 0.03));
   expect(check("y ~ v(id)*year : prior=iid", rows).warnings).toMatchObject([
     { code: "far-origin", suggestion: expect.stringContaining("(year - 2016)") },
