@@ -2,17 +2,17 @@ import type { Bound } from "../compile/bind.ts";
 import type { Data } from "../data/table.ts";
 import { heldOutDensities, passesOf } from "../engines/evidence/leave-one-out.ts";
 import { type Evidence, logMarginalOf } from "../engines/evidence/marginal.ts";
-import { Block } from "../engines/gaussian/block.ts";
-import { hyperDraws } from "../engines/sampler/collect.ts";
-import { workOf } from "../engines/sampler/schedule.ts";
+import { Block } from "../engines/blocks/block.ts";
+import { hyperDraws } from "../engines/chains/collect.ts";
+import { workOf } from "../engines/adapt/blocking.ts";
 import type { Work } from "../engines/work.ts";
 import { count, fail, quote, type Warning } from "../ir/diagnostics.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
 import { sum, variance } from "../math/statistics.ts";
 import { indices } from "../math/vectors.ts";
 import { Fitted } from "../results/fitted.ts";
-import { heldOutFromDraws } from "../results/held-out.ts";
-import { type HeldOut, heldOut } from "../results/pareto.ts";
+import { heldOutFromDraws } from "../results/diagnostics/held-out.ts";
+import { type HeldOut, heldOut } from "../results/diagnostics/pareto.ts";
 import { CompiledModel } from "./compile.ts";
 import { type FitOptions, priorsFrom } from "./options.ts";
 import { asPart, pace } from "./pace.ts";
@@ -63,20 +63,21 @@ function* heldOutInClosedForm({ sampler, chains }: Required<Run>, joint: Block, 
 
 function* score(run: Required<Run>, { frame, problem }: Bound, options: FitOptions): Work<Score> {
   const { sampler, record, fit } = run;
-  const { system, centre, updates } = sampler;
-  const joint = new Block(system, indices(updates.length));
+  const { system, centre, slices } = sampler;
+  const joint = new Block(system, indices(slices.length));
   const work = problem.likelihood ? Infinity : workOf(system, joint, centre);
-  const varies = updates.some(({ reference }) => reference.varies);
+  const varies = slices.some(({ pseudoTarget }) => pseudoTarget.varies);
   const passWork =
-    system.rows * (10 + system.linear.count + 10 * updates.length) +
-    sum(centre.nodes.map(({ basis }, i) => (basis.columns ? basis.size * system.sums[i].sites.count : 0)));
+    system.rows * (10 + system.linear.count + 10 * slices.length) +
+    sum(centre.solvers.map(({ basis }, i) => (basis.columns ? basis.size * system.sums[i].sites.count : 0)));
   const affordable =
     work < Infinity
       ? Math.min(MOST_WORK / (work + passesOf(joint, centre.clone()) * passWork), MOST_HELD / system.rows)
       : 0;
   const exact = !varies && work < Infinity;
   // With a value at each site, one row can matter too much for plain importance sampling, so more work is worth it.
-  const closedForm = exact || affordable >= FEWEST_SETTINGS / (centre.nodes.some(({ variances }) => variances) ? 4 : 1);
+  const closedForm =
+    exact || affordable >= FEWEST_SETTINGS / (centre.solvers.some(({ variances }) => variances) ? 4 : 1);
   const rows = closedForm
     ? yield* heldOutInClosedForm(run, joint, exact ? 1 : Math.min(MOST_SETTINGS, Math.floor(affordable)))
     : yield* heldOutFromDraws(

@@ -1,7 +1,7 @@
 import { bind, type Bound } from "../compile/bind.ts";
 import { outlinePlan } from "../compile/plan.ts";
-import { isUsualCoefficient } from "../compile/products.ts";
-import { resolveSpec, type Spec } from "../compile/spec.ts";
+import { isUsualCoefficient } from "../compile/resolve/products.ts";
+import { resolveSpec, type Spec } from "../compile/resolve/spec.ts";
 import { type Data, Table } from "../data/table.ts";
 import { parse } from "../dsl/parse.ts";
 import type { ColumnUse, Guesses, Plan, RowCount } from "../ir/design.ts";

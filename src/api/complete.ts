@@ -1,6 +1,6 @@
 import { FUNCTIONS } from "../compile/functions.ts";
-import { SETTING_NAMES } from "../compile/settings.ts";
-import { OPTIONS } from "../compile/terms.ts";
+import { SETTING_NAMES } from "../compile/resolve/settings.ts";
+import { OPTIONS } from "../compile/resolve/terms.ts";
 import { type Token, tokenize } from "../dsl/highlight.ts";
 import { FAMILIES } from "../families/index.ts";
 import { DISTRIBUTIONS } from "../ir/distributions.ts";

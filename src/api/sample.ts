@@ -1,10 +1,10 @@
 import type { Bound } from "../compile/bind.ts";
-import type { Settings } from "../compile/settings.ts";
-import type { ChainRecord } from "../engines/sampler/record.ts";
-import { prepareSampler, summariseChains } from "../engines/sampler/run.ts";
-import type { Sampler } from "../engines/sampler/sampler.ts";
-import { checkRoom } from "../engines/sampler/storage.ts";
-import { smooth } from "../engines/smoothing/run.ts";
+import type { Settings } from "../compile/resolve/settings.ts";
+import type { ChainRecord } from "../engines/chains/record.ts";
+import { prepareSampler, summariseChains } from "../engines/chains/run.ts";
+import type { Sampler } from "../engines/steps/sampler.ts";
+import { checkRoom } from "../engines/chains/storage.ts";
+import { smooth } from "../engines/smoothers/run.ts";
 import type { Work } from "../engines/work.ts";
 import type { Estimated } from "../ir/posterior.ts";
 import { recordOf } from "../results/finish.ts";

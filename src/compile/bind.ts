@@ -6,21 +6,21 @@ import { LIMITS } from "../ir/limits.ts";
 import type { Problem } from "../ir/problem.ts";
 import type { SmoothingProblem } from "../ir/smoothing.ts";
 import { mean } from "../math/statistics.ts";
-import { confoundedTerms, confoundingWarning, originWarnings } from "./confounding.ts";
+import { confoundedTerms, confoundingWarning, originWarnings } from "./design/confounding.ts";
 import { findLowerTerms } from "./defaults/lower-terms.ts";
 import { responseScale } from "./defaults/scales.ts";
-import { DesignBuilder, isOnLabels } from "./design.ts";
+import { DesignBuilder, isOnLabels } from "./design/builder.ts";
 import { type Need, needsOf } from "./evaluate.ts";
-import { outcomeOf } from "./family.ts";
-import { buildFrame, type Frame } from "./frame.ts";
-import { bindLinear, hasFreeIntercept, writtenPriors } from "./linear.ts";
+import { outcomeOf } from "./resolve/family.ts";
+import { buildFrame, type Frame } from "./design/frame.ts";
+import { bindLinear, hasFreeIntercept, writtenPriors } from "./design/linear.ts";
 import { planOf } from "./plan.ts";
-import { PriorBook } from "./priors.ts";
-import { readResponse } from "./response.ts";
-import { type Selection, selectRows } from "./rows.ts";
-import { separationWarnings } from "./separation.ts";
-import { smoothingPlan } from "./smoothers.ts";
-import type { Spec } from "./spec.ts";
+import { PriorBook } from "./design/priors.ts";
+import { readResponse } from "./design/response.ts";
+import { type Selection, selectRows } from "./design/rows.ts";
+import { separationWarnings } from "./design/separation.ts";
+import { smoothingPlan } from "./resolve/smoothers.ts";
+import type { Spec } from "./resolve/spec.ts";
 
 /** A model bound to its data. */
 export interface Bound {

@@ -2,7 +2,7 @@ import { dateOf, DAY } from "../data/dates.ts";
 import { fail, nearest, quote } from "../ir/diagnostics.ts";
 import { type Call, childrenOf, type Expression, type Operator } from "../ir/model.ts";
 import { printExpression } from "../ir/print.ts";
-import { spellingFromR } from "./r-spellings.ts";
+import { spellingFromR } from "./resolve/r-spellings.ts";
 
 interface BuiltIn {
   apply(a: number, b: number): number;

@@ -5,10 +5,10 @@ import { distribution, printDistribution } from "../ir/distributions.ts";
 import { printNumber } from "../ir/print.ts";
 import { amplitudeNameOf, keyOf, type Structure } from "../ir/prior.ts";
 import type { Hyper, Normal } from "../ir/problem.ts";
-import { structureKindOf } from "./prior-call.ts";
-import { smoothingPlan } from "./smoothers.ts";
-import type { Spec } from "./spec.ts";
-import type { WrittenHyper } from "./values.ts";
+import { structureKindOf } from "./resolve/prior-call.ts";
+import { smoothingPlan } from "./resolve/smoothers.ts";
+import type { Spec } from "./resolve/spec.ts";
+import type { WrittenHyper } from "./resolve/values.ts";
 
 const BACKENDS = {
   basis: "a basis, cut to the functions that the data can see",

@@ -14,8 +14,8 @@ export const binomial: Family = {
   start: (y, trials) => Math.log((y + 0.5) / (trials - y + 0.5)),
   logKernel: (y, logit, trials) => y * logit - trials * softplus(logit),
   logConstant: (y, trials) => logGamma(trials + 1) - logGamma(y + 1) - logGamma(trials - y + 1),
-  slope: (y, logit, trials) => y - trials * logistic(logit),
-  curvature: (_y, logit, trials) => trials * logistic(logit) * logistic(-logit),
+  score: (y, logit, trials) => y - trials * logistic(logit),
+  information: (_y, logit, trials) => trials * logistic(logit) * logistic(-logit),
   variance: (logit, trials) => trials * logistic(logit) * logistic(-logit),
   cdf: (y, logit, trials) => (y >= trials ? 1 : betaCdf(logistic(-logit), trials - y, y + 1)),
 };

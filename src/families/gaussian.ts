@@ -12,8 +12,8 @@ export const gaussian: Family = {
   start: (y) => y,
   logKernel: (y, mean, weight, values) => (-weight * (y - mean) ** 2) / (2 * values[0]),
   logConstant: (_y, weight, values) => -(LOG_TWO_PI + Math.log(values[0] / weight)) / 2,
-  slope: (y, mean, weight, values) => (weight * (y - mean)) / values[0],
-  curvature: (_y, _mean, weight, values) => weight / values[0],
+  score: (y, mean, weight, values) => (weight * (y - mean)) / values[0],
+  information: (_y, _mean, weight, values) => weight / values[0],
   variance: (_mean, weight, values) => values[0] / weight,
   cdf: (y, mean, weight, values) => normalCdf((y - mean) * Math.sqrt(weight / values[0])),
 };

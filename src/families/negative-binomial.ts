@@ -11,8 +11,8 @@ export const negativeBinomial: Family = {
   logKernel: (y, logMean, _size, values) => y * logMean - (y + values[0]) * Math.log1p(Math.exp(logMean) / values[0]),
   logConstant: (y, _size, values) =>
     logGamma(y + values[0]) - logGamma(values[0]) - logGamma(y + 1) - y * Math.log(values[0]),
-  slope: (y, logMean, _size, values) => (y - Math.exp(logMean)) / (1 + Math.exp(logMean) / values[0]),
-  curvature: (y, logMean, _size, values) =>
+  score: (y, logMean, _size, values) => (y - Math.exp(logMean)) / (1 + Math.exp(logMean) / values[0]),
+  information: (y, logMean, _size, values) =>
     ((1 + y / values[0]) * Math.exp(logMean)) / (1 + Math.exp(logMean) / values[0]) ** 2,
   variance: (logMean, _size, values) => Math.exp(logMean) * (1 + Math.exp(logMean) / values[0]),
   cdf: (y, logMean, _size, values) => betaCdf(1 / (1 + Math.exp(logMean) / values[0]), values[0], y + 1),

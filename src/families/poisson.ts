@@ -10,8 +10,8 @@ export const poisson: Family = {
   start: (y) => Math.log(y + 0.5),
   logKernel: (y, logMean) => y * logMean - Math.exp(logMean),
   logConstant: (y) => -logGamma(y + 1),
-  slope: (y, logMean) => y - Math.exp(logMean),
-  curvature: (_y, logMean) => Math.exp(logMean),
+  score: (y, logMean) => y - Math.exp(logMean),
+  information: (_y, logMean) => Math.exp(logMean),
   variance: (logMean) => Math.exp(logMean),
   // A negative binomial with this shape has a variance within 0.01% of the Poisson's.
   cdf(y, logMean) {

@@ -14,9 +14,9 @@ export const student: Family = {
     (-(values[1] + 1) / 2) * Math.log(1 + (y - mean) ** 2 / spread(weight, values)),
   logConstant: (_y, weight, values) =>
     logGamma((values[1] + 1) / 2) - logGamma(values[1] / 2) - Math.log(Math.PI * spread(weight, values)) / 2,
-  slope: (y, mean, weight, values) => ((values[1] + 1) * (y - mean)) / (spread(weight, values) + (y - mean) ** 2),
-  curvature: (y, mean, weight, values) =>
+  score: (y, mean, weight, values) => ((values[1] + 1) * (y - mean)) / (spread(weight, values) + (y - mean) ** 2),
+  information: (y, mean, weight, values) =>
     ((values[1] + 1) * (spread(weight, values) - (y - mean) ** 2)) / (spread(weight, values) + (y - mean) ** 2) ** 2,
-  safeCurvature: (y, mean, weight, values) => (values[1] + 1) / (spread(weight, values) + (y - mean) ** 2),
+  positiveInformation: (y, mean, weight, values) => (values[1] + 1) / (spread(weight, values) + (y - mean) ** 2),
   cdf: (y, mean, weight, values) => studentCdf((y - mean) * Math.sqrt(weight / values[0]), values[1]),
 };

@@ -29,10 +29,10 @@ export interface Family {
   /** The other terms. */
   logConstant(y: number, size: number, values: FamilyValues): number;
   /** The log density's slope in the predictor, and minus its second derivative. */
-  slope: OfRow;
-  curvature: OfRow;
-  /** A positive stand-in for a curvature that can be negative. */
-  safeCurvature?: OfRow;
+  score: OfRow;
+  information: OfRow;
+  /** A positive stand-in for a information that can be negative. */
+  positiveInformation?: OfRow;
   /** A response's variance, or something of that size where it has none. */
   variance(predictor: number, size: number, values: FamilyValues): number;
   cdf: OfRow;

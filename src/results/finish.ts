@@ -1,13 +1,13 @@
 import type { Bound } from "../compile/bind.ts";
-import { writtenCoefficients } from "../compile/linear.ts";
+import { writtenCoefficients } from "../compile/design/linear.ts";
 import type { Warning } from "../ir/diagnostics.ts";
 import type { Estimated } from "../ir/posterior.ts";
 import type { Prior } from "../ir/prior.ts";
 import { variance } from "../math/statistics.ts";
 import { withOverallMean } from "./centring.ts";
 import { Fitted } from "./fitted.ts";
-import { countWarnings } from "./misfit/counts.ts";
-import { noiseWarnings } from "./misfit/noise.ts";
+import { countWarnings } from "./diagnostics/counts.ts";
+import { noiseWarnings } from "./diagnostics/noise.ts";
 import type { FitRecord } from "./record.ts";
 
 /** Residuals with under this share of the response's variance are rounding error, whose pattern means nothing. */

@@ -1,4 +1,4 @@
-import type { Frame } from "../compile/frame.ts";
+import type { Frame } from "../compile/design/frame.ts";
 import { familyNamed } from "../families/index.ts";
 import type { CurveDesign } from "../ir/design.ts";
 import { fail } from "../ir/diagnostics.ts";

@@ -1,5 +1,5 @@
 import { Scope } from "../compile/evaluate.ts";
-import { asFitted, buildFrame, type Frame, predictorNeeds, readerOfNewRows, useOf } from "../compile/frame.ts";
+import { asFitted, buildFrame, type Frame, predictorNeeds, readerOfNewRows, useOf } from "../compile/design/frame.ts";
 import { isStep } from "../compile/functions.ts";
 import { offsetsOn } from "../data/clock.ts";
 import { mapValues, readColumn, type Values } from "../data/column.ts";

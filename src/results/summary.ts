@@ -5,7 +5,7 @@ import type { Parameter, Posterior } from "../ir/posterior.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
 import { quantileInPlace } from "../math/statistics.ts";
 import { type CurveSummary, summariseCurve } from "./bands.ts";
-import { convergenceOf } from "./convergence.ts";
+import { convergenceOf } from "./diagnostics/convergence.ts";
 import type { Estimate } from "./estimate.ts";
 import type { Fitted } from "./fitted.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { compare, fit } from "../../src/index.ts";
-import { heldOut } from "../../src/results/pareto.ts";
+import { heldOut } from "../../src/results/diagnostics/pareto.ts";
 import { average, column, curveData, errorOf, example, expectWithin, pick } from "../support/data.ts";
 import { densePosterior, matern, se, toRows } from "../support/dense.ts";
 import cases from "../support/reference.json";

@@ -32,10 +32,10 @@ describe.each(FAMILIES)("$name", (family) => {
   const logDensity = (y, predictor) =>
     family.logKernel(y, predictor, size, values) + family.logConstant(y, size, values);
 
-  test("its slope and curvature are those of its density", () => {
+  test("its score and information are those of its density", () => {
     const [below, at, above] = [0.299, 0.3, 0.301].map((predictor) => logDensity(1, predictor));
-    expectWithin(family.slope(1, 0.3, size, values), (above - below) / 0.002, 1e-5);
-    expectWithin(family.curvature(1, 0.3, size, values), (2 * at - above - below) / 1e-6, 1e-5);
+    expectWithin(family.score(1, 0.3, size, values), (above - below) / 0.002, 1e-5);
+    expectWithin(family.information(1, 0.3, size, values), (2 * at - above - below) / 1e-6, 1e-5);
   });
 
   test("its distribution function adds up its density", () => {

@@ -1,8 +1,8 @@
 import erf from "@stdlib/math-base-special-erfc";
 import { inverse, Matrix } from "ml-matrix";
 import { describe, expect, test } from "vitest";
-import { FOR_FIT, Smoother, tiesOf } from "../../src/engines/smoothing/smoother.ts";
-import { Window } from "../../src/engines/smoothing/window.ts";
+import { FOR_FIT, Smoother, tiesOf } from "../../src/engines/smoothers/smoother.ts";
+import { Window } from "../../src/engines/smoothers/window.ts";
 import { fit } from "../../src/index.ts";
 import { KERNELS, SMOOTHERS } from "../../src/ir/smoothing.ts";
 import { average, codesOf, column, curveData, errorOf, expectWithin, generator, rms } from "../support/data.ts";

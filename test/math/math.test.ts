@@ -1,7 +1,7 @@
 import { determinant, Matrix } from "ml-matrix";
 import { expect, test } from "vitest";
 import { cholesky } from "../../src/math/cholesky.ts";
-import { findPeak } from "../../src/math/peak.ts";
+import { findMode } from "../../src/math/mode.ts";
 import { betaCdf, student4, studentCdf, studentQuantile } from "../../src/math/special.ts";
 import { quantileInPlace } from "../../src/math/statistics.ts";
 import { Tridiagonal } from "../../src/math/tridiagonal.ts";
@@ -52,8 +52,8 @@ test("quantiles interpolate as R's default does", () => {
   expect([0, 0.1, 0.5, 1].map((p) => quantileInPlace(Float64Array.of(9, 1, 3, 3, 7, 2), p))).toEqual([1, 1.5, 3, 9]);
 });
 
-test("the peak of a normal density gives its moments", () => {
+test("the mode of a normal density gives its moments", () => {
   const density = (x, y) => -(((x - 4) / 0.1) ** 2) / 2 - ((y + 9 - 0.5 * (x - 4)) / 2) ** 2 / 2;
-  const { at, sd, slope } = findPeak(density, { at: [0, 0], sd: [1, 1] }, [true, true], 1e-9);
+  const { at, sd, slope } = findMode(density, { at: [0, 0], sd: [1, 1] }, [true, true], 1e-9);
   [...at, ...sd, slope].forEach((value, i) => expect(value).toBeCloseTo([4, -9, 0.1, 2, 0.5][i], 3));
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { convergenceOf } from "../../src/results/convergence.ts";
+import { convergenceOf } from "../../src/results/diagnostics/convergence.ts";
 
 /** Four autoregressive chains, from a generator that is easy to repeat in R. */
 function chains(length, correlation, change = (value, _chain) => value) {

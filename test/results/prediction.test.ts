@@ -3,7 +3,7 @@ import { binomial } from "../../src/families/binomial.ts";
 import { poisson } from "../../src/families/poisson.ts";
 import { fit, load } from "../../src/index.ts";
 import { normalCdf } from "../../src/math/special.ts";
-import { predictiveCdf } from "../../src/results/predictive.ts";
+import { predictiveCdf } from "../../src/results/predict/predictive.ts";
 import { average, codesOf, column, errorOf, expectWithin, generator } from "../support/data.ts";
 import { responders } from "../support/models.ts";
 

@@ -1,4 +1,4 @@
-import type { ChainRecord } from "../../engines/sampler/record.ts";
+import type { ChainRecord } from "../../engines/chains/record.ts";
 import type { Sampling } from "../../ir/problem.ts";
 import type { PortableProblem } from "./portable.ts";
 

@@ -1,6 +1,6 @@
-import type { ChainRecord } from "../../engines/sampler/record.ts";
-import { runChain } from "../../engines/sampler/run.ts";
-import type { Sampler } from "../../engines/sampler/sampler.ts";
+import type { ChainRecord } from "../../engines/chains/record.ts";
+import { runChain } from "../../engines/chains/run.ts";
+import type { Sampler } from "../../engines/steps/sampler.ts";
 import type { Work } from "../../engines/work.ts";
 import type { Design } from "../../ir/design.ts";
 import type { Problem, Sampling } from "../../ir/problem.ts";

@@ -1,5 +1,5 @@
-import { prepareSampler, runChain } from "../../engines/sampler/run.ts";
-import type { Sampler } from "../../engines/sampler/sampler.ts";
+import { prepareSampler, runChain } from "../../engines/chains/run.ts";
+import type { Sampler } from "../../engines/steps/sampler.ts";
 import type { Reply, Request } from "./messages.ts";
 import { parentPort } from "./platform.ts";
 import { unpack } from "./portable.ts";

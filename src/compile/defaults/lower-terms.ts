@@ -6,7 +6,7 @@ import { printExpression } from "../../ir/print.ts";
 import { ConditionedColumns, toWritten } from "../../math/regression.ts";
 import { mean, sum, variance } from "../../math/statistics.ts";
 import type { Scope } from "../evaluate.ts";
-import { factorsOf, replaceFactor } from "../products.ts";
+import { factorsOf, replaceFactor } from "../resolve/products.ts";
 
 /** A column's zero is far from its data once it is this many sds from their mean. */
 const FAR_ORIGIN = 3;

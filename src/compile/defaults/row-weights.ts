@@ -55,7 +55,7 @@ function pilotFit(task: Task): Float64Array {
   const values = family.parameters
     .map((own) => own.default(scale.sd))
     .map(({ name, args }) => DISTRIBUTIONS[name].typical(args[0], args[1]));
-  const inRows = (predictors: Float64Array, part: "logKernel" | "slope" | "curvature") =>
+  const inRows = (predictors: Float64Array, part: "logKernel" | "score" | "information") =>
     predictors.map((predictor, row) =>
       family[part](response[row], predictor + (offset?.[row] ?? 0), sizes?.[row] ?? 1, values),
     );
@@ -69,9 +69,9 @@ function pilotFit(task: Task): Float64Array {
   for (let step = 0, gain = Infinity; step < MOST_STEPS && gain > LEAST_GAIN; step++) {
     const from = predictors;
     const ofPrior = cauchyWeights(task, from).map((weight) => weight / total / (PREDICTOR_WIDTH * scale.sd) ** 2);
-    const weights = inRows(from, "curvature").map((curvature, row) => curvature + ofPrior[row]);
-    const working = inRows(from, "slope").map(
-      (slope, row) => (slope - ofPrior[row] * (from[row] - scale.centre)) / weights[row] || 0,
+    const weights = inRows(from, "information").map((information, row) => information + ofPrior[row]);
+    const working = inRows(from, "score").map(
+      (score, row) => (score - ofPrior[row] * (from[row] - scale.centre)) / weights[row] || 0,
     );
     const move = leastSquares(task, working, weights);
     const before = height;

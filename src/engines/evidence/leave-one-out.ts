@@ -1,14 +1,14 @@
 import { LOG_TWO_PI } from "../../math/special.ts";
 import { indices } from "../../math/vectors.ts";
-import type { Block } from "../gaussian/block.ts";
-import { residualsAt } from "../gaussian/residuals.ts";
-import type { State } from "../gaussian/state.ts";
-import type { System } from "../gaussian/system.ts";
+import type { Block } from "../blocks/block.ts";
+import { residualsAt } from "../blocks/residuals.ts";
+import type { State } from "../blocks/state.ts";
+import type { System } from "../statistics/system.ts";
 
 /** How many passes over the rows `heldOutDensities` makes. */
 export function passesOf(joint: Block, state: State): number {
   joint.logMarginal(state);
-  const focus = state.nodes[joint.focus];
+  const focus = state.solvers[joint.focus];
   return joint.size - 1 + (focus && !focus.variances ? focus.innovationCount : 0);
 }
 

@@ -1,7 +1,7 @@
 import { Random } from "../../math/random.ts";
 import { logSumExp, variance } from "../../math/statistics.ts";
-import type { Block } from "../gaussian/block.ts";
-import type { Sampler } from "../sampler/sampler.ts";
+import type { Block } from "../blocks/block.ts";
+import type { Sampler } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
 
 export interface Evidence {
@@ -15,9 +15,9 @@ const WANTED_ERROR = 0.01;
 
 /**
  * The log marginal likelihood. `joint` integrates every coefficient and curve exactly, and the sampled hyperparameters
- * are integrated by importance sampling from the sampler's references. `budget` caps the number of samples.
+ * are integrated by importance sampling from the sampler's pseudo-targets. `budget` caps the number of samples.
  */
-export function* logMarginalOf({ updates, centre }: Sampler, joint: Block, budget: number): Work<Evidence> {
+export function* logMarginalOf({ slices, centre }: Sampler, joint: Block, budget: number): Work<Evidence> {
   const state = centre.clone();
   const { uniform } = new Random(0, "evidence");
   const place = { index: 0, first: 0, second: 0 };
@@ -25,19 +25,19 @@ export function* logMarginalOf({ updates, centre }: Sampler, joint: Block, budge
   const logWeight = () => {
     let total = 0;
     let noise = 0;
-    for (const [curve, update] of updates.entries()) {
-      const { reference, space } = update;
-      reference.placeAt(uniform(), uniform(), uniform(), place);
-      // The curves share σ², so the first one's reference draws it for all.
+    for (const [curve, slice] of slices.entries()) {
+      const { pseudoTarget, space } = slice;
+      pseudoTarget.placeAt(uniform(), uniform(), uniform(), place);
+      // The curves share σ², so the first one's pseudo-target draws it for all.
       if (curve === 0) noise = place.first;
-      else place.second = reference.secondAt(uniform(), Object.assign(place, { first: noise }));
-      total += update.move(state, place) + update.logCell - reference.logDensity(place, curve > 0);
+      else place.second = pseudoTarget.secondAt(uniform(), Object.assign(place, { first: noise }));
+      total += slice.move(state, place) + slice.logCell - pseudoTarget.logDensity(place, curve > 0);
       if (curve > 0) total -= space.noise.logPrior(noise);
     }
     const weight = total + joint.logMarginal(state);
     return weight < Infinity ? weight : -Infinity;
   };
-  if (!updates.some(({ reference }) => reference.varies)) return { logMarginal: logWeight(), error: 0 };
+  if (!slices.some(({ pseudoTarget }) => pseudoTarget.varies)) return { logMarginal: logWeight(), error: 0 };
 
   const weights: number[] = [];
   for (let wanted = FEWEST; ; wanted *= 2) {

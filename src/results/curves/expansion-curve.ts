@@ -1,4 +1,4 @@
-import { featuresAt } from "../../engines/structures/features.ts";
+import { featuresAt } from "../../engines/solvers/low-rank/features.ts";
 import type { ExpansionDraws } from "../../ir/posterior.ts";
 import {
   type BasisStructure,

@@ -7,13 +7,13 @@ export interface Sample {
   remainder: number;
 }
 
-interface Cell {
+interface Piece {
   from: number;
   width: number;
   depth: number;
   /** At 0, ⅓, ⅔ and 1 of the way across, if the cubic through them is good enough. */
   samples?: Sample[];
-  halves: (Cell | undefined)[];
+  halves: (Piece | undefined)[];
 }
 
 /** The errors allowed, as shares of the curve's posterior sd: in its mean, and in a typical draw. */
@@ -41,7 +41,7 @@ export function addSample(combination: Combination, { vector, remainder }: Sampl
  * the curve itself. The pieces depend on the fit alone, so no row's prediction depends on another row.
  */
 export class Interpolant {
-  private readonly roots = new Map<number, Cell>();
+  private readonly roots = new Map<number, Piece>();
   private kept = 0;
 
   /** `edge` gives the left end of each of the coarsest cells. */
@@ -50,7 +50,7 @@ export class Interpolant {
     private readonly edge: (root: number) => number,
   ) {}
 
-  private cell(from: number, width: number, depth: number): Cell {
+  private cell(from: number, width: number, depth: number): Piece {
     const samples = [0, 1, 2, 3].map((third) => this.sample(from + (width * third) / 3));
     const scale = Math.max(...samples.map(({ vector, remainder }) => vector.covariance(vector) + remainder));
     const passes = [0.15, 0.8].every((share) => {

@@ -1,4 +1,4 @@
-import { kernelSd, Window } from "../../engines/smoothing/window.ts";
+import { kernelSd, Window } from "../../engines/smoothers/window.ts";
 import type { SmoothDraws } from "../../ir/posterior.ts";
 import type { Point } from "../../ir/prior.ts";
 import { dot } from "../../math/vectors.ts";

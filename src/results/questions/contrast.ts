@@ -1,4 +1,4 @@
-import type { Frame } from "../../compile/frame.ts";
+import type { Frame } from "../../compile/design/frame.ts";
 import { fail } from "../../ir/diagnostics.ts";
 import { addScaled } from "../../math/vectors.ts";
 import { Combination } from "../combination.ts";

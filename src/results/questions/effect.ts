@@ -1,5 +1,5 @@
 import { Scope } from "../../compile/evaluate.ts";
-import { columnsOf, type Frame, predictorNeeds, readerOfNewRows, tableOfNewRows } from "../../compile/frame.ts";
+import { columnsOf, type Frame, predictorNeeds, readerOfNewRows, tableOfNewRows } from "../../compile/design/frame.ts";
 import type { ReadingOptions } from "../../data/reading.ts";
 import type { Data, Table } from "../../data/table.ts";
 import type { Design } from "../../ir/design.ts";
@@ -10,7 +10,7 @@ import { Combination } from "../combination.ts";
 import type { Estimate } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
 import { NEGLIGIBLE, remainderNoise } from "../joint.ts";
-import { oneTrialWarning } from "../predict.ts";
+import { oneTrialWarning } from "../predict/predict.ts";
 import type { FittedRows } from "../record.ts";
 import {
   type Cell,

@@ -1,5 +1,5 @@
 // Values of a column at which to look, close together wherever any term has detail.
-import type { Frame } from "../../compile/frame.ts";
+import type { Frame } from "../../compile/design/frame.ts";
 import type { ColumnUse, Design } from "../../ir/design.ts";
 import { fail, quote } from "../../ir/diagnostics.ts";
 import { childrenOf, type Expression } from "../../ir/model.ts";

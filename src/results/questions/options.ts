@@ -1,6 +1,6 @@
 import type { Estimate } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
-import { checkLevel } from "../predict.ts";
+import { checkLevel } from "../predict/predict.ts";
 import type { Setting } from "../scenario.ts";
 
 export interface QuestionOptions {

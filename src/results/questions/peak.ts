@@ -1,4 +1,4 @@
-import type { Frame } from "../../compile/frame.ts";
+import type { Frame } from "../../compile/design/frame.ts";
 import { phaseOf } from "../../ir/prior.ts";
 import { mean } from "../../math/statistics.ts";
 import { addScaled, indices } from "../../math/vectors.ts";

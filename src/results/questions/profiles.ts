@@ -1,5 +1,5 @@
 // Slopes and differences: at one place, or along a column.
-import type { Frame } from "../../compile/frame.ts";
+import type { Frame } from "../../compile/design/frame.ts";
 import type { Values } from "../../data/column.ts";
 import { fail, quote } from "../../ir/diagnostics.ts";
 import { mean, sortedDistinct, sum, variance } from "../../math/statistics.ts";

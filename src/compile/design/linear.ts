@@ -1,0 +1,122 @@
+// Binds the linear terms to their rows and priors, and takes an engine's coefficients back to those terms.
+import type { Design, PlannedPrior } from "../../ir/design.ts";
+import { fail, quote, suggest } from "../../ir/diagnostics.ts";
+import type { LinearProblem, Normal } from "../../ir/problem.ts";
+import { ConditionedColumns, toWritten } from "../../math/regression.ts";
+import { mean, sum } from "../../math/statistics.ts";
+import { addScaled } from "../../math/vectors.ts";
+import { linesOf } from "./confounding.ts";
+import { jointPrior } from "../defaults/joint-prior.ts";
+import { PREDICTOR_WIDTH, rowWeights } from "../defaults/row-weights.ts";
+import type { Observed, ResponseScale } from "../defaults/scales.ts";
+import type { DesignBuilder } from "./builder.ts";
+import type { Frame } from "./frame.ts";
+import { printCoefficientPrior } from "../plan.ts";
+import type { Spec } from "../resolve/spec.ts";
+
+/** Each coefficient's written prior. A fixed one is marked in the design, and joins the offset. */
+export function writtenPriors(
+  spec: Spec,
+  { design, termOfCoefficient }: DesignBuilder,
+  frame: Frame,
+): (Normal | undefined)[] {
+  const names = design.coefficients.map(({ name }) => name);
+  for (const [name, { span }] of spec.statements) {
+    if (name.endsWith("]") && !names.includes(name))
+      fail("unknown-name", `${quote(name)} names nothing in this model.`, span, suggest(name, names, "coefficients"));
+  }
+  return design.coefficients.map((coefficient, i) => {
+    const [prior, column] = [spec.priorOf(coefficient.name, termOfCoefficient[i]), frame.linear[i]];
+    if (typeof prior !== "number") return prior;
+    coefficient.fixed = prior;
+    if (column) coefficient.mean = mean(column);
+    frame.offset ??= new Float64Array(frame.rows);
+    addScaled(frame.offset, 0, column ?? new Float64Array(frame.rows).fill(1), 0, prior, frame.rows);
+    return undefined;
+  });
+}
+
+export interface BoundLinear {
+  linear: LinearProblem;
+  priors: PlannedPrior[];
+  /** Sets of terms of which some combination is zero in every row, by name. */
+  dependent: string[][];
+  start?: Float64Array;
+}
+
+/** Whether the first coefficient is an intercept that is estimated. */
+export function hasFreeIntercept({ coefficients: [first] }: Design): boolean {
+  return first !== undefined && !first.expression && !first.indicator && first.fixed === undefined;
+}
+
+export function bindLinear(
+  design: Design,
+  frame: Frame,
+  written: readonly (Normal | undefined)[],
+  observed: Observed,
+  scale: ResponseScale,
+): BoundLinear {
+  const { coefficients } = design;
+  const centred = hasFreeIntercept(design);
+  const free = [...coefficients.keys()].filter((i) => frame.linear[i] && coefficients[i].fixed === undefined);
+  const columns = free.map((i) => frame.linear[i]!);
+  const { weights, start } = rowWeights({ ...observed, columns, centred, scale });
+  const lines = linesOf(design, frame);
+  const conditioned = new ConditionedColumns([...columns, ...lines.map(({ values }) => values)], centred, weights);
+  free.forEach((i, j) => {
+    const overlaps = conditioned.overlaps[j];
+    coefficients[i].mean = conditioned.means[j];
+    coefficients[i].overlaps = overlaps && coefficients.slice(0, i).map((_, k) => overlaps[free.indexOf(k)] ?? 0);
+  });
+
+  // Weight that the rows have lost is not shared out again, so the prior only ever gets weaker.
+  const share = weights ? sum(weights) / (observed.sizes ? sum(observed.sizes) : frame.rows) : 1;
+  const width = (PREDICTOR_WIDTH * scale.sd) / Math.sqrt(share);
+  const intercept = centred ? { mean: scale.centre, sd: width, ...written[0], atMeans: !written[0] } : undefined;
+  const { joint, margins } = jointPrior(
+    conditioned,
+    free.map((i) => written[i]),
+    width,
+    intercept,
+  );
+  const jointly = free.filter((i) => !written[i]).length > 1 ? ", jointly" : "";
+  const priors = coefficients.map(({ name, fixed }, i) => {
+    const isDefault = !written[i] && fixed === undefined;
+    const note = isDefault ? (free.includes(i) ? jointly : " at the columns' means") : "";
+    return {
+      name,
+      prior: printCoefficientPrior(fixed ?? margins[free.indexOf(i)] ?? intercept) + note,
+      default: isDefault,
+    };
+  });
+
+  const names = [...free.map((i) => coefficients[i].name), ...lines.map(({ name }) => name)];
+  const dependent = names.flatMap((_, j) =>
+    conditioned.aliased[j] ? [conditioned.relationOf(j).map((k) => names[k])] : [],
+  );
+  for (const set of dependent) if (set.length === 1 && centred) set.push("intercept");
+  return {
+    linear: {
+      columns: [...(centred ? [undefined] : []), ...conditioned.values.slice(0, free.length)],
+      centres: [...(centred ? [0] : []), ...conditioned.centres.slice(0, free.length)],
+      prior: joint,
+    },
+    priors,
+    dependent,
+    start,
+  };
+}
+
+/** The draws of the free coefficients as the model writes them, from those of the engine's columns. */
+export function writtenCoefficients(design: Design, conditioned: readonly Float64Array[]): Float64Array[] {
+  const isFree = (_: unknown, i: number) => design.coefficients[i].fixed === undefined;
+  const free = design.coefficients.filter(isFree);
+  const draws = conditioned.map((values) => values.slice());
+  toWritten(
+    draws,
+    free.map(({ overlaps }) => overlaps?.filter(isFree)),
+  );
+  if (hasFreeIntercept(design))
+    free.forEach(({ mean: centre }, i) => centre && addScaled(draws[0], 0, draws[i], 0, -centre, draws[0].length));
+  return draws;
+}

@@ -1,0 +1,121 @@
+// Looks in the residuals for a pattern along a curve's input, at every scale.
+import type { CurveProblem } from "../../ir/problem.ts";
+import { indices } from "../../math/vectors.ts";
+import { forEachResidual, termsAt } from "../blocks/residuals.ts";
+import type { State } from "../blocks/state.ts";
+import type { System } from "../statistics/system.ts";
+
+export interface Pattern {
+  curve: number;
+  input: number;
+  /** How many bins across the input show it most clearly. */
+  bins: number;
+  /** The correlation of two residuals that are close. */
+  correlation: number;
+}
+
+const [FEWEST_BINS, MOST_BINS] = [16, 8192];
+/** In standard errors. */
+const SIGNIFICANT = 4;
+/** A pattern may change sign with a surface's other inputs, so it is also sought within each of this many slabs. */
+const SLABS = 8;
+
+/** Sums of the residuals and their squares in bins along one input, slab after slab. */
+class Tally {
+  private readonly sums: Float64Array;
+  private readonly squares: Float64Array;
+  private readonly counts: Float64Array;
+  private fourths = 0;
+
+  constructor(
+    private readonly curve: CurveProblem,
+    private readonly input: number,
+    private readonly bins: number,
+    private readonly slabs: number,
+  ) {
+    this.sums = new Float64Array(bins * slabs);
+    this.squares = new Float64Array(bins * slabs);
+    this.counts = new Float64Array(bins * slabs);
+  }
+
+  private slabOf(row: number): number {
+    const { inputs, scales } = this.curve;
+    const parts = Math.floor(this.slabs ** (1 / (inputs.length - 1)) + 1e-9);
+    let slab = 0;
+    for (let i = 0; i < inputs.length; i++) {
+      if (i !== this.input)
+        slab = slab * parts + (Math.floor((parts * (inputs[i][row] - scales[i].min)) / scales[i].occupied) % parts);
+    }
+    return slab;
+  }
+
+  add(residuals: Float64Array, from: number, weights?: Float64Array): void {
+    const { sums, squares, counts, bins, slabs } = this;
+    const { inputs, scales, multiplier, only } = this.curve;
+    const [values, { min, occupied }] = [inputs[this.input], scales[this.input]];
+    const density = bins / occupied;
+    let fourths = 0;
+    for (let at = 0, row = from; at < residuals.length; at++, row++) {
+      if (only && only.codes[row] !== only.level) continue;
+      const residual = residuals[at] * (weights ? weights[row] : 1) * (multiplier ? multiplier[row] : 1);
+      // Inputs beyond the spread wrap round, which only adds a little noise.
+      const bin = (((values[row] - min) * density) & (bins - 1)) + (slabs > 1 ? bins * this.slabOf(row) : 0);
+      const square = residual * residual;
+      sums[bin] += residual;
+      squares[bin] += square;
+      counts[bin]++;
+      fourths += square * square;
+    }
+    this.fourths += fourths;
+  }
+
+  /** The scale at which residuals that are close agree most clearly, if they ever do. It merges the bins as it goes. */
+  clearest(): Pick<Pattern, "bins" | "correlation"> | undefined {
+    const { sums, squares, counts, fourths } = this;
+    let [best, bestScore] = [undefined as ReturnType<Tally["clearest"]>, SIGNIFICANT];
+    for (let bins = this.bins; bins >= FEWEST_BINS; bins /= 2) {
+      const length = bins * this.slabs;
+      let [agreement, spread, most] = [0, -fourths, 0];
+      for (let bin = 0; bin < length; bin++) {
+        agreement += sums[bin] ** 2 - squares[bin];
+        spread += squares[bin] ** 2;
+        most += (counts[bin] - 1) * squares[bin];
+        // Pairs in adjacent bins count half, or neighbours on either side of an edge would be missed.
+        if (bin % bins === 0) continue;
+        agreement += sums[bin - 1] * sums[bin];
+        spread += (squares[bin - 1] * squares[bin]) / 2;
+        most += (counts[bin - 1] * squares[bin] + counts[bin] * squares[bin - 1]) / 2;
+      }
+      const score = agreement / Math.sqrt(2 * spread);
+      if (spread > 1e-9 * fourths && score > bestScore)
+        [best, bestScore] = [{ bins, correlation: agreement / most }, score];
+      for (const totals of [sums, squares, counts])
+        for (let bin = 0; bin < length / 2; bin++) totals[bin] = totals[2 * bin] + totals[2 * bin + 1];
+    }
+    return best;
+  }
+}
+
+/** The patterns that a state leaves along the inputs of some curves. */
+export function leftoverPatterns(system: System, state: State, curves: readonly number[]): Pattern[] {
+  const { problem, rows } = system;
+  const bins = Math.min(MOST_BINS, 2 ** Math.ceil(Math.log2(2 * rows)));
+  const tallies = curves.flatMap((curve) => {
+    const { length } = problem.curves[curve].inputs;
+    return indices(length).flatMap((input) =>
+      (length > 1 ? [1, SLABS] : [1]).map((slabs) => ({
+        curve,
+        input,
+        tally: new Tally(problem.curves[curve], input, Math.max(FEWEST_BINS, bins / slabs), slabs),
+      })),
+    );
+  });
+  if (tallies.length === 0) return [];
+  forEachResidual(system, termsAt(state), (residuals, from) => {
+    for (const { tally } of tallies) tally.add(residuals, from, problem.weights);
+  });
+  return tallies.flatMap(({ curve, input, tally }) => {
+    const found = tally.clearest();
+    return found ? { curve, input, ...found } : [];
+  });
+}

@@ -1,0 +1,114 @@
+import type { Warning } from "../../ir/diagnostics.ts";
+import { LIMITS } from "../../ir/limits.ts";
+import type { CurveProblem } from "../../ir/problem.ts";
+import { sum } from "../../math/statistics.ts";
+import { indices } from "../../math/vectors.ts";
+import type { State } from "../blocks/state.ts";
+import type { System } from "../statistics/system.ts";
+import { isCutShort, type Reach, type HyperGrid } from "../hyperparameters/grid.ts";
+import { leftoverPatterns, type Pattern } from "./leftovers.ts";
+
+/** How finely a curve is looked at. It starts cheap, and grows when the data show that it must. */
+export interface Resolution {
+  /** Grid cells across each input's spread. */
+  cells: number[];
+  /** The scan goes on to bases of this size, however poorly they fit. */
+  rank: number;
+}
+
+const FIRST_RANK = 32;
+/** Functions that a basis may need for each bin that shows a pattern, and for each other input of a surface. */
+const [RANK_PER_BIN, RANK_PER_INPUT] = [3, 4];
+const [MOST_FIRST_CELLS, MOST_CELLS] = [512, 2048];
+/** Interpolation error that is allowed, in squared noise sds summed over the rows. */
+const INTERPOLATION_BUDGET = 0.1;
+/** A pattern that is left with this correlation inflates σ by 15%. */
+const STRONG_PATTERN = 0.25;
+
+export function firstResolution({ inputs }: CurveProblem, rows: number): Resolution {
+  return { cells: inputs.map(() => (rows > 20_000 ? 64 : 32) ** (1 / inputs.length)), rank: FIRST_RANK };
+}
+
+/** How far to scan. A thorough scan goes from the prior's centre to about the gap between two inputs. */
+export function reachOf({ structure, scales, inputs }: CurveProblem, { rank }: Resolution): Reach {
+  const thorough = rank > FIRST_RANK || structure.kind === "markov";
+  const voids = Math.max(...scales.map(({ spread, occupied }) => Math.log(spread / occupied)));
+  return { rank, thorough, distance: voids + (thorough ? Math.max(9, Math.log(inputs[0].length) - 1) : 5) };
+}
+
+/** The patterns left by curves whose basis could still change to follow them. */
+export function patternsLeft(system: System, state: State): Pattern[] {
+  const { curves } = system.problem;
+  const searched = indices(curves.length).filter(
+    (curve) => curves[curve].shape.some(({ step }) => step !== "fixed") && state.solvers[curve].basis.columns,
+  );
+  return leftoverPatterns(system, state, searched);
+}
+
+/** A kernel's functions lie where the rows are, and a basis's are spread over the whole range. */
+function rankFor({ problem }: System, { curve, input, bins }: Pattern): number {
+  const { structure, scales } = problem.curves[curve];
+  const { min, max, occupied } = scales[input];
+  return (
+    RANK_PER_BIN *
+    bins *
+    RANK_PER_INPUT ** (scales.length - 1) *
+    (structure.kind === "basis" ? (max - min) / occupied : 1)
+  );
+}
+
+/** Interpolation error along one input at the shapes that matter, over what is allowed. */
+function excessError(grid: HyperGrid, input: number): number {
+  const errors = grid
+    .support(4)
+    .map(({ solver, ratio, score }) => solver.interpolationError(input) * ratio * Math.exp(score - grid.best.score));
+  return Math.max(...errors) / INTERPOLATION_BUDGET;
+}
+
+/** Raises the resolution of any curve that needs it, and says whether one did. */
+export function raiseResolutions(
+  system: System,
+  patterns: readonly Pattern[],
+  grids: HyperGrid[],
+  resolutions: Resolution[],
+): boolean {
+  const before = JSON.stringify(resolutions);
+  const ranks = resolutions.map(({ rank }) => rank);
+  for (const pattern of patterns) {
+    const resolution = resolutions[pattern.curve];
+    const rank = Math.min(LIMITS.rank, rankFor(system, pattern));
+    if (rank <= ranks[pattern.curve]) continue;
+    resolution.rank = Math.max(resolution.rank, rank);
+    resolution.cells = resolution.cells.map((cells, i) =>
+      i === pattern.input ? Math.max(cells, Math.min(pattern.bins, MOST_FIRST_CELLS)) : cells,
+    );
+  }
+  if (JSON.stringify(resolutions) !== before) return true;
+  grids.forEach((grid, curve) => {
+    if (system.sums[curve].sites.isFull) return;
+    resolutions[curve].cells = resolutions[curve].cells.map((cells, input, { length }) => {
+      const excess = length * excessError(grid, input);
+      // A cubic's squared error falls with the eighth power of the cell's width.
+      const growth = Math.min(8, Math.max(2 ** (1 / length), 1.2 * excess ** (1 / 8)));
+      return excess > 1 ? Math.min(MOST_CELLS, Math.ceil(growth * cells)) : cells;
+    });
+  });
+  return JSON.stringify(resolutions) !== before;
+}
+
+/** Says so where the finest resolution still falls short. */
+export function resolutionWarnings(system: System, grids: HyperGrid[], patterns: readonly Pattern[]): Warning[] {
+  return grids.flatMap((grid, curve) => {
+    const { label, inputs } = system.problem.curves[curve];
+    const isBeyond = (pattern: Pattern) =>
+      pattern.curve === curve && pattern.correlation > STRONG_PATTERN && rankFor(system, pattern) > LIMITS.rank;
+    const isCoarse = () => sum(inputs.map((_, input) => excessError(grid, input))) > 100;
+    if (!grid.support(2).some(isCutShort) && !patterns.some(isBeyond) && !isCoarse()) return [];
+    const suggestion =
+      inputs.length === 1
+        ? "Give a cycle its own term with gp(periodic), take the log of a skewed input, or use prior=gp(matern52), which has no such limit."
+        : "Take the log of any skewed input, or fit a smaller region.";
+    const message = `${label} has finer detail than ${LIMITS.rank} basis functions can follow, so it is smoothed too much.`;
+    return [{ code: "rank-limit", message, suggestion }];
+  });
+}

@@ -1,0 +1,290 @@
+import { LIMITS } from "../../ir/limits.ts";
+import { allowForSkew, findMode, type Mode } from "../../math/mode.ts";
+import type { Block } from "../blocks/block.ts";
+import type { State } from "../blocks/state.ts";
+import type { Solver } from "../solvers/solver.ts";
+import type { Work } from "../work.ts";
+import type { Space } from "./space.ts";
+
+/** One point of the grid over a curve's shape, with σ² and the amplitude at their best there. */
+export interface GridPoint {
+  position: number[];
+  /** It may be let go once the point is out of the posterior. */
+  solver?: Solver;
+  /** Its functions, if it is of low rank. */
+  rank: number;
+  logPrior: number;
+  mode: Mode;
+  /** The normal distribution that covers the density best, which is off the mode if that is skewed. */
+  spread: Mode;
+  /** The log of the posterior mass here or, for empirical Bayes, of the height. */
+  score: number;
+  /** A high value of the amplitude over σ². Times a prior variance, it is what the data could see of that variance. */
+  ratio: number;
+}
+
+export type LiveGridPoint = Required<GridPoint>;
+
+export interface Precision {
+  /** How many degrees of freedom a basis may leave out. */
+  omission: number;
+  /** The least gain in log density that is worth a step. */
+  gain: number;
+  maximising: boolean;
+}
+
+/** How far a scan goes on past a fall in the score. */
+export interface Reach {
+  /** In natural logs. */
+  distance: number;
+  /** It stops once a basis has this many functions. */
+  rank: number;
+  /** Whether it takes one step more, and goes along each axis alone as well as along them all. */
+  thorough: boolean;
+}
+
+/** Logs of amplitudes to try, from the prior's centre. An exact solver can be trusted with the second list too. */
+const AMPLITUDE_SHIFTS = [-12, -8, -4, 0, 4, 8, 12, 17];
+const VAST_SHIFTS = [22, 28, 35, 43];
+
+export const FOR_SAMPLING: Precision = { omission: 0.05, gain: 0.01, maximising: false };
+
+/** Points whose score is this far behind the best are left out of the posterior. */
+const DEPTH = 8;
+const FARTHEST = 24;
+const FINEST = 2 ** -9;
+const MOST_VISITS = 5000;
+/** A solver with fewer functions than this takes too little memory to be worth making twice. */
+const RELEASED_RANK = 64;
+
+/** Whether the limit on rank leaves out much that the data could see. */
+export function isCutShort({ solver, rank, ratio }: LiveGridPoint): boolean {
+  return rank >= LIMITS.rank && solver.omitted * ratio > 20;
+}
+
+/** Maps one curve's hyperparameters on a grid, with the block's coefficients integrated out. */
+export class HyperGrid {
+  readonly visits = new Map<string, GridPoint>();
+  spacing: number[];
+  best!: LiveGridPoint;
+  readonly freeAxes: number[];
+  private readonly made = new Set<GridPoint>();
+  private readonly start: Pick<Mode, "at" | "sd">;
+
+  constructor(
+    readonly space: Space,
+    private readonly block: Block,
+    private readonly state: State,
+    private readonly rows: number,
+    private readonly precision = FOR_SAMPLING,
+  ) {
+    this.freeAxes = space.shape.flatMap((axis, i) => (axis.free ? [i] : []));
+    this.spacing = space.shape.map(() => (this.freeAxes.length > 1 ? 1 : 0.5));
+    const amplitude = Math.max(
+      space.amplitude.centre - 65,
+      space.amplitude.coordinateOf(state.amplitudes[space.curve]),
+    );
+    this.start = { at: [space.noise.coordinateOf(state.noise), amplitude], sd: [Math.sqrt(2 / rows), 1] };
+    block.condition(state);
+  }
+
+  private logDensity(solver: Solver, noise: number, amplitude: number): number {
+    return this.space.move(this.state, solver, noise, amplitude) + this.block.logMarginal(this.state);
+  }
+
+  /** Tries amplitudes far apart, each with the σ² that suits it, since the density is flat where the curve vanishes. */
+  private bestStart(solver: Solver, near: Pick<Mode, "at" | "sd">): Pick<Mode, "at" | "sd"> {
+    const { noise, amplitude, curve } = this.space;
+    const shifts = [...AMPLITUDE_SHIFTS, ...(solver.basis.columns ? [] : VAST_SHIFTS)];
+    const far = amplitude.free ? shifts.map((shift) => amplitude.centre + shift) : [];
+    let best = near.at;
+    let height = -Infinity;
+    for (const tried of [near.at[1], ...far]) {
+      let at: [number, number] = [near.at[0], tried];
+      for (let pass = 0; pass < (noise.free ? 2 : 1); pass++) {
+        const density = this.logDensity(solver, ...at);
+        if (density > height) [best, height] = [at, density];
+        const scale = this.block.quadratic / this.rows;
+        at = [
+          noise.coordinateOf(scale * this.state.noise),
+          amplitude.coordinateOf(scale * this.state.amplitudes[curve]),
+        ];
+      }
+    }
+    return { at: best, sd: near.sd };
+  }
+
+  private ratioAt({ at, sd }: Pick<Mode, "at" | "sd">): number {
+    const { noise, amplitude } = this.space;
+    return amplitude.valueAt(at[1] + 2 * Math.min(sd[1], 1.25)) / noise.valueAt(at[0] - 2 * Math.min(sd[0], 1));
+  }
+
+  visit(position: number[], near = this.start, searchWidely = false): GridPoint {
+    const key = position.join();
+    const known = this.visits.get(key);
+    if (known) return known;
+
+    const { space, precision } = this;
+    const free = [space.noise.free, space.amplitude.free] as const;
+    // Start with too few functions: a basis can grow, and cannot shrink.
+    const isNew = !space.hasSolverAt(position);
+    const solver = space.solverAt(position, (100 * precision.omission) / this.ratioAt(near));
+    const fit = (from: Pick<Mode, "at" | "sd">) =>
+      findMode((noise, amplitude) => this.logDensity(solver, noise, amplitude), from, free, precision.gain);
+    let mode = fit(searchWidely ? this.bestStart(solver, near) : near);
+    if (mode.height === -Infinity && !searchWidely) mode = fit(this.bestStart(solver, near));
+    // A fixed shape cannot move to suit the data, which may then lie largely in what a basis leaves out.
+    const omission = precision.omission * (this.freeAxes.length === 0 && solver.basis.columns ? 0.01 : 1);
+    for (let round = 0; round < 12 && solver.sharpen(omission / this.ratioAt(mode)); round++) mode = fit(mode);
+
+    const isWide = free[1] && !precision.maximising && mode.sd[1] > 0.25 && mode.height > -Infinity;
+    const spread = isWide ? allowForSkew((noise, amplitude) => this.logDensity(solver, noise, amplitude), mode) : mode;
+    const logPrior = space.logPriorAt(position);
+    const volume = precision.maximising ? 1 : (free[0] ? mode.sd[0] : 1) * (free[1] ? spread.sd[1] : 1);
+    const score = logPrior + mode.height + Math.log(volume);
+    const rank = solver.basis.columns?.length ?? 0;
+    const visit = { position, solver, rank, logPrior, mode, spread, score, ratio: this.ratioAt(mode) };
+    this.visits.set(key, visit);
+    if (!this.best || score > this.best.score) this.best = visit;
+    if (isNew && rank > RELEASED_RANK) this.made.add(visit);
+    this.releaseHopeless();
+    return visit;
+  }
+
+  /** Frees the large solvers that this grid made and will never use. */
+  private releaseHopeless(): void {
+    for (const visit of this.made) {
+      if (visit.score >= this.best.score - DEPTH) continue;
+      this.space.release(visit.position);
+      this.made.delete(visit);
+      this.visits.set(visit.position.join(), { ...visit, solver: undefined });
+    }
+  }
+
+  forget(): void {
+    this.visits.clear();
+    this.made.clear();
+    this.best = { ...this.best, score: -Infinity };
+  }
+
+  neighbour(of: GridPoint, axis: number, step: number): GridPoint {
+    return this.visit(of.position.with(axis, of.position[axis] + step), of.mode);
+  }
+
+  /** Walks from a visit in one direction. A fall in the score does not stop it, since a better mode may lie beyond. */
+  private *walk(
+    origin: GridPoint,
+    direction: readonly number[],
+    { distance: reach, rank, thorough }: Reach,
+  ): Work<void> {
+    let last = origin;
+    let [level, full] = [0, 0];
+    for (let distance = this.spacing[0]; distance <= FARTHEST;) {
+      const position = origin.position.map((at, axis) => at + direction[axis] * distance);
+      const visit = this.visit(position, last.mode, true);
+      yield;
+      level = Math.abs(visit.score - last.score) < 1e-4 ? level + 1 : 0;
+      // A shape that is too smooth can fill its basis by straining its amplitude, just short of the shape that fits.
+      if (visit.rank >= rank) full++;
+      const promising = visit.score > this.best.score - DEPTH && level < 3;
+      const exploring = full <= Number(thorough) && distance < reach && visit.logPrior > origin.logPrior - 10 * reach;
+      if (!promising && !exploring) break;
+      distance += promising ? this.spacing[0] : 1;
+      if (visit.score > -Infinity) last = visit;
+    }
+  }
+
+  /** Walks out from the prior's centre both ways. */
+  *scan(reach: Reach): Work<void> {
+    const { shape } = this.space;
+    const centre = this.visit(
+      shape.map(() => 0),
+      this.start,
+      true,
+    );
+    if (this.freeAxes.length === 0) return;
+    const along = (axes: readonly number[], sign: number) => shape.map((_, axis) => (axes.includes(axis) ? sign : 0));
+    for (const sign of [1, -1]) yield* this.walk(centre, along(this.freeAxes, sign), reach);
+    if (!reach.thorough || this.freeAxes.length === 1) return;
+    // Detail in one input is cheapest to see where the others are smooth.
+    for (const axis of this.freeAxes) {
+      const others = along(this.freeAxes, 1).with(axis, 0);
+      yield* this.walk(this.visit(others, centre.mode, true), along([axis], -1), reach);
+    }
+  }
+
+  /** Starts from where another grid found the posterior, and needs no scan. */
+  *resume(earlier: HyperGrid): Work<void> {
+    this.spacing = earlier.spacing;
+    for (const { position, mode } of [earlier.best, ...earlier.support(DEPTH / 2)]) {
+      this.visit(position, mode);
+      yield;
+    }
+  }
+
+  support(depth = DEPTH): LiveGridPoint[] {
+    return [...this.visits.values()].filter((visit): visit is LiveGridPoint => visit.score >= this.best.score - depth);
+  }
+
+  /** Extends the grid for as long as its edge holds mass. */
+  *fill(): Work<void> {
+    const queue: GridPoint[] = this.support().sort((a, b) => b.score - a.score);
+    for (const visit of queue) {
+      if (visit.score < this.best.score - DEPTH || this.visits.size > MOST_VISITS) continue;
+      for (const axis of this.freeAxes) {
+        for (const step of [this.spacing[axis], -this.spacing[axis]]) {
+          if (Math.abs(visit.position[axis] + step) > FARTHEST) continue;
+          const before = this.visits.size;
+          const next = this.neighbour(visit, axis, step);
+          if (this.visits.size === before) continue;
+          queue.push(next);
+          yield;
+        }
+      }
+    }
+  }
+
+  /** How sharply the score falls along an axis at its tops, once the grid is summed over some other axes. */
+  private bendAlong(axis: number, summed: readonly number[]): number {
+    const keyOf = (position: readonly number[]) => position.filter((_, i) => !summed.includes(i)).join();
+    const masses = new Map<string, number>();
+    for (const { position, score } of this.visits.values())
+      masses.set(keyOf(position), (masses.get(keyOf(position)) ?? 0) + Math.exp(score - this.best.score));
+    // Detail is wasted where the basis itself falls short, and costs most there.
+    const tops = this.support(2).filter((visit) => !isCutShort(visit));
+    const bends = tops.map(({ position }) => {
+      const [here, up, down] = [0, 1, -1].map((steps) =>
+        Math.log(masses.get(keyOf(position.with(axis, position[axis] + steps * this.spacing[axis]))) ?? 0),
+      );
+      return here >= Math.max(up, down) && Math.abs(position[axis]) + this.spacing[axis] <= FARTHEST
+        ? 2 * here - up - down
+        : 0;
+    });
+    return Math.max(0, ...bends);
+  }
+
+  /**
+   * Halves the spacing until it is about a posterior sd, where a sum over the grid is as good as the integral. The
+   * sum is nested, so each axis need only suit its margin over the sharper ones. That saves most points on a ridge.
+   */
+  *refine(): Work<void> {
+    const sharpest = this.freeAxes.length > 1 ? 2.3 : 1.2;
+    yield* this.fill();
+    const bends = this.spacing.map((_, axis) => this.bendAlong(axis, []));
+    const order = this.freeAxes.toSorted((a, b) => bends[b] - bends[a] || 0);
+    while (this.visits.size <= MOST_VISITS) {
+      const coarse = order.find(
+        (axis, i) => this.spacing[axis] > FINEST && this.bendAlong(axis, order.slice(0, i)) > sharpest,
+      );
+      if (coarse === undefined) return;
+      this.spacing = this.spacing.with(coarse, this.spacing[coarse] / 2);
+      yield* this.fill();
+    }
+  }
+
+  /** Leaves the state at a visit's mode, with the block at its mean. */
+  settle({ solver, mode } = this.best): void {
+    this.space.move(this.state, solver, ...mode.at);
+    this.block.draw(this.state);
+  }
+}

@@ -1,0 +1,216 @@
+import { fail } from "../../../ir/diagnostics.ts";
+import type { Hyperparameters, MarkovStructure, Matrix } from "../../../ir/prior.ts";
+import { solveLower, solveUpper } from "../../../math/cholesky.ts";
+import { PivotedCholesky } from "../../../math/pivoted-cholesky.ts";
+import { addScaled } from "../../../math/vectors.ts";
+import { Basis } from "../../statistics/basis.ts";
+import type { System } from "../../statistics/system.ts";
+import {
+  type StateSpaceModel,
+  filterColumn,
+  filterGains,
+  forwardVariances,
+  GAIN_SIZE,
+  ORDER,
+  runForward,
+} from "./kalman.ts";
+import { type DenseView, MOST_OMITTED, type Solver, type SolverMaker } from "../solver.ts";
+
+/** The most numbers in a dense view, and the most columns. */
+const VIEW_NUMBERS = 4_000_000;
+const VIEW_RANK = 600;
+/** Chains are kept for this many sites in all, and for no fewer shapes than a posterior usually spans. */
+const KEPT_SITES = 1_000_000;
+const KEPT_CHAINS = 14;
+
+const remaining = new Float64Array(ORDER);
+
+/** Writes vectors g with Σ g gᵀ = `covariance`, largest first, from vector `first` on. Returns how many. */
+function writeLoadings(covariance: Matrix, loadings: Float64Array, first: number): number {
+  const order = covariance.length;
+  for (let i = 0; i < order; i++) remaining[i] = covariance[i][i];
+  for (let count = 0; ; count++) {
+    let pivot = -1;
+    for (let i = 0; i < order; i++) {
+      if (remaining[i] > 1e-14 * covariance[i][i] && (pivot < 0 || remaining[i] > remaining[pivot])) pivot = i;
+    }
+    if (pivot < 0) return count;
+    const root = Math.sqrt(remaining[pivot]);
+    for (let i = 0; i < order; i++) {
+      let entry = covariance[i][pivot];
+      for (let k = first; k < first + count; k++) entry -= loadings[ORDER * k + i] * loadings[ORDER * k + pivot];
+      loadings[ORDER * (first + count) + i] = entry / root;
+      remaining[i] -= (entry / root) ** 2;
+    }
+    remaining[pivot] = 0;
+  }
+}
+
+function chainOver(
+  inputs: Float64Array,
+  order: number,
+  structure: MarkovStructure,
+  hyper: Hyperparameters,
+): StateSpaceModel {
+  const sites = inputs.length;
+  const transitions = new Float64Array(ORDER * ORDER * sites);
+  const loadings = new Float64Array(ORDER * order * sites);
+  const firsts = new Int32Array(sites + 1);
+  firsts[1] = order;
+  let gap = NaN;
+  let step!: ReturnType<MarkovStructure["step"]>;
+  for (let site = 1; site < sites; site++) {
+    if (inputs[site] - inputs[site - 1] !== gap) step = structure.step((gap = inputs[site] - inputs[site - 1]), hyper);
+    for (let i = 0; i < order; i++) {
+      for (let j = 0; j < order; j++) transitions[ORDER * (ORDER * site + i) + j] = step.transition[i][j];
+    }
+    firsts[site + 1] = firsts[site] + writeLoadings(step.noise, loadings, firsts[site]);
+  }
+  return { sites, order, transitions, loadings, firsts };
+}
+
+/** A Markov prior, solved exactly in time linear in its sites. */
+class StateSpaceSolver implements Solver {
+  readonly coefficientCount: number;
+  readonly innovationCount: number;
+  readonly factorSize: number;
+  readonly omitted = 0;
+  private view?: DenseView;
+
+  constructor(
+    private readonly system: System,
+    readonly basis: Basis,
+    readonly shape: readonly number[],
+    private readonly start: Float64Array,
+    private readonly absoluteStart: boolean,
+    private readonly chain: () => StateSpaceModel,
+    private tolerance: number,
+  ) {
+    const { sites, order, firsts } = chain();
+    this.coefficientCount = sites * order;
+    this.innovationCount = firsts[sites];
+    this.factorSize = GAIN_SIZE * this.innovationCount;
+  }
+
+  sharpen(tolerance: number): boolean {
+    if (tolerance >= this.tolerance) return false;
+    this.tolerance = tolerance / 2;
+    const hadView = this.view !== undefined;
+    this.view = undefined;
+    return hadView;
+  }
+
+  interpolationError(): number {
+    return 0;
+  }
+
+  prepare(): void {}
+
+  factor(amplitude: number, noise: number, gains: Float64Array): number {
+    const scale = Math.sqrt(amplitude / noise);
+    const { weights } = this.system.sums[this.basis.curve];
+    return filterGains(this.chain(), this.start, this.absoluteStart ? noise ** -0.5 : scale, scale, weights, gains);
+  }
+
+  whiten(gains: Float64Array, products: Float64Array, start: number, whitened: Float64Array, to: number): void {
+    filterColumn(this.chain(), gains, products, start, whitened, to);
+  }
+
+  colour(gains: Float64Array, innovations: Float64Array, coefficients: Float64Array): void {
+    runForward(this.chain(), gains, innovations, coefficients);
+  }
+
+  variances(gains: Float64Array): Float64Array {
+    return forwardVariances(this.chain(), gains);
+  }
+
+  dense(): DenseView {
+    return (this.view ??= this.asKernel());
+  }
+
+  /** The prior's covariance in low rank, after columns for a start that the amplitude leaves alone. */
+  private asKernel(): DenseView {
+    const { sites, order } = this.chain();
+    const { curve } = this.basis;
+    const absolute = this.absoluteStart ? order : 0;
+    const gains = new Float64Array(this.factorSize);
+    const innovations = new Float64Array(this.innovationCount);
+    const states = new Float64Array(this.coefficientCount);
+    const masses = new Float64Array(sites);
+    filterGains(this.chain(), this.start, +!absolute, 1, masses, gains);
+    const variances = this.variances(gains);
+    filterGains(this.chain(), this.start, 1, 1, masses, gains);
+
+    /** The states' covariance with Σ mass × value over the pivots, plus the start's own columns. */
+    const combine = (
+      pivots: number[],
+      atPivots: ArrayLike<number>,
+      atStart: ArrayLike<number>,
+      target: Float64Array,
+    ) => {
+      masses.fill(0);
+      pivots.forEach((pivot, i) => (masses[pivot] = atPivots[i]));
+      this.whiten(gains, masses, 0, innovations, 0);
+      for (let i = 0; i < absolute; i++) innovations[i] = atStart[i] ?? 0;
+      this.colour(gains, innovations, target);
+      return target;
+    };
+    const factor = new PivotedCholesky(variances, this.system.sums[curve].weights, (pivot) =>
+      combine([pivot], [1], [], states).slice(0, sites),
+    );
+    factor.extend(Infinity, 0);
+    const { tolerance } = this;
+    factor.extend(Math.min(tolerance, MOST_OMITTED * factor.omitted), Math.min(VIEW_RANK, VIEW_NUMBERS / sites));
+    const startColumns = Array.from({ length: absolute }, (_, i) =>
+      combine([], [], [0, 0, 0].with(i, 1), states).slice(0, sites),
+    );
+    const triangle = factor.triangle();
+    const rank = factor.pivots.length;
+    return {
+      basis: new Basis(this.system, curve, [...startColumns, ...factor.columns]),
+      absolute,
+      complete: factor.omitted <= tolerance,
+      expand: (weights, start, coefficients, sd, normal) => {
+        // Matheron's rule: a draw from the prior, corrected to pass through the pivots' values.
+        for (let i = 0; i < innovations.length; i++) innovations[i] = normal && i >= absolute ? sd * normal() : 0;
+        this.colour(gains, innovations, states);
+        const atPivots = Float64Array.from(factor.pivots, (pivot) => -states[pivot]);
+        solveLower(triangle, rank, atPivots);
+        addScaled(atPivots, 0, weights, start + absolute, 1, rank);
+        solveUpper(triangle, rank, atPivots);
+        combine(factor.pivots, atPivots, weights.subarray(start), coefficients);
+        addScaled(coefficients, 0, states, 0, 1, states.length);
+      },
+    };
+  }
+}
+
+export function stateSpaceSolvers(system: System, curve: number, structure: MarkovStructure): SolverMaker {
+  const [inputs] = system.sums[curve].sites.coordinates;
+  const problem = system.problem.curves[curve];
+  const basis = new Basis(system, curve);
+  const meanGap = (inputs[inputs.length - 1] - inputs[0]) / (inputs.length - 1);
+  const slots = new Map<string, { chain?: StateSpaceModel }>();
+  const filled: { chain?: StateSpaceModel }[] = [];
+
+  return (shape, tolerance) => {
+    const hyper = problem.nameShape(shape);
+    const covariance = structure.start(hyper, inputs[1] - inputs[0]);
+    if (!(covariance.length >= 1 && covariance.length <= ORDER)) {
+      fail("prior", `The prior of ${problem.label} must have a Markov state of 1 to ${ORDER} numbers.`);
+    }
+    const start = new Float64Array(ORDER * ORDER);
+    writeLoadings(covariance, start, 0);
+
+    // Shapes that change only the start share one chain.
+    const steps = JSON.stringify([1e-3, 1, 1e3].map((gaps) => structure.step(gaps * meanGap, hyper)));
+    const slot = slots.get(steps) ?? {};
+    slots.set(steps, slot);
+    const chain = () => {
+      if (slot.chain) return slot.chain;
+      if (filled.push(slot) > Math.max(KEPT_CHAINS, KEPT_SITES / inputs.length)) filled.shift()!.chain = undefined;
+      return (slot.chain = chainOver(inputs, covariance.length, structure, hyper));
+    };
+    return new StateSpaceSolver(system, basis, shape, start, structure.absoluteStart === true, chain, tolerance);
+  };
+}

@@ -1,0 +1,134 @@
+import { Scope } from "../../compile/evaluate.ts";
+import { buildFrame, readerOfNewRows, tableOfNewRows } from "../../compile/design/frame.ts";
+import { asCounts } from "../../compile/design/response.ts";
+import type { ReadingOptions } from "../../data/reading.ts";
+import type { Data } from "../../data/table.ts";
+import { gaussian } from "../../families/index.ts";
+import type { Design } from "../../ir/design.ts";
+import { count, fail, listOf, quote, type Warning } from "../../ir/diagnostics.ts";
+import { type Expression, namesIn } from "../../ir/model.ts";
+import { labelOf, printNumber } from "../../ir/print.ts";
+import { Combination } from "../combination.ts";
+import type { Fitted } from "../fitted.ts";
+import { familyWriter, gaussianWriter, PREDICTED } from "./outcomes.ts";
+import { movesInSteps, typicalValue, uses } from "../scenario.ts";
+
+export interface PredictOptions extends ReadingOptions {
+  level?: number;
+  /** The scale of the first four columns. A new observation is always on the response's. */
+  scale?: "response" | "link";
+  /** "draws" takes each interval from the draws' quantiles, and "moments" from their mean and sd, which is far faster. */
+  intervals?: "moments" | "draws";
+}
+
+/** One entry for each input row. A row that cannot be predicted has NaN. */
+export type Prediction = Record<(typeof PREDICTED)[number], Float64Array> & {
+  outside: boolean[];
+  /** Not enumerable, so that every key of a prediction is a column. */
+  readonly warnings: Warning[];
+};
+
+export function checkLevel(level: number): number {
+  return level > 0 && level < 1
+    ? level
+    : fail("value", `level must be between 0 and 1, not ${level}.`, undefined, "For 95% intervals, give 0.95.");
+}
+
+function skippedWarnings({ record: { design }, curves }: Fitted, skipped: Record<string, number[]>): Warning[] {
+  const rows = (list: number[]) => `${count(list.length, "row")} (${listOf(list.map(String))})`;
+  const warnings: Warning[] = [];
+  if (skipped.missing.length > 0) {
+    warnings.push({
+      code: "rows-skipped",
+      message: `No prediction for ${rows(skipped.missing)}: a value is missing or not valid.`,
+    });
+  }
+  if (skipped.unsupported.length > 0) {
+    const bounded = design.curves.filter((_, i) => !curves[i].covers([Infinity]));
+    const ranges = bounded.map(({ label, args, domain }) => {
+      const ends = Array.isArray(args.range) ? (args.range as number[]) : [domain[0].min, domain[0].max];
+      return `${label}, [${ends.map((end) => printNumber(end, 8)).join(", ")}]`;
+    });
+    const message = `No prediction for ${rows(skipped.unsupported)} outside the range of ${listOf(ranges, "or")}.`;
+    warnings.push({
+      code: "outside-range",
+      message,
+      suggestion: "Refit with a wider range=[a, b] in the prior, or with gp(se).",
+    });
+  }
+  if (skipped.thin.length > 0) {
+    const message = `The smoother's window is empty or holds one value at ${rows(skipped.thin)}. It was widened, or fell back to a mean.`;
+    warnings.push({ code: "thin-window", message });
+  }
+  return warnings;
+}
+
+/** Stamps in UTC, as every Date is, are seldom on the clock of data that were far from it. */
+function clockWarnings(design: Design, read: ReturnType<typeof readerOfNewRows>): Warning[] {
+  const readsClock = (name: string) =>
+    movesInSteps(design, name) || design.curves.some(({ period, inputs }) => period && uses(inputs[0], name));
+  return design.columns
+    .filter(({ name, clock }) => clock && !clock.timezone && Math.abs(24 * clock.offset) > 1 && readsClock(name))
+    .filter(({ name }) => read(name, false).offsets?.includes(0))
+    .map(({ name }) => ({
+      code: "other-clock",
+      message: `${quote(name)} has stamps in UTC, and was fitted on another clock. Their hours, days and cycles are UTC's.`,
+      suggestion: "Write them with their local offset, or refit with timezone set.",
+    }));
+}
+
+export function oneTrialWarning(trials: Expression): Warning {
+  return { code: "one-trial", message: `The rows have no ${labelOf(trials)}, so each is predicted for one trial.` };
+}
+
+export function predict(fitted: Fitted, data: Data, options: PredictOptions): Prediction {
+  const { design, posterior } = fitted.record;
+  const level = checkLevel(options.level ?? fitted.record.level);
+  const table = tableOfNewRows(design, data, options);
+  const read = readerOfNewRows(design, table);
+  const scope = new Scope(table.rows, read);
+  const frame = buildFrame(design, scope);
+  const size = design.trials ?? design.weights;
+  const hasSizes = size !== undefined && namesIn(size).every(({ name }) => table.has(name));
+  const given = hasSizes ? scope.numbers(size).values : undefined;
+  const sizes = given && design.trials ? asCounts(given) : given;
+  const usualSize = design.weights ? typicalValue(design, design.weights) : 1;
+  const columns = PREDICTED.map(() => new Float64Array(table.rows).fill(NaN));
+  const outside = new Array<boolean>(table.rows).fill(false);
+  const skipped = { missing: [] as number[], unsupported: [] as number[], thin: [] as number[] };
+
+  const isGaussian = fitted.family === gaussian;
+  const fromDraws = (options.intervals ?? (isGaussian ? "moments" : "draws")) === "draws";
+  const write = (isGaussian ? gaussianWriter : familyWriter)(fitted, {
+    columns,
+    level,
+    fromDraws,
+    transform: fitted.toResponse(options.scale),
+  });
+  const combination = new Combination();
+  for (let row = 0; row < table.rows; row++) {
+    outside[row] = fitted.isOutside(frame, row);
+    const rowSize = sizes ? sizes[row] : usualSize;
+    const fault =
+      design.trials && !(rowSize >= 0 && Number.isInteger(rowSize))
+        ? "missing"
+        : fitted.combine(frame, row, combination);
+    if (fault) {
+      skipped[fault].push(row + 1);
+      continue;
+    }
+    if (posterior.smoothing && fitted.curves.some((curve, i) => curve.isThinAt?.(fitted.pointOf(frame, i, row))))
+      skipped.thin.push(row + 1);
+    write(combination, rowSize >= 0 ? rowSize : NaN, row);
+  }
+  const warnings = [...table.warnings, ...skippedWarnings(fitted, skipped), ...clockWarnings(design, read)];
+  if (design.trials && !hasSizes) warnings.push(oneTrialWarning(design.trials));
+  if (design.weights && !hasSizes) {
+    warnings.push({
+      code: "typical-weight",
+      message: `The rows have no ${labelOf(design.weights)}, so each new observation is given the typical weight, ${printNumber(usualSize)}.`,
+    });
+  }
+  const prediction = { ...Object.fromEntries(PREDICTED.map((name, i) => [name, columns[i]])), outside };
+  return Object.defineProperty(prediction, "warnings", { value: warnings }) as Prediction;
+}
