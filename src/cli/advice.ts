@@ -2,6 +2,7 @@ import type { Diagnostic } from "../index.ts";
 
 const PHRASES: [RegExp, string][] = [
   [/the priors option/g, "--plugin"],
+  [/the everyRow option/g, "--every-row"],
   [/the (data|sheet) option/g, "--$1"],
   [/JSON\.stringify\(result\)/g, "--save"],
   [/\{ decimal: ("[.,]") \}/g, "--decimal $1"],

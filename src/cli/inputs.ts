@@ -45,6 +45,7 @@ export function withReadingFlags(command: Command): Command {
     )
     .addOption(new Option("--case <choice>", "for labels that differ only in case").choices(["fold", "keep"]))
     .option("--missing <code>", "a code for a missing value, in place of the usual ones; may be repeated", collect)
+    .option("--every-row", "keep rows that seem to be totals")
     .option("--sheet <name>", "the sheet of an xlsx workbook");
 }
 
@@ -128,7 +129,9 @@ export function readData(argument: string, columns: readonly string[], flags: Fl
 }
 
 export async function readFit(path: string, flags: Flags): Promise<Fit> {
-  return load(await readText(path, { encoding: "utf-8" }), { priors: await priorsOf(flags) });
+  return load(await readText(path === "-" ? process.stdin : path, { encoding: "utf-8" }), {
+    priors: await priorsOf(flags),
+  });
 }
 
 /** Whether an output is to go to standard output, which may itself have been sent to a file. */

@@ -102,6 +102,7 @@ export class Cells {
 /** How a column's texts become values, with what was settled in choosing that. */
 export interface Parser extends Pick<ReadingOptions, "decimal" | "dates"> {
   parse(text: string): number;
+  unit?: string;
   /** In words: the cells, and one of them. */
   reading: string;
   noun: string;

@@ -38,3 +38,27 @@ export function codeWarnings(name: string, values: Float64Array, range: readonly
     },
   ];
 }
+
+/** Ways to write a month as one number, each giving its year and its month. */
+const MONTH_FORMS: ((value: number) => [number, number])[] = [
+  (value) => [Math.floor(value / 100), value % 100],
+  (value) => [Math.floor(value), 100 * (value % 1)],
+  (value) => [1e4 * (value % 1), Math.floor(value)],
+];
+
+/** Says so if numbers are all months such as 202312, 2023.12 or 12.2023, which jump at each new year. */
+export function monthWarnings(name: string, values: Float64Array): Warning[] {
+  const isWithin = (part: number, least: number, most: number) =>
+    Math.abs(part - Math.round(part)) < 1e-6 && part > least - 0.5 && part < most + 0.5;
+  const form = MONTH_FORMS.find((split) =>
+    values.every((value) => isWithin(split(value)[0], 1900, 2100) && isWithin(split(value)[1], 1, 12)),
+  );
+  if (!form || values.every((value) => Math.abs(form(value)[0] - form(values[0])[0]) < 0.5)) return [];
+  return [
+    {
+      code: "months-as-numbers",
+      message: `Column ${quote(name)} looks like months, as in ${values[0]}, and is used as a number, which jumps at each new year.`,
+      suggestion: "Write them as dates, such as 2023-12.",
+    },
+  ];
+}

@@ -27,7 +27,7 @@ export function mapValues<Given extends Values>(given: Given, change: (values: F
   return { ...given, values: change(given.values), local: given.local && change(given.local), offsets: undefined };
 }
 
-export interface Column extends Values, Pick<Parser, "reading" | "decimal" | "dates"> {}
+export interface Column extends Values, Pick<Parser, "reading" | "decimal" | "dates" | "unit"> {}
 
 const [TRUE, FALSE] = [/^(?:true|t|yes|y)$/i, /^(?:false|f|no|n)$/i];
 const NOUNS = { number: "a number", boolean: "true or false", date: "a date" };
@@ -128,6 +128,7 @@ export function readColumn(
     values: kind === "number" ? withoutCodes(cells.with(parsed), options) : cells.with(parsed),
     reading: parser.reading,
     decimal: parser.decimal,
+    unit: parser.unit,
     dates: parser.dates,
     spelling: kind === "boolean" ? cells.texts[parsed.indexOf(1)] : undefined,
     offsets: kind === "date" ? offsetsOf(cells, options) : undefined,

@@ -1,7 +1,7 @@
 import { DATE_ORDERS, type DateOrder } from "../ir/design.ts";
 import { fail, listOf } from "../ir/diagnostics.ts";
 import type { Cells, Parser } from "./cells.ts";
-import { dateParser, offsetOf, parseDate, printDate } from "./dates.ts";
+import { dateOf, dateParser, offsetOf, parseDate, printDate } from "./dates.ts";
 import type { Reading } from "./reading.ts";
 
 export const isDate = (text: string) =>
@@ -60,12 +60,23 @@ function refuseYearless(cells: Cells, texts: string[]): void {
   fail("ambiguous", message, undefined, "Write each date with a four-digit year, or wrap the column in factor().");
 }
 
+/** Two-digit years that fall on both sides of the pivot, as 65 and 75 do, are likelier to be one run than two. */
+function refuseTwoCenturies(cells: Cells, texts: string[], order: DateOrder): void {
+  const short = texts.filter((text) => !/\d{4}/.test(text));
+  const years = short.map(dateParser(order)).map((days) => dateOf(days).getUTCFullYear());
+  const late = years.findIndex((year) => year >= 2050);
+  if (late < 0 || !years.some((year) => year < 2000)) return;
+  const message = `${cells.where(short[late])}, which could be in ${years[late] - 100} or ${years[late]}.`;
+  fail("ambiguous", message, undefined, "Write each date with a four-digit year.");
+}
+
 export function datesParser(cells: Cells, reading: Reading): Parser {
   const texts = cells.filled;
   const open = texts.filter((text) => /^\d\d?\W+\d/.test(text));
   const months = texts.filter((text) => /^[a-z]+[-/]\d\d$/i.test(text));
   if (!reading.fitted) refuseYearless(cells, months);
   const dates = open.length > 0 ? (reading.dates ?? settleOrder(cells, open, reading)) : undefined;
+  refuseTwoCenturies(cells, open, dates ?? "dmy");
   const example = months.length > 0 ? `, with ${months[0]} as ${printDate(parseDate(months[0]))}` : "";
   return {
     parse: dateParser(dates ?? "dmy"),

@@ -4,7 +4,7 @@ import type { DateOrder } from "../ir/design.ts";
 
 export const DAY = 86_400_000;
 const ZONE = /(?<=:\d\d(?:[.,]\d+)?(?:\s?[ap]m)?) ?(?:Z|UTC|GMT|(?:UTC|GMT)?([+-])([01]?\d)(?::?([0-5]\d))?)$/i;
-const TIME = /(?:^|[T\s,]+)(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s?(?:([ap])\.?m\.?)?$/i;
+const TIME = /(?:^|[T\s,]+|(?<=[a-z]\d{4}):)(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s?(?:([ap])\.?m\.?)?$/i;
 /** date-fns puts a two-digit year within fifty of this one, which gives 1969 to 2068. */
 const PIVOT = Date.UTC(2019, 0);
 
@@ -18,14 +18,24 @@ const FORMATS = new Map<string, string | Record<DateOrder, string>>([
   ["a 9 Y", "MMMM d yyyy"],
   ["Y a 9", "yyyy MMMM d"],
   ["Y 9", "yyyy M"],
+  ["9 Y", "M yyyy"],
+  ["Y a", "yyyy MMMM"],
   ["a Y", "MMMM yyyy"],
   ["a 9", "MMMM yy"],
   ["YY", "yyyyMMdd"],
 ]);
 
+/** In other spellings, such as May 5 or 3-2010, these shapes are more often labels. */
+const ONLY_AS = new Map([
+  ["a 9", /[-/]\d\d$/],
+  ["Y 9", /^\d{4}[-M]\d\d$/],
+  ["9 Y", /^\d\d?\/(?:19|20)\d\d$/],
+]);
+
 function parseDay(text: string, order: DateOrder): number {
   const words = text
     .toLowerCase()
+    .replace(/^(\d{4})m(?=\d)/, "$1-")
     .replace(/^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|(?<=sep)t\b/g, "")
     .replace(/[-/.,\s年月日년월일]+|(?<=\d)(?=[a-z])|(?<=[a-z])(?=\d)/g, " ")
     .trim();
@@ -35,9 +45,7 @@ function parseDay(text: string, order: DateOrder): number {
     .replace(/\d\d?/g, "9");
   const formats = FORMATS.get(shape);
   const format = typeof formats === "object" ? formats[order] : formats;
-  // A month with a bare number, as in May 5 or Mar1, is more often a label or a day than a year.
-  if (!format || (shape === "Y 9" && !/^\d{4}-\d\d$/.test(text)) || (shape === "a 9" && !/[-/]\d\d$/.test(text)))
-    return NaN;
+  if (!format || ONLY_AS.get(shape)?.test(text) === false) return NaN;
   return parse(words, format, PIVOT, { in: utc }).getTime();
 }
 

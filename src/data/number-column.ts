@@ -33,10 +33,31 @@ function settleUnit(cells: Cells, texts: string[]): string {
   fail("ambiguous", `${place}, and another row holds ${quote(first)}.`, undefined, "Write every cell in one unit.");
 }
 
+/** Beside 1:00:45, a time such as 58:10 is more likely minutes than hours. */
+function refuseMixedTimes(cells: Cells, texts: string[]): void {
+  const [short, long] = [/^\d+:\d\d$/, /^\d+:\d\d:[\d.,]+$/].map((shape) => texts.filter((text) => shape.test(text)));
+  const longest = long.reduce((most, text) => Math.max(most, parseInt(text)), -1);
+  if (longest < 0 || short.length === 0 || short.some((text) => parseInt(text) <= longest)) return;
+  const message = `${cells.where(short[0])}, which could be hours or minutes beside ${quote(long[0])}.`;
+  fail("ambiguous", message, undefined, "Write every time as hours:minutes:seconds.");
+}
+
+/** Refuses new values in another currency than the fit's, or that have lost their percent sign. */
+export function refuseOtherUnit(name: string, values: Float64Array, unit = "", fitted: Reading["fitted"]): void {
+  if (!fitted?.unit || unit === fitted.unit) return;
+  const largest = Math.max(1, ...(fitted.range ?? []).map((end) => 2 * Math.abs(end)));
+  const bare = fitted.unit === "%" ? values.find((value) => Math.abs(value) > largest) : undefined;
+  if (unit === "" && bare === undefined) return;
+  const message = `Column ${quote(name)} was fitted in ${fitted.unit}, and now ${unit ? `is in ${unit}` : `holds ${bare}`}.`;
+  fail("ambiguous", message, undefined, unit ? "Convert it." : `Write ${bare}%, or ${bare! / 100}.`);
+}
+
 export function numberParser(cells: Cells, reading: Reading): Parser {
   const texts = cells.filled;
-  if (texts.length > 0 && isTime(texts[0]) && !cells.kinds.has("number"))
+  if (texts.length > 0 && isTime(texts[0]) && !cells.kinds.has("number")) {
+    refuseMixedTimes(cells, texts);
     return { parse: parseHours, reading: "times, in hours", noun: "a time" };
+  }
   const decimal = settleMark(cells, texts, reading);
   const unit = settleUnit(cells, texts);
   const isMoney = unit !== "" && unit !== "%";
@@ -49,6 +70,7 @@ export function numberParser(cells: Cells, reading: Reading): Parser {
   return {
     parse: (text) => (isZero(text) ? 0 : parseAmount(text, decimal ?? ".")),
     decimal,
+    unit: unit || undefined,
     reading: [
       describeNumbers(isMoney ? `amounts in ${unit}` : unit ? "percentages" : "numbers", decimal),
       ...notes,

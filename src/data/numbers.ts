@@ -19,7 +19,7 @@ export function parseNumber(text: string, mark: DecimalMark): number {
   return Number(signed.replace(mark === "." ? /[^\d.eE+-]/g : /[^\d,eE+-]/g, "").replace(",", "."));
 }
 
-const UNIT = /(?:[A-Z]{1,2}(?=\$))?\p{Sc}|%$/u;
+const UNIT = /(?:[A-Z]{1,2}(?=\$))?\p{Sc}|%$|(?<![a-zA-Z])(?:CHF|EUR|USD|GBP|kr\.?|zł|Kč)(?![a-zA-Z])|[円元원]$/u;
 
 /** The currency or percent sign that a number is written with, or "". */
 export function unitOf(text: string): string {

@@ -1,4 +1,4 @@
-import type { DateOrder } from "../ir/design.ts";
+import type { ColumnUse, DateOrder } from "../ir/design.ts";
 import type { DecimalMark } from "./numbers.ts";
 
 /** Settles what a column's own cells leave open. */
@@ -19,7 +19,7 @@ export interface Reading extends ReadingOptions {
   /** Whether a `Date` is a reading of a clock and not an instant, as it is in a spreadsheet. */
   zoneless?: boolean;
   /** How the fitted rows were read, which settles what new ones leave open. */
-  fitted?: Pick<ReadingOptions, "decimal" | "dates">;
+  fitted?: Pick<ColumnUse, "decimal" | "dates" | "unit" | "range">;
 }
 
 /** The reading options among others, without any that are not set. */

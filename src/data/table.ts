@@ -2,6 +2,7 @@ import type { ColumnKind, Guesses } from "../ir/design.ts";
 import { count, fail, quote, type Warning } from "../ir/diagnostics.ts";
 import { LIMITS } from "../ir/limits.ts";
 import { type Column, readColumn } from "./column.ts";
+import { refuseOtherUnit } from "./number-column.ts";
 import { type Reading, readingOf, type ReadingOptions } from "./reading.ts";
 
 /** An array of row objects, or an object of columns. */
@@ -129,7 +130,8 @@ export class Table {
 
   column(name: string, kind?: ColumnKind, fitted?: Reading["fitted"]): Column {
     const key = `${kind ?? ""}:${name}`;
-    if (!this.read.has(key)) this.read.set(key, readColumn(name, this.cells(name), kind, { ...this.reading, fitted }));
-    return this.read.get(key)!;
+    const column = this.read.get(key) ?? readColumn(name, this.cells(name), kind, { ...this.reading, fitted });
+    refuseOtherUnit(name, column.values, column.unit, fitted);
+    return this.read.set(key, column).get(key)!;
   }
 }

@@ -32,6 +32,8 @@ export interface ColumnUse {
   /** What its cells were read with, for new ones that leave it open. */
   decimal?: "." | ",";
   dates?: DateOrder;
+  /** Its currency or percent sign. */
+  unit?: string;
   /** Dates without one are read in UTC, whatever their offsets. */
   clock?: Clock;
   /** Whether labels that differ only in case must be kept apart. */

@@ -13,6 +13,7 @@ export function plottable({ summary, residuals, draws }: Snapshot): Plottable {
 /** The library's options are controls here. */
 function withControls<Said extends Diagnostic>(said: Said): Said {
   const namesOption = /\{ (?:decimal|dates|case|encoding|missing):|the sheet option/.test(said.suggestion ?? "");
+  if (said.suggestion?.includes("everyRow")) return { ...said, suggestion: undefined };
   return namesOption ? { ...said, suggestion: 'Settle it under "How to read the file".' } : said;
 }
 

@@ -36,6 +36,14 @@ describe("rows that summarise the others", () => {
     ["a sum with no label", [...SHOPS, ",75,187"]],
     ["a sum of one column", [...SHOPS, ",,187"]],
     ["a mean alone", [...SHOPS, "Mean,15,37.4"]],
+    ["a total among the rows", [...SHOPS.slice(0, 3), "Earth,75,187", ...SHOPS.slice(3)]],
+    ["a total with some shops left out", [...SHOPS, "Gesamt,81,202"]],
+    ["other statistics", [...SHOPS, "Count,5,5", "Std dev,9.6,20.4"]],
+    [
+      "subtotals above their groups",
+      ["West Total,19,48.75", ...SHOPS.slice(0, 2), "East Total,56,138.25", ...SHOPS.slice(2)],
+    ],
+    ["groups' means", [...SHOPS.slice(0, 2), "West Average,9.5,24.375", ...SHOPS.slice(2), "East Average,18.67,46.08"]],
     ["subtotals", [...SHOPS.slice(0, 2), "West,19,48.75", ...SHOPS.slice(2), "East,56,138.25", "Both,75,187"]],
   ])("%s is left out, with a warning", async (_, rows) => {
     const data = await read(lines("shop,x,y", rows));
@@ -52,6 +60,24 @@ describe("rows that summarise the others", () => {
     const result = await fit("y ~ d", await read(text));
     const { mean } = result.predict(await read(text, { everyRow: true, columns: ["d"] }));
     expect(Array.from(mean, Number.isNaN)).toEqual([...column(6, () => false), true]);
+  });
+
+  test.each([
+    [
+      "a doubling series",
+      ["x,y", "1,0.051", "2,0.098", "4,0.205", "8,0.397", "16,0.81", "32,1.58", "64,3.21", "128,6.35"],
+    ],
+    ["a centre point", ["x,z,y", "100,12,4.31", "200,12,7.92", "100,18,5.55", "200,18,9.02", "150,15,6.7"]],
+    [
+      "a level called Total",
+      ["kind,x", ...column(40, (i) => `${i < 38 ? "Partial" : "Total"},${60 + ((7 * i) % 23)}`)],
+    ],
+    ["a repeating design", ["x,y", ...column(60, (i) => `${1 + (i % 3)},${(7 * i) % 11}`)]],
+    ["R's one column with row names", ['"","x"', '"1",3', '"2",5', '"3",7']],
+    ["a boy called Max", ["name,x", "Ann,12", "Ben,17", "Cy,9", "Max,14"]],
+    ["a first sample below a limit", ["id,x,y", "S1,<5,ND", "S2,7,3", "S3,9,4"]],
+  ])("%s keeps every row", async (_, rows) => {
+    expect((await read(lines(rows))).x).toHaveLength(rows.length - 1);
   });
 
   test("no row of data is taken for one", async () => {
@@ -95,6 +121,12 @@ describe("numbers and dates", () => {
       ['"EU"', '"NA"', '"AS"'],
       ["EU", "NA", "AS"],
     ],
+    [
+      ["CHF 983.00", "CHF 12.50"],
+      [983, 12.5],
+    ],
+    [["02/2010", "2010M03", "2010 Apr"], days("2010-02-01", "2010-03-01", "2010-04-01")],
+    [["20Jan2023:06:30:00"], days("2023-01-20T06:30Z")],
   ])("%j are read", async (cells, wanted) => {
     expect(valuesOf(await read(withCells(cells)))).toEqual(wanted);
   });
@@ -112,6 +144,25 @@ describe("numbers and dates", () => {
     const short = withCells(["24/01/13", "24/02/14"]);
     expect((await errorOf(async () => valuesOf(await read(short)))).message).toContain('{ dates: "ymd" }');
     expect(valuesOf(await read(short, { dates: "ymd" }))).toEqual(days("2024-01-13", "2024-02-14"));
+  });
+
+  test.each([
+    [["58:10", "59:50", "1:00:45"], "hours or minutes"],
+    [["950 €", "1.040 €"], "1.04 or 1040"],
+    [["3/15/60", "3/15/75"], "1960 or 2060"],
+  ])("%j are in doubt", async (cells, doubt) => {
+    expect((await errorOf(async () => valuesOf(await read(withCells(cells))))).message).toContain(doubt);
+  });
+
+  test.each([[[202311, 202312, 202401]], [[11.2023, 12.2023, 1.2024]]])("%j are said to be months", (x) => {
+    expect(codesOf(check("y ~ x", { x, y: [1, 3, 2] }))).toEqual(["months-as-numbers"]);
+  });
+
+  test("new rows must be in the fit's unit", async () => {
+    const result = load(JSON.stringify(await fit("y ~ x", await read(withCells(["10%", "20%", "35%", "40%"])))));
+    expect(result.predict({ x: [0.25] })).toEqual(result.predict({ x: ["25%"] }));
+    expect((await errorOf(() => result.predict({ x: [25] }))).message).toContain("Write 25%, or 0.25.");
+    expect((await errorOf(() => result.predict({ x: ["$25"] }))).message).toContain("now is in $");
   });
 
   test("no cell overrules the decimal option", async () => {
@@ -181,6 +232,7 @@ describe("layouts", () => {
     ["units.csv", "y,x\nkg,°C\n3,10\n1,25\n7,4\n"],
     ["wide.csv", "y,x\n3,１０\n1,２５．０\n7,４\n"],
     ["python.json", '{"y": [3, NaN, 7], "x": [10, 25, 4]}'],
+    ["joined.csv", "y,x\n3,10\ny,x\n1,25\n7,4\n"],
     ["upper.csv", "Y,X\n3,10\n1,25\n7,4\n"],
     ["packed.csv.gz", gzipSync(withCells([10, 25, 4]))],
     ["pandas.json", '{"y":{"0":3,"1":1,"2":7},"x":{"0":10,"1":25,"2":4}}'],

@@ -1,5 +1,5 @@
 import { clockFor, onClock } from "../../data/clock.ts";
-import { codeWarnings } from "../../data/codes.ts";
+import { codeWarnings, monthWarnings } from "../../data/codes.ts";
 import { type Column, mapValues } from "../../data/column.ts";
 import { compactDates } from "../../data/date-column.ts";
 import { loosely } from "../../data/labels.ts";
@@ -114,13 +114,14 @@ export function selectRows(
   }
   const rowNumber = (row: number) => (lost > 0 ? kept[row] : row) + 1;
   const uses = [...columns.values()].map((column): ColumnUse => {
-    const { name, kind, reading, total, clock, keepsCase, decimal, dates } = column;
+    const { name, kind, reading, total, clock, keepsCase, decimal, dates, unit } = column;
     return {
       name,
       kind,
       reading: clock ? reading + describeClock(clock, column) : reading,
       decimal,
       dates,
+      unit,
       clock,
       keepsCase,
       typical: typicalOf(column, total),
@@ -136,7 +137,9 @@ export function selectRows(
     dropped,
     rowNumber,
     warnings: uses.flatMap(({ name, kind, range }) =>
-      kind === "number" ? codeWarnings(name, read(name, false).values, range!) : [],
+      kind === "number"
+        ? [...codeWarnings(name, read(name, false).values, range!), ...monthWarnings(name, read(name, false).values)]
+        : [],
     ),
   };
 }

@@ -95,6 +95,7 @@ export async function* decoded(
 /** Refuses text in which the decoder met bytes that it could not read, since labels that differ there would merge. */
 export function refuseGarbled(text: string, place: () => string): void {
   if (!text.includes("\ufffd") && !text.includes("\0")) return;
-  const advice = 'If it is text, name its encoding, as in { encoding: "windows-1252" } or { encoding: "utf-16le" }.';
+  const advice =
+    'If it is text, name its encoding, as in { encoding: "windows-1252" }. Others are windows-1250 in central Europe, windows-1251 for Cyrillic, shift_jis, macintosh and utf-16le.';
   fail("encoding", `${place()} has bytes that are not text in the encoding that it was read in.`, undefined, advice);
 }

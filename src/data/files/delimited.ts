@@ -90,7 +90,7 @@ export class DelimitedReader {
       delimiter === " " ? [{ delimiter }, { delimiter, aligned: true }] : { delimiter },
     );
     const candidates = dialects.map((dialect) => {
-      const { rows } = splitLeniently(pending, dialect, isLast, OPENING_ROWS);
+      const { rows, broken } = splitLeniently(pending, dialect, isLast, OPENING_ROWS);
       const { index, score } = findHeader(rows, options.columns);
       // Among commas, an extra cell in every row is more often a decimal comma than a name, unless it is in quotes.
       const rowNames =
@@ -98,7 +98,8 @@ export class DelimitedReader {
         hasRowNames(rows[index], rows.slice(index + 1)) &&
         (dialect.delimiter !== "," || /\n"/.test(pending));
       // A space splits many a header by accident, so it must do clearly better.
-      return { dialect, rows, rowNames, score: score + (rowNames ? 1 : 0) - (dialect.delimiter === " " ? 3 : 0) };
+      const doubt = (dialect.delimiter === " " ? 3 : 0) + (broken === index ? 3 : 0);
+      return { dialect, rows, rowNames, score: score + Number(rowNames) - doubt };
     });
     const { dialect, rows, rowNames } = candidates.reduce((best, candidate) =>
       candidate.score > best.score ? candidate : best,

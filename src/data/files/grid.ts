@@ -40,9 +40,12 @@ function markOfFile(rows: readonly Row[], wanted: readonly number[], commasBetwe
 }
 
 const GROUPED = /^-?[1-9]\d{0,2}\.\d{3}$/;
+const GROUPED_EUROS = /^€ ?\d+\.\d{3}$|\d\.\d{3}\s?(?:€|kr)/;
 
 /** Rows kept whole from the start, to compare a possible summary with. */
 const USUAL_ROWS = 30;
+/** Labels such as Total are looked for in the first columns of these first rows and of the last few, up to a number. */
+const [LABEL_COLUMNS, LABELLED_ROWS, MOST_LABELLED] = [3, 20_000, 2000];
 
 export class Grid {
   private readonly names: string[];
@@ -54,6 +57,7 @@ export class Grid {
   private rows = 0;
   private readonly first: Row[] = [];
   private readonly last: Row[] = [];
+  private readonly labelled = new Map<number, string>();
   /** The rows still to come that are the header or above it, and the line that the next starts on. */
   private above: number;
   nextLine = 1;
@@ -70,7 +74,7 @@ export class Grid {
   ) {
     const { index } = findHeader(opening, options.columns);
     if (index < 0) fail("no-rows", "The file is empty.");
-    this.hasUnits = startsWithUnits(opening.slice(index + 1));
+    this.hasUnits = startsWithUnits(opening.slice(index + 1), options.missing);
     this.above = index + 1 + Number(this.hasUnits);
     this.names = [...(layout?.rowNames ? [""] : []), ...namesIn(opening[index])];
     this.width = widthOf(this.names);
@@ -84,9 +88,12 @@ export class Grid {
     const commasBetween = layout?.delimiter === "," && this.width > 1;
     const body = opening.slice(this.above);
     // In rows to predict, a cell such as 1.500 is left for the fit's own mark to settle.
-    const defers = options.everyRow && body.some((row) => positions.some((at) => GROUPED.test(String(row[at]))));
-    this.doubtPoints = layout !== undefined && !commasBetween;
-    this.mark = options.decimal ?? (defers ? undefined : markOfFile(body, positions, commasBetween));
+    const holds = (pattern: RegExp) => body.some((row) => positions.some((at) => pattern.test(String(row[at]))));
+    const defers = options.everyRow && holds(GROUPED);
+    // Among commas a point is taken as the decimal mark, except in euros, which seldom have three decimals.
+    const assumesPoints = commasBetween && !holds(GROUPED_EUROS);
+    this.doubtPoints = layout !== undefined && !assumesPoints;
+    this.mark = options.decimal ?? (defers ? undefined : markOfFile(body, positions, assumesPoints));
     this.collectors = positions.map((position) => {
       const name = this.names[position];
       if (this.names.indexOf(name) < position)
@@ -106,9 +113,15 @@ export class Grid {
     );
   }
 
+  private noteLabel(row: Row, index: number): void {
+    const label = row.slice(0, LABEL_COLUMNS).find(isSummaryLabel);
+    if (label !== undefined && this.labelled.size < MOST_LABELLED) this.labelled.set(index, label.trim());
+  }
+
   private keep(row: Row): void {
     for (const collector of this.collectors) collector.push(row[collector.position]);
     if (this.rows < USUAL_ROWS) this.first.push(row);
+    if (this.rows < LABELLED_ROWS) this.noteLabel(row, this.rows);
     this.last[this.rows % BOTTOM_ROWS] = row;
     if (++this.rows > LIMITS.rows)
       fail("limit", `A file may have ${count(LIMITS.rows, "row")}.`, undefined, "Fit a sample.");
@@ -144,12 +157,15 @@ export class Grid {
       if (isLone && /^#|\p{L}.*[\s:]/u.test((row[0] as string).trim())) return void this.notes.push({ line, row });
       if (filled > width || row.length < width) this.refuseWidth(line, row);
     }
+    // Files that were joined repeat their header.
+    if (row[width - 1] === this.names[width - 1] && width > 1 && namesIn(row).join() === this.names.join()) return;
     if (this.notes.length > 0 || this.blanks > 0) this.release();
     this.keep(row);
   }
 
   private summaryRows(columns: (Float64Array | unknown[])[]): number[] {
-    const { rows, first, last } = this;
+    const { rows, first, last, labelled } = this;
+    for (let row = Math.max(0, rows - BOTTOM_ROWS); row < rows; row++) this.noteLabel(last[row % BOTTOM_ROWS], row);
     const usual = first.slice(
       rows > 2 * TOP_ROWS + BOTTOM_ROWS ? TOP_ROWS : 0,
       rows > 2 * TOP_ROWS + BOTTOM_ROWS ? rows - BOTTOM_ROWS : rows,
@@ -157,7 +173,7 @@ export class Grid {
     return findSummaries(
       columns,
       rows,
-      { rowAt: (row) => first[row] ?? last[row % BOTTOM_ROWS], usual },
+      { rowAt: (row) => first[row] ?? last[row % BOTTOM_ROWS], usual, labelled },
       this.mark ?? ".",
     );
   }
@@ -174,13 +190,19 @@ export class Grid {
     const all = this.collectors.map((collector) => collector.finish());
     const found = this.summaryRows(all);
     const summaries = options.everyRow ? [] : found;
-    // Among rows to predict, a total keeps its place, and its label is no value.
+    // Among rows to predict, a total keeps its place, and its label among numbers or dates is no value.
     for (const row of options.everyRow ? found : [])
-      for (const cells of all) if (isSummaryLabel(cells[row])) cells[row] = NaN;
+      for (const cells of all)
+        if (isSummaryLabel(cells[row]) && !/^\p{L}/u.test(String(cells[row > 0 ? 0 : 1]))) cells[row] = NaN;
     if (this.hasUnits) warnings.push({ code: "footer", message: "Left out the line under the header, as units." });
     if (summaries.length > 0) {
       const rows = `${summaries.length > 1 ? "rows" : "row"} ${listOf(summaries.map((row) => String(row + 1)))}`;
-      warnings.push({ code: "footer", message: `Left out ${rows} of the data, as a total or summary of the others.` });
+      const message = `Left out ${rows} of the data, as a total or summary of the others.`;
+      warnings.push({
+        code: "footer",
+        message,
+        suggestion: "To keep such rows, read the file with the everyRow option.",
+      });
     }
     if (this.notes.length > 0) {
       const message = `Left out ${count(this.notes.length, "line")} of notes, from line ${this.notes[0].line}, at the end of the file.`;

@@ -29,7 +29,7 @@ export function findHeader(rows: readonly Row[], wanted: readonly string[] = [])
     return (
       4 * matches -
       1.5 * numeric +
-      (fitting > 0.8 ? 1 : fitting) * (cellsIn(row) > 1 ? 2 : 1) +
+      (fitting > 0.8 ? 1 : fitting) * (width > 1 && 2 * cellsIn(row) >= width ? 2 : 1) +
       (cellsIn(row) === fullest ? 0.1 : 0)
     );
   });
@@ -38,11 +38,21 @@ export function findHeader(rows: readonly Row[], wanted: readonly string[] = [])
 }
 
 /** Whether the first row under the header names units: where all the others hold numbers, it has text and no number. */
-export function startsWithUnits([first = [], ...others]: readonly Row[]): boolean {
+export function startsWithUnits([first = [], ...others]: readonly Row[], missing: readonly unknown[] = []): boolean {
   const isNumber = (cell: unknown) => typeof cell === "number" || (typeof cell === "string" && isAmount(cell.trim()));
   const isText = (cell: unknown) =>
     typeof cell === "string" && !isBlank(cell) && !isNumber(cell) && !isMissingValue(cell.trim());
-  if (!first.some(isText) || first.some(isNumber)) return false;
+  // A row of data has a label shaped like the next one's, or a code such as <5.
+  const shapeOf = (cell: unknown) =>
+    String(cell)
+      .replace(/\p{Lu}/gu, "A")
+      .replace(/\p{Ll}+/gu, "a")
+      .replace(/\d+/g, "9");
+  const isDatum = (cell: unknown, i: number) =>
+    isNumber(cell) ||
+    missing.includes(cell) ||
+    (isText(cell) && (/^[<>]/.test(String(cell)) || shapeOf(cell) === shapeOf(others[0]?.[i])));
+  if (!first.some(isText) || first.some(isDatum)) return false;
   const numeric = first.filter(
     (_, i) => others.some((row) => isNumber(row[i])) && !others.slice(0, 20).some((row) => isText(row[i])),
   );

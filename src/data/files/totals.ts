@@ -1,6 +1,7 @@
 // Finds rows that sum or average the others. Arithmetic shows them in any language, and their look only adds weight.
 import { type DecimalMark, isAmount, parseAmount } from "../numbers.ts";
 import { isBlank, type Row } from "./header.ts";
+import { FEWEST_ROWS, Moments } from "./moments.ts";
 
 /** A summary is looked for in this many rows at the start, and at the end. */
 export const [TOP_ROWS, BOTTOM_ROWS] = [2, 6];
@@ -8,65 +9,20 @@ export const [TOP_ROWS, BOTTOM_ROWS] = [2, 6];
 const CHANCE = 1e-5;
 /** How much likelier a summary is than a row of data to look unlike its neighbours. */
 const ODD_LOOK = 1000;
-const FEWEST_ROWS = 2;
 /** A column is given up if this many seeming subtotals could all be chance, as among zeros and ones. */
 const MOST_UNSURE = 100;
+/** A row that is called a total is one if it is this many times the largest of the others, as where some are left out. */
+const TOWERS = 1.5;
+
+const TOTALS =
+  "(?:grand |sub-?)?total[es]?|totaal|totalt|sum|summe?|summa|suma|soma|(?:ins)?gesamt|razem|итого|всего|合計|合计|總計|총계|합계|all|overall";
+const STATISTICS = "average|avg|mean|median|min(?:imum)?|max(?:imum)?|count|sd|std\\.? ?dev\\.?|stdev";
 const TOTAL = /^(?:grand |sub)?totals?:?$/i;
-const SUMMARY =
-  /^(?:(?:grand |sub)?totals?|sum|all|overall|average|avg|mean|median|min|max|count|n|sd|std\.? ?dev\.?|stdev)\b/i;
+const STATISTIC = new RegExp(`^(?:${STATISTICS}):?$`, "i");
+const HAS_TOTAL = new RegExp(`(?:^|\\s)(?:${TOTALS})(?:$|[\\s:])`, "i");
+const SUMMARY = new RegExp(`(?:^|\\s)(?:${TOTALS}|${STATISTICS})(?:$|[\\s:])`, "i");
 
-export const isSummaryLabel = (cell: unknown) => typeof cell === "string" && TOTAL.test(cell.trim());
-
-/** The size of a number's last digit that is not zero. */
-function lastDigit(value: number): number {
-  const [digits, exponent] = Number(value.toPrecision(12)).toExponential().split("e");
-  return 10 ** (Number(exponent) - (digits.split(".")[1]?.length ?? 0));
-}
-
-/** One column's numbers in a run of rows. */
-class Moments {
-  count = 0;
-  nonZero = 0;
-  total = 0;
-  sizes = 0;
-  squares = 0;
-  largest = 0;
-
-  add(values: Float64Array, from: number, to: number): this {
-    let { count, nonZero, total, sizes, squares, largest } = this;
-    for (let row = from; row < to; row++) {
-      const value = values[row];
-      if (Number.isNaN(value)) continue;
-      count++;
-      nonZero += +(value !== 0);
-      total += value;
-      sizes += Math.abs(value);
-      squares += value * value;
-      if (Math.abs(value) > largest) largest = Math.abs(value);
-    }
-    return Object.assign(new Moments(), { count, nonZero, total, sizes, squares, largest }) as this;
-  }
-
-  /** The chance that a row of data would be as near the sum as `value` is, or 1 if it is not near. */
-  chanceOfSum(value: number): number {
-    const [miss, digit] = [Math.abs(value - this.total), lastDigit(value)];
-    // Rounded addends each carry their own error.
-    const allowed = Math.min(digit * Math.sqrt(this.count), 1e-3 * Math.abs(value));
-    if (!(miss <= allowed) || value === 0 || this.nonZero < FEWEST_ROWS) return 1;
-    const width = Math.max(2 * miss, Math.min(digit, 1));
-    // A row is seldom as large as many others together, unless their signs cancel.
-    const rarity = (this.nonZero * Math.abs(value / this.sizes)) ** -3;
-    // Matching the largest addend alone says nothing, since rows often nearly repeat.
-    return Math.min(1, (width / Math.min(Math.abs(value), this.sizes - this.largest)) * Math.min(1, rarity));
-  }
-
-  chanceOfMean(value: number): number {
-    const mean = this.total / this.count;
-    const sd = Math.sqrt(this.squares / this.count - mean * mean);
-    const digit = Math.min(lastDigit(value), Math.max(1, sd));
-    return Math.abs(value - mean) <= 0.501 * digit ? Math.min(1, digit / (2.5 * sd)) || 1 : NaN;
-  }
-}
+export const isSummaryLabel = (cell: unknown): cell is string => typeof cell === "string" && SUMMARY.test(cell);
 
 function numbersIn(cells: Float64Array | unknown[], mark: DecimalMark): Float64Array | undefined {
   if (cells instanceof Float64Array) return cells;
@@ -78,6 +34,7 @@ function numbersIn(cells: Float64Array | unknown[], mark: DecimalMark): Float64A
 /** Rows that each close a run of others with its sum, if such runs fill the column. */
 function subtotalsIn(values: Float64Array, from: number, to: number, largest: number): number[] {
   const rows: number[] = [];
+  const seen = new Set<number>();
   let chance = 1;
   for (let row = from, start = from, total = 0, addends = 0; row < to; row++) {
     const value = values[row] || 0;
@@ -88,59 +45,79 @@ function subtotalsIn(values: Float64Array, from: number, to: number, largest: nu
       addends += Number(value !== 0);
       continue;
     }
-    if (addends >= FEWEST_ROWS) chance *= new Moments().add(values, start, row).chanceOfSum(value);
+    // A sum that comes again, as in 1, 2, 3, 1, 2, 3, is a design and no further evidence.
+    if (addends >= FEWEST_ROWS && !seen.has(value)) chance *= new Moments().add(values, start, row).chanceOfSum(value);
     if (rows.push(row) === MOST_UNSURE && chance >= CHANCE) return [];
+    seen.add(value);
     start = row + 1;
     total = addends = 0;
   }
   return rows.length > 1 && rows.at(-1) === to - 1 && chance < CHANCE ? rows : [];
 }
 
-export interface Edges {
-  /** The whole rows at the start and the end, by their index, and some from between. */
+export interface Looks {
+  /** A whole row at the start or the end, by its index, and some from between. */
   rowAt(index: number): Row;
   usual: readonly Row[];
+  /** Each row with a label such as Total, wherever it is. */
+  labelled: ReadonlyMap<number, string>;
 }
 
-/** The rows to leave out, in order. */
-export function findSummaries(
-  columns: readonly (Float64Array | unknown[])[],
-  rows: number,
-  edges: Edges,
-  mark: DecimalMark,
-): number[] {
-  const numeric = columns.flatMap((cells) => numbersIn(cells, mark) ?? []);
+const product = (chances: number[]) => chances.reduce((a, b) => a * b, 1);
+
+/** The chance that a row of data would be so near the sums, or the means, of a body of rows in every column. */
+function chanceOfSummary(numeric: readonly Float64Array[], row: number, body: readonly Moments[]): number {
+  const present = [...numeric.keys()].filter((i) => !Number.isNaN(numeric[i][row]));
+  return Math.min(
+    product(present.map((i) => body[i].chanceOfSum(numeric[i][row]))),
+    product(present.map((i) => body[i].chanceOfMean(numeric[i][row]))) || 1,
+  );
+}
+
+/** The labelled rows that summarise all the others, or the run of them on either side. */
+function labelledSummaries(numeric: readonly Float64Array[], rows: number, { labelled }: Looks): number[] {
+  if (labelled.size === 0) return [];
+  const places = [...labelled.keys()].sort((a, b) => a - b);
+  const others = numeric.map((values) => values.map((value, row) => (labelled.has(row) ? NaN : value)));
+  const within = (from: number, to: number) => others.map((values) => new Moments().add(values, from, to));
+  const all = within(0, rows);
+  const texts = [...labelled.values()];
+  const isUnique = (label: string) => texts.indexOf(label) === texts.lastIndexOf(label);
+  const found = places.filter((row, at) => {
+    const label = labelled.get(row)!;
+    const bodies = [all, within((places[at - 1] ?? -1) + 1, row), within(row + 1, places[at + 1] ?? rows)];
+    if (bodies.some((body) => chanceOfSummary(numeric, row, body) < ODD_LOOK * CHANCE)) return true;
+    const isAtEnd = rows - row === places.length - at && rows - places.length >= FEWEST_ROWS;
+    const describes =
+      /^median/i.test(label) ||
+      numeric.every((values, i) => Number.isNaN(values[row]) || all[i].isStatistic(values[row]));
+    const towers = numeric.some(
+      (values, i) => all[i].least >= 0 && values[row] > TOWERS * all[i].most && all[i].count > 2,
+    );
+    return (
+      isUnique(label) &&
+      (isAtEnd || row === 0) &&
+      (TOTAL.test(label) || (isAtEnd && STATISTIC.test(label) && describes) || (HAS_TOTAL.test(label) && towers))
+    );
+  });
+  // A small group's summary shows little by itself, and is known by the others that end as it does.
+  const wordOf = (row: number) => SUMMARY.exec(labelled.get(row)!)![0].trim().toLowerCase();
+  const words = new Set(found.map(wordOf));
+  return found.length > 1 && 2 * found.length >= places.length ? places.filter((row) => words.has(wordOf(row))) : found;
+}
+
+/** The rows from which, and up to which, there are data, once summaries are cut from both ends. */
+function cutEnds(numeric: readonly Float64Array[], rows: number, middle: Moments[], looks: Looks): [number, number] {
   const kindOf = (cell: unknown) =>
     isBlank(cell) ? "blank" : typeof cell === "string" && !isAmount(cell.trim()) ? "text" : "value";
-  const says = (row: number, word: RegExp) =>
-    edges
-      .rowAt(row)
-      .some(
-        (cell, i) =>
-          typeof cell === "string" &&
-          word.test(cell.trim()) &&
-          edges.usual.every((other) => other === edges.rowAt(row) || other[i] !== cell),
-      );
-  const looksOdd = (row: number) =>
-    says(row, SUMMARY) ||
-    edges
-      .rowAt(row)
-      .some((cell, i) => edges.usual.every((other) => other === edges.rowAt(row) || kindOf(other[i]) !== kindOf(cell)));
+  const looksOdd = (row: Row) =>
+    row.some((cell, i) => looks.usual.every((other) => other === row || kindOf(other[i]) !== kindOf(cell)));
   const isSummary = (row: number, body: readonly Moments[], besideOne: boolean) => {
-    const present = numeric.flatMap((values, i) =>
-      Number.isNaN(values[row]) ? [] : { value: values[row], moments: body[i] },
-    );
-    const product = (chances: number[]) => chances.reduce((a, b) => a * b, 1);
-    const ofSums = product(present.map(({ value, moments }) => moments.chanceOfSum(value)));
-    const ofMeans = product(present.map(({ value, moments }) => moments.chanceOfMean(value))) || 1;
-    const weight = (looksOdd(row) ? ODD_LOOK : 1) * (besideOne ? ODD_LOOK : 1);
-    const best = Math.min(ofSums, ofMeans);
-    return says(row, TOTAL) || (besideOne && says(row, SUMMARY)) || (best < 1 && best < weight * CHANCE);
+    const weight = (looksOdd(looks.rowAt(row)) ? ODD_LOOK : 1) * (besideOne ? ODD_LOOK : 1);
+    return (besideOne && looks.labelled.has(row)) || chanceOfSummary(numeric, row, body) < Math.min(1, weight * CHANCE);
   };
-
   // Every cut is tried, since a total is the sum of the rows without the other summaries.
-  const [first, last] = [Math.min(TOP_ROWS, rows), Math.max(Math.min(TOP_ROWS, rows), rows - BOTTOM_ROWS)];
-  const middle = numeric.map((values) => new Moments().add(values, first, last));
+  const [first, last] = middleOf(rows);
   let [from, to] = [0, rows];
   for (let top = 0; top <= first; top++) {
     for (let end = rows; end >= Math.max(last, top + FEWEST_ROWS); end--) {
@@ -151,16 +128,47 @@ export function findSummaries(
       if (isAnchored && cut.every((row) => isSummary(row, body, true))) [from, to] = [top, end];
     }
   }
-  // A grand total after subtotals is half the sum of all before it, which no cut above has matched.
-  const closesAll = (values: Float64Array, subtotals: number[]) =>
-    subtotals.length > 0 &&
-    Math.abs(subtotals.reduce((total, row) => total + values[row], 0) / values[to - 1] - 1) < 1e-9;
+  return [from, to];
+}
+
+function middleOf(rows: number): [number, number] {
+  return [Math.min(TOP_ROWS, rows), Math.max(Math.min(TOP_ROWS, rows), rows - BOTTOM_ROWS)];
+}
+
+/** Summaries with no known label among the rows from `from` up to `to`: subtotals, or one total such as World. */
+function summariesWithin(
+  numeric: readonly Float64Array[],
+  values: Float64Array,
+  from: number,
+  to: number,
+  { largest, most, total }: Moments,
+): number[] {
+  const before = subtotalsIn(values, from, to - 1, largest);
+  const ofSubtotals = before.reduce((sum, row) => sum + values[row], 0);
+  if (Math.abs(ofSubtotals / values[to - 1] - 1) < 1e-9) return [...before, to - 1];
+  const subtotals = subtotalsIn(values, from, to, largest);
+  if (subtotals.length > 0 || !(Math.abs(total / most - 2) < 0.01)) return subtotals;
+  const row = values.indexOf(most);
+  const rest = numeric.map((own) => new Moments().add(own, from, row).add(own, row + 1, to));
+  return (to - from) * chanceOfSummary(numeric, row, rest) < CHANCE ? [row] : [];
+}
+
+/** The rows to leave out, in order. */
+export function findSummaries(
+  columns: readonly (Float64Array | unknown[])[],
+  rows: number,
+  looks: Looks,
+  mark: DecimalMark,
+): number[] {
+  const numeric = columns.flatMap((cells) => numbersIn(cells, mark) ?? []);
+  const [first, last] = middleOf(rows);
+  const middle = numeric.map((values) => new Moments().add(values, first, last));
+  const [from, to] = cutEnds(numeric, rows, middle, looks);
   const [within = []] = numeric
-    .map((values, i) => {
-      const { largest } = middle[i].add(values, 0, first).add(values, last, rows);
-      const before = subtotalsIn(values, from, to - 1, largest);
-      return closesAll(values, before) ? [...before, to - 1] : subtotalsIn(values, from, to, largest);
-    })
+    .map((values, i) =>
+      summariesWithin(numeric, values, from, to, middle[i].add(values, from, first).add(values, last, to)),
+    )
     .filter(({ length }) => length > 0);
-  return [...Array(from).keys(), ...within, ...Array.from({ length: rows - to }, (_, i) => to + i)];
+  const atEnds = [...Array(from).keys(), ...Array.from({ length: rows - to }, (_, i) => to + i)];
+  return [...new Set([...atEnds, ...within, ...labelledSummaries(numeric, rows, looks)])].sort((a, b) => a - b);
 }

@@ -55,6 +55,7 @@ const design = object({
       range: optional(v.tuple([number, number])),
       clock: optional(object({ timezone: optional(v.pipe(string(), v.check(isTimezone))), offset: number })),
       decimal,
+      unit: optional(string()),
       dates: optional(v.picklist(DATE_ORDERS)),
       keepsCase: optional(v.boolean()),
     }),
