@@ -16,6 +16,19 @@ const LAYERS = {
   cli: ["index.ts", "node", "plot"],
 };
 
+/** The folders of engines. Each may import only those before it. */
+const ENGINES = [
+  "statistics",
+  "solvers",
+  "blocks",
+  "hyperparameters",
+  "steps",
+  "adapt",
+  "chains",
+  "evidence",
+  "smoothers",
+];
+
 export default {
   forbidden: [
     { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
@@ -25,11 +38,18 @@ export default {
       from: { path: `^src/${folder}/` },
       to: { path: "^src/", pathNot: `^src/(${[folder, ...allowed].join("|")})(/|$)` },
     })),
+    ...ENGINES.map((folder, at) => ({
+      name: `engines-${folder}`,
+      severity: "error",
+      from: { path: `^src/engines/${folder}/` },
+      to: { path: "^src/engines/[^/]+/", pathNot: `^src/engines/(${ENGINES.slice(0, at + 1).join("|")})/` },
+    })),
     {
       name: "runs-in-browsers",
       severity: "error",
       from: { pathNot: "^src/(node|cli)/" },
-      to: { dependencyTypes: ["core"] },
+      // The build resolves this name to the npm package, which iconv-lite needs.
+      to: { dependencyTypes: ["core"], pathNot: "^buffer$" },
     },
   ],
   options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },

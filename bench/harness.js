@@ -54,12 +54,12 @@ export function halfline(...args) {
 }
 
 /** Times a peer in R, or gives nothing if it is not installed. `RSCRIPT_NP` can name another R that has np. */
-export function peer(task, formula, data, family = "gaussian") {
+export function peer(task, formula, data, family = "gaussian", ...more) {
   if (process.argv.includes("--no-peers")) return undefined;
   const rscript = (task === "np" && process.env.RSCRIPT_NP) || "Rscript";
   const path = typeof data === "string" ? data : writeCsv(data);
   const started = performance.now();
-  const { status, stdout } = run(rscript, [inProject("bench/peers.R"), task, formula, path, family]);
+  const { status, stdout } = run(rscript, [inProject("bench/peers.R"), task, formula, path, family, ...more]);
   if (status !== 0) return undefined;
   const [seconds, ess] = stdout.trim().split("\n").at(-1).split(" ").map(Number);
   return { seconds, ess, processSeconds: (performance.now() - started) / 1000 };

@@ -12,7 +12,11 @@ best <- function(work) min(replicate(3, seconds(work())))
 if (task == "stan") {
   data <- read.csv(args[3])
   suppressMessages(library(rstanarm))
-  model <- suppressWarnings(stan_gamm4(formula, data = data, family = args[4], refresh = 0, cores = 1, seed = 1))
+  # After the family come any random effects, and then columns to take as factors.
+  random <- if (length(args) > 4) as.formula(args[5])
+  for (name in args[-(1:5)]) data[[name]] <- factor(data[[name]])
+  data <- na.omit(data[c(all.vars(formula), all.vars(random))])
+  model <- suppressWarnings(stan_gamm4(formula, random = random, data = data, family = args[4], refresh = 0, cores = 1, seed = 1))
   # Only warm-up and sampling count against it, and not its set-up.
   cat(sum(rstan::get_elapsed_time(model$stanfit)), min(apply(as.array(model), 3, posterior::ess_bulk)), "\n")
 } else if (task == "np") {

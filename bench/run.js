@@ -1,13 +1,14 @@
-// npm run bench [-- SUITE ... --no-peers]
+// npm run bench [-- SUITE ... --no-peers --data=FOLDER]
 import { cpus } from "node:os";
 import { command } from "./command.js";
 import { seed } from "./data.js";
 import { features } from "./features.js";
 import { large } from "./large.js";
+import { real } from "./real.js";
 import { plugins, samplers } from "./samplers.js";
 import { smoothers } from "./smoothers.js";
 
-const SUITES = { samplers, plugins, smoothers, large, features, command };
+const SUITES = { samplers, real, plugins, smoothers, large, features, command };
 
 const wanted = process.argv.slice(2).filter((argument) => !argument.startsWith("--"));
 const unknown = wanted.find((name) => !Object.hasOwn(SUITES, name));

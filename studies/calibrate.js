@@ -3,7 +3,6 @@ import { fit } from "halfline";
 import { column, generator, mean, printTable, study } from "./common.js";
 import { FAMILIES, PRIORS } from "./generative.js";
 
-const ROWS = 40;
 const BINS = 10;
 const DRAWS = 99;
 /** The χ² with 9 degrees of freedom that chance exceeds once in 10,000 tests. */
@@ -15,12 +14,16 @@ const CASES = [
   ...Object.keys(FAMILIES)
     .slice(1)
     .flatMap((family) => [["gp(se)"], ["gp(matern32)", "iid"]].map((priors) => ({ priors, family }))),
+  // With this many distinct inputs, a curve is interpolated in cells.
+  { priors: ["gp(se)"], family: "gaussian", rows: 400 },
+  // With over 200 labels, each is accepted by itself.
+  { priors: ["gp(se)", "iid"], family: "poisson", rows: 440, labels: 220 },
   // Sampling a log without its Jacobian targets a lognormal whose mu is lower by sigma².
   { priors: ["gp(se)"], family: "gaussian", wrong: true },
 ];
 
 async function ranksOf({ index, repeat }) {
-  const { priors, family, wrong } = CASES[index];
+  const { priors, family, wrong, rows = 40, labels = 10 } = CASES[index];
   const random = generator(`calibration ${index} ${repeat}`);
   const { normal, uniform } = random;
   const written = ([mu, sigma]) => `lognormal(${wrong ? mu - sigma ** 2 : mu}, ${sigma})`;
@@ -28,16 +31,16 @@ async function ranksOf({ index, repeat }) {
     Object.fromEntries(Object.entries(hypers).map(([name, [mu, sigma]]) => [name, Math.exp(mu + sigma * normal())]));
 
   const data = {
-    x: column(ROWS, (row) => (row + 0.2 + 0.6 * uniform()) / ROWS),
-    d: column(ROWS, normal),
-    g: column(ROWS, (row) => row % 10),
+    x: column(rows, (row) => (row + 0.2 + 0.6 * uniform()) / rows),
+    d: column(rows, normal),
+    g: column(rows, (row) => row % labels),
   };
   const truth = { intercept: 0.5 + 0.7 * normal(), d: 0.5 + 0.7 * normal(), ...drawHypers(FAMILIES[family].hypers) };
   const predictors = data.d.map((d) => truth.intercept + truth.d * d);
   const terms = priors.map((name, i) => {
     const { head, hypers, draw, input = "x" } = PRIORS[name];
     const [values, label] = [drawHypers(hypers), `f${i}(${input})`];
-    const curve = draw(data.x, values, normal).map((value) => value * Math.sqrt(Object.values(values)[0]));
+    const curve = draw(data[input], values, normal).map((value) => value * Math.sqrt(Object.values(values)[0]));
     curve.forEach((value, row) => (predictors[row] += value));
     if (input === "x") truth.intercept += mean(curve);
     for (const [hyper, value] of Object.entries(values)) truth[`${label}.${hyper}`] = value;
@@ -91,8 +94,15 @@ function chiSquared(bins, ofDeciles) {
 await study(import.meta.url, ranksOf, async (map) => {
   const repeats = Number(process.argv[2] ?? 500);
   const rows = [];
-  for (const [index, { priors, family, wrong = false }] of CASES.entries()) {
-    const label = priors.join(" + ") + (wrong ? ", with no Jacobian" : "");
+  for (const [index, { priors, family, wrong = false, rows: size, labels }] of CASES.entries()) {
+    const label = [
+      priors.join(" + "),
+      size && `${size} rows`,
+      labels && `${labels} labels`,
+      wrong && "with no Jacobian",
+    ]
+      .filter(Boolean)
+      .join(", ");
     const results = (
       await map(
         `${label}, ${family}`,

@@ -68,7 +68,8 @@ export const PRIORS = {
     head: "iid(",
     input: "g",
     hypers: { variance: [0, 0.7] },
-    draw: (x, _, normal) => ((effects) => x.map((_at, row) => effects[row % 10]))(column(10, normal)),
+    draw: (labels, _, normal) =>
+      ((effects) => labels.map((label) => effects[label]))(column(Math.max(...labels) + 1, normal)),
   },
 };
 

@@ -1,10 +1,10 @@
 import type { Bound } from "../compile/bind.ts";
 import type { Data } from "../data/table.ts";
-import { heldOutDensities, passesOf } from "../engines/evidence/leave-one-out.ts";
+import { affordableSettings, heldOutDensities } from "../engines/evidence/leave-one-out.ts";
 import { type Evidence, logMarginalOf } from "../engines/evidence/marginal.ts";
 import { Block } from "../engines/blocks/block.ts";
 import { hyperDraws } from "../engines/chains/collect.ts";
-import { workOf } from "../engines/adapt/blocking.ts";
+import { workOf } from "../engines/blocks/cost.ts";
 import type { Work } from "../engines/work.ts";
 import { count, fail, quote, type Warning } from "../ir/diagnostics.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
@@ -46,10 +46,8 @@ interface Score {
   warnings: Warning[];
 }
 
-/** Multiplications allowed for each of the two scores, and numbers held for the first. */
+/** Multiplications allowed for each of the two scores. */
 const MOST_WORK = 3e9;
-const MOST_HELD = 3e7;
-const [FEWEST_SETTINGS, MOST_SETTINGS] = [200, 1000];
 const UNRELIABLE = 0.7;
 
 /** Integrates the coefficients and curves exactly, so that only the hyperparameters need importance sampling. */
@@ -66,26 +64,17 @@ function* score(run: Required<Run>, { frame, problem }: Bound, options: FitOptio
   const { system, centre, slices } = sampler;
   const joint = new Block(system, indices(slices.length));
   const work = problem.likelihood ? Infinity : workOf(system, joint, centre);
-  const varies = slices.some(({ pseudoTarget }) => pseudoTarget.varies);
-  const passWork =
-    system.rows * (10 + system.linear.count + 10 * slices.length) +
-    sum(centre.solvers.map(({ basis }, i) => (basis.columns ? basis.size * system.sums[i].sites.count : 0)));
-  const affordable =
-    work < Infinity
-      ? Math.min(MOST_WORK / (work + passesOf(joint, centre.clone()) * passWork), MOST_HELD / system.rows)
-      : 0;
-  const exact = !varies && work < Infinity;
-  // With a value at each site, one row can matter too much for plain importance sampling, so more work is worth it.
-  const closedForm =
-    exact || affordable >= FEWEST_SETTINGS / (centre.solvers.some(({ variances }) => variances) ? 4 : 1);
-  const rows = closedForm
-    ? yield* heldOutInClosedForm(run, joint, exact ? 1 : Math.min(MOST_SETTINGS, Math.floor(affordable)))
-    : yield* heldOutFromDraws(
-        new Fitted(record, priorsFrom(options)),
-        frame,
-        problem.response,
-        problem.likelihood?.sizes ?? problem.weights,
-      );
+  const exact = work < Infinity && !slices.some(({ pseudoTarget }) => pseudoTarget.varies);
+  const settings = exact ? 1 : work < Infinity ? affordableSettings(system, joint, centre, MOST_WORK) : 0;
+  const rows =
+    settings > 0
+      ? yield* heldOutInClosedForm(run, joint, settings)
+      : yield* heldOutFromDraws(
+          new Fitted(record, priorsFrom(options)),
+          frame,
+          problem.response,
+          problem.likelihood?.sizes ?? problem.weights,
+        );
 
   const warnings = [...fit.warnings];
   const doubtful = rows.filter(({ k }) => k > UNRELIABLE).length;

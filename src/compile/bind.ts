@@ -14,7 +14,7 @@ import { type Need, needsOf } from "./evaluate.ts";
 import { outcomeOf } from "./resolve/family.ts";
 import { buildFrame, type Frame } from "./design/frame.ts";
 import { bindLinear, hasFreeIntercept, writtenPriors } from "./design/linear.ts";
-import { planOf } from "./plan.ts";
+import { noiseOf, type PlanNames, planOf } from "./plan.ts";
 import { PriorBook } from "./design/priors.ts";
 import { readResponse } from "./design/response.ts";
 import { type Selection, selectRows } from "./design/rows.ts";
@@ -30,7 +30,9 @@ export interface Bound {
   problem: Problem;
   /** For a model with kernel smoothers, this takes the place of `problem`. */
   smoothing?: SmoothingProblem;
+  /** Before tuning. */
   plan: Plan;
+  names: PlanNames;
   rows: RowCount;
   dropped?: Uint8Array;
   warnings: Warning[];
@@ -135,12 +137,8 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
     response,
     linear,
     offset: frame.offset,
-    ...(family === gaussian
-      ? { weights, noise: parameters[0] }
-      : {
-          likelihood: { family, sizes: observed.sizes, parameters, start },
-          noise: { name: "", step: "fixed", value: 1 },
-        }),
+    weights: family === gaussian ? weights : undefined,
+    ...noiseOf(family, parameters, { family, sizes: observed.sizes, parameters, start }),
     curves: design.curves.map((curve, i) => book.curve(curve, frame.curves[i], builder.callOfCurve[i])),
   };
   const confounded = confoundedTerms(design, dependent);
@@ -155,17 +153,11 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
     ...separationWarnings(design, frame, family, response, trials),
   ];
   const coefficients = design.coefficients.filter(({ fixed }) => fixed === undefined).map(({ name }) => name);
-  const common = { table, design, frame, problem, rows, dropped: selection.dropped, warnings };
+  const names = { outline: problem, coefficients, priors: design.curves.map(({ prior }) => prior) };
+  const common = { names, table, design, frame, problem, rows, dropped: selection.dropped, warnings };
   if (isSmoothed) {
     const plan = smoothingPlan(coefficients, spec.curves, spec.settings.method);
     return { ...common, plan, smoothing: smoothingProblem(spec, problem, coefficients.slice(1), confounded) };
   }
-  const plan = planOf({
-    family,
-    coefficients,
-    curves: design.curves.map(({ label, prior }, i) => ({ label, prior, kind: problem.curves[i].structure.kind })),
-    hypers: [...parameters, ...problem.curves.flatMap(({ amplitude, shape }) => [amplitude, ...shape])],
-    priors: [...priors, ...book.entries],
-  });
-  return { ...common, plan };
+  return { ...common, plan: planOf(names, [...priors, ...book.entries]) };
 }

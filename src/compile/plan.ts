@@ -2,8 +2,18 @@ import { gaussian } from "../families/index.ts";
 import type { Family } from "../ir/family.ts";
 import type { Plan, PlannedBlock, PlannedPrior } from "../ir/design.ts";
 import { distribution, printDistribution } from "../ir/distributions.ts";
+import { listOf } from "../ir/diagnostics.ts";
+import {
+  type BlockMembers,
+  hypersOf,
+  isSampled,
+  type Outline,
+  type PlannedHyper,
+  planSteps,
+  type Step,
+} from "../ir/plan.ts";
 import { printNumber } from "../ir/print.ts";
-import { amplitudeNameOf, keyOf, type Structure } from "../ir/prior.ts";
+import { amplitudeNameOf, keyOf } from "../ir/prior.ts";
 import type { Hyper, Normal } from "../ir/problem.ts";
 import { structureKindOf } from "./resolve/prior-call.ts";
 import { smoothingPlan } from "./resolve/smoothers.ts";
@@ -17,34 +27,81 @@ const BACKENDS = {
   labels: "independent effects, by a diagonal solve",
 };
 
-export interface PlannedParts {
-  family: Family;
+/** What a plan's indices stand for. */
+export interface PlanNames {
+  outline: Outline;
   /** Those that are not fixed. */
   coefficients: string[];
-  curves: { label: string; prior: string; kind: Structure["kind"] }[];
-  hypers: Pick<Hyper, "name" | "step">[];
-  priors: PlannedPrior[];
+  /** Each curve's prior. */
+  priors: string[];
 }
 
-export function planOf({ family, coefficients, curves, hypers, priors }: PlannedParts): Plan {
-  const named = (step: string) => [...new Set(hypers.filter((hyper) => hyper.step === step).map(({ name }) => name))];
-  const backends = curves.map(({ label, prior, kind }) => `; ${label} is ${prior}: ${BACKENDS[kind]}`);
-  const blocks: PlannedBlock[] = [
-    { step: "empirical-bayes", parameters: named("eb"), method: "set once, to the maximum of the marginal likelihood" },
-    {
-      step: "slice",
-      parameters: named("slice"),
-      method: "with the coefficients and the curve that they govern integrated out",
-    },
-    {
-      step: family === gaussian ? "conjugate" : "metropolis",
-      parameters: [...coefficients, ...curves.map(({ label }) => label)],
-      method: `${family === gaussian ? "Gaussian" : `proposed by conjugate blocks under a Gaussian stand-in, and corrected to ${family.name}`}${backends.join("")}`,
-    },
-  ];
+/** Puts steps into words. */
+export function describeSteps(steps: readonly Step[], names: PlanNames): PlannedBlock[] {
+  const { outline, coefficients, priors } = names;
+  const { curves, noise, likelihood } = outline;
+  const namesOf = (hypers: readonly PlannedHyper[]) => [...new Set(hypers.map(({ name }) => name))];
+  const sampledOf = (own: readonly number[]) =>
+    namesOf(own.flatMap((curve) => [noise, ...hypersOf(outline, curve)]).filter(isSampled));
+  const labelsOf = (block: BlockMembers) => block.flatMap((curve) => curves[curve]?.label ?? []);
+  const termsOf = (block: BlockMembers) => [...coefficients, ...labelsOf(block)];
+  const solversOf = (block: BlockMembers) =>
+    labelsOf(block)
+      .map((label, i) => `; ${label} is ${priors[block[i]]}: ${BACKENDS[curves[block[i]].structure.kind]}`)
+      .join("");
+  const collapsing = (block: BlockMembers) => `with ${listOf(["the coefficients", ...labelsOf(block)])} integrated out`;
+  const describe = (step: Step): PlannedBlock | PlannedBlock[] => {
+    switch (step.kind) {
+      case "empirical-bayes": {
+        const hypers = curves.flatMap((_, curve) => hypersOf(outline, curve)).filter((hyper) => hyper.step === "eb");
+        return {
+          step: step.kind,
+          parameters: namesOf(hypers),
+          method: "set once, to the maximum of the marginal likelihood",
+        };
+      }
+      case "slice":
+        return { step: step.kind, parameters: sampledOf([step.curve]), method: collapsing(step.block) };
+      case "conjugate":
+        return { step: step.kind, parameters: termsOf(step.block), method: `Gaussian${solversOf(step.block)}` };
+      case "metropolis":
+        return {
+          step: step.kind,
+          parameters: [...sampledOf(step.curves), ...termsOf(step.block)],
+          method: `proposed under a Gaussian working likelihood, and corrected to ${likelihood?.family.name}${solversOf(step.block)}`,
+        };
+      case "elliptical-slice":
+        return { step: "slice", parameters: termsOf(step.block), method: "elliptical, about the working posterior" };
+      case "label-metropolis":
+        return {
+          step: "metropolis",
+          parameters: termsOf(step.block),
+          method: "the coefficients, and then each label alone",
+        };
+      case "amplitude-metropolis":
+        return { step: "metropolis", parameters: [curves[step.curve].amplitude.name], method: "by a random walk" };
+      case "family-slice":
+        return {
+          step: "slice",
+          parameters: namesOf(likelihood!.parameters.filter(isSampled)),
+          method: "given the predictors",
+        };
+      case "sometimes": {
+        const share = step.chance < 1 ? `, in ${printNumber(100 * step.chance, 2)}% of sweeps` : "";
+        return describeSteps(step.chance > 0 ? step.steps : [], names).map((inner) => ({
+          ...inner,
+          method: inner.method + share,
+        }));
+      }
+    }
+  };
+  return steps.flatMap(describe).filter(({ parameters }) => parameters.length > 0);
+}
+
+export function planOf(names: PlanNames, priors: readonly PlannedPrior[]): Plan {
   return {
     priors: priors.filter(({ name }, i) => priors.findIndex((other) => other.name === name) === i),
-    blocks: blocks.filter(({ parameters }) => parameters.length > 0),
+    blocks: describeSteps(planSteps(names.outline), names),
   };
 }
 
@@ -66,36 +123,35 @@ export function outlinePlan(spec: Spec): Plan {
   const free = coefficients.filter(({ written }) => typeof written !== "number").map(({ name }) => name);
   if (spec.curves[0]?.smoother) return smoothingPlan(free, spec.curves, spec.settings.method);
   const { family } = spec.settings.family;
-  const hypers: { name: string; root?: string; written?: WrittenHyper }[] = [
-    ...family.parameters.map(({ name, root }) => ({ name, root, written: spec.familyPriors.get(name) })),
-    ...spec.curves.flatMap(({ name, call: { prior, amplitude, shape } }) => [
-      { name: `${name}.${amplitudeNameOf(prior)}`, root: `${name}.sd`, written: amplitude },
-      ...Object.keys(prior.hyperparameters ?? {}).map((key) => ({
-        name: `${name}.${key}`,
-        written: shape.get(key)?.[0],
-      })),
-    ]),
-  ];
-  return planOf({
-    family,
-    coefficients: free,
-    curves: spec.curves.map(({ name, call, inputs }) => ({
-      label: name,
-      prior: keyOf(call.prior),
-      kind: structureKindOf(call, inputs.length),
-    })),
-    hypers: hypers.map(({ name, written }) => ({ name, step: written?.step ?? "slice" })),
-    priors: [
-      ...coefficients.map(({ name, written }) =>
-        written === undefined
-          ? { name, ...UNRESOLVED }
-          : { name, prior: printCoefficientPrior(written), default: false },
-      ),
-      ...hypers.map(({ name, root, written }) =>
-        written ? plannedHyper(name, root, written, false) : { name, ...UNRESOLVED },
-      ),
-    ],
+  const hyperOf = (name: string, root: string | undefined, written: WrittenHyper | undefined) => ({
+    name,
+    step: written?.step ?? "slice",
+    planned: written ? plannedHyper(name, root, written, false) : { name, ...UNRESOLVED },
   });
+  const parameters = family.parameters.map(({ name, root }) => hyperOf(name, root, spec.familyPriors.get(name)));
+  const curves = spec.curves.map(({ name, call, inputs }) => ({
+    label: name,
+    structure: { kind: structureKindOf(call, inputs.length) },
+    amplitude: hyperOf(`${name}.${amplitudeNameOf(call.prior)}`, `${name}.sd`, call.amplitude),
+    shape: Object.keys(call.prior.hyperparameters ?? {}).map((key) =>
+      hyperOf(`${name}.${key}`, undefined, call.shape.get(key)?.[0]),
+    ),
+  }));
+  const outline = { curves, ...noiseOf(family, parameters, { family, parameters }) };
+  const hypers = [...parameters, ...curves.flatMap(({ amplitude, shape }) => [amplitude, ...shape])];
+  return planOf({ outline, coefficients: free, priors: spec.curves.map(({ call }) => keyOf(call.prior)) }, [
+    ...coefficients.map(({ name, written }) =>
+      written === undefined ? { name, ...UNRESOLVED } : { name, prior: printCoefficientPrior(written), default: false },
+    ),
+    ...hypers.map(({ planned }) => planned),
+  ]);
+}
+
+/** The Gaussian family's σ² is the engine's own. Any other has a `likelihood`, and a working one of variance 1. */
+export function noiseOf<Parameter, Other>(family: Family, parameters: readonly Parameter[], likelihood: Other) {
+  return family === gaussian
+    ? { noise: parameters[0] }
+    : { likelihood, noise: { name: "", step: "fixed", value: 1 } as const };
 }
 
 /** `root` names the parameter's square root, for a prior that is on that. */

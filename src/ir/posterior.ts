@@ -1,4 +1,5 @@
 import type { Warning } from "./diagnostics.ts";
+import type { Step } from "./plan.ts";
 import type { Method, SmootherChoice } from "./smoothing.ts";
 
 // Every array of draws holds the first chain's, then the second's, and so on.
@@ -109,6 +110,8 @@ export interface FitAtRows {
 
 export interface Estimated {
   posterior: Posterior;
+  /** The steps that a sampler ran. */
+  steps?: readonly Step[];
   warnings: Warning[];
   atRows: FitAtRows;
 }

@@ -1,5 +1,6 @@
 import type { Bound } from "../compile/bind.ts";
 import { writtenCoefficients } from "../compile/design/linear.ts";
+import { describeSteps } from "../compile/plan.ts";
 import type { Warning } from "../ir/diagnostics.ts";
 import type { Estimated } from "../ir/posterior.ts";
 import type { Prior } from "../ir/prior.ts";
@@ -31,7 +32,8 @@ export function recordOf(
   estimated: Estimated,
   priors: readonly Prior[],
 ): FitRecord {
-  const { design, problem, plan, rows } = bound;
+  const { design, problem, rows } = bound;
+  const plan = estimated.steps ? { ...bound.plan, blocks: describeSteps(estimated.steps, bound.names) } : bound.plan;
   const isNew = ({ code }: Warning) => !bound.warnings.some((earlier) => earlier.code === code);
   const warnings = [...bound.warnings, ...[...estimated.warnings, ...misfitWarnings(bound, estimated)].filter(isNew)];
   const posterior = {

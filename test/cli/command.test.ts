@@ -72,7 +72,7 @@ test("check prints every default as resolved, and the plan", () => {
 
     Plan
       1. slice: sigma2, f(exper).variance, f(exper).lengthscale
-         with the coefficients and the curve that they govern integrated out
+         with the coefficients and f(exper) integrated out
       2. conjugate: intercept, beta, married, tenure, f(exper)
          Gaussian
          f(exper) is gp(se): a kernel, in as low a rank as leaves the posterior unchanged

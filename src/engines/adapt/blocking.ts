@@ -1,15 +1,20 @@
+import type { Grouping } from "../../ir/plan.ts";
 import { Random } from "../../math/random.ts";
 import { sum } from "../../math/statistics.ts";
 import { dot, indices } from "../../math/vectors.ts";
 import { Block } from "../blocks/block.ts";
+import { workOf } from "../blocks/cost.ts";
 import type { State } from "../blocks/state.ts";
 import { onDifferentRows, type System } from "../statistics/system.ts";
 
-/** One step of a sweep: update these curves' hyperparameters with the block integrated out, then draw the block. */
+/** A `Grouping` with its block made. */
 export interface Move {
   block: Block;
   curves: readonly number[];
 }
+
+export const groupingsOf = (moves: readonly Move[]): Grouping[] =>
+  moves.map(({ block, curves }) => ({ block: block.members, curves }));
 
 interface Sharing {
   /** The least coupling at which curves share a block. */
@@ -55,14 +60,6 @@ function coupling(system: System, from: State, first: Block, second: Block): num
     if (step > 1 && changes[step] <= 1e-6 * changes[1]) return 0;
   }
   return changes[POWER_STEPS - 1] / changes[POWER_STEPS - 2];
-}
-
-/** The multiplications in one factor of a block: infinite if a member has no dense view that is good enough. */
-export function workOf(system: System, block: Block, state: State): number {
-  const views = block.others.map((curve) => state.solvers[curve].dense());
-  if (!views.every(({ complete }) => complete)) return Infinity;
-  const size = views.reduce((total, { basis }) => total + basis.size, system.linear.count + 1);
-  return size ** 3 / 6 + ((state.solvers[block.focus]?.innovationCount ?? 0) * size * (size + 30)) / 2;
 }
 
 /** Joins the most strongly coupled curves first, wherever a block costs less than the sweeps that it saves. */

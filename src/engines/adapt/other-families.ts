@@ -1,14 +1,16 @@
+import { type Grouping, planSteps } from "../../ir/plan.ts";
 import type { Likelihood, Problem } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
 import { mean, variance } from "../../math/statistics.ts";
 import type { State } from "../blocks/state.ts";
 import { PseudoTarget } from "../steps/pseudo-target.ts";
-import { freeze, Layout, Sampler } from "../steps/sampler.ts";
+import { Sampler, type Tuned } from "../steps/sampler.ts";
+import { groupingsOf } from "./blocking.ts";
+import { freeze, Layout } from "./search.ts";
 import type { Tuner } from "./tuner.ts";
 import type { Work } from "../work.ts";
 import { RowLikelihood } from "../steps/row-likelihood.ts";
 import { predictorsAt } from "../steps/predictors.ts";
-import { CorrectedSampler } from "../steps/corrected-sampler.ts";
 import { WorkingLikelihood } from "./working-likelihood.ts";
 
 const MOST_ROUNDS = 40;
@@ -73,22 +75,19 @@ class Preparation {
     }
   }
 
-  private pilot(gaussian: Sampler) {
-    gaussian.centre.family.set(this.values);
-    return new CorrectedSampler(gaussian, this.rows, this.pseudoTarget).start(new Random(0, "pilot"));
+  private samplerOf(groupings: readonly Grouping[], tuned: Tuned): Sampler {
+    tuned.centre.family.set(this.values);
+    const family = { rows: this.rows, pseudoTarget: this.pseudoTarget };
+    return new Sampler(planSteps(this.problem, groupings), { ...tuned, family });
   }
 
   /** A working likelihood averaged over draws fits a skewed posterior far better than one at its mode. */
   private *averaged({ system, moves, state }: Tuner): Work<Problem> {
-    const chain = this.pilot(
-      new Sampler(
-        system,
-        moves.map(({ block }) => ({ block, curves: [] })),
-        [],
-        state,
-        [],
-      ),
-    );
+    const blocks = moves.map(({ block }) => block);
+    const chain = this.samplerOf(
+      blocks.map(({ members }) => ({ block: members, curves: [] })),
+      { system, blocks, slices: [], centre: state, warnings: [] },
+    ).start(new Random(0, "pilot"));
     const working = new WorkingLikelihood(this.rows);
     const places: [number, number][] = [];
     for (let sweep = -10; sweep < PILOT_SWEEPS; sweep++) {
@@ -110,14 +109,19 @@ class Preparation {
     const { tuner: searched } = yield* this.layout.search(this.atMode, { roughly: true });
     this.stepTo(searched);
     const working = yield* this.averaged(yield* this.findMode(searched));
-    const gaussian = yield* freeze(yield* this.layout.search(working, { from: searched }));
-    const chain = this.pilot(gaussian);
-    for (let sweep = 0; sweep < PILOT_SWEEPS; sweep++) yield void chain.sweep();
-    return new CorrectedSampler(
-      gaussian,
-      this.rows,
-      this.pseudoTarget,
-      chain.accepted.map((times) => times / PILOT_SWEEPS),
+    const refined = yield* this.layout.search(working, { from: searched });
+    const [groupings, tuned] = [groupingsOf(refined.tuner.moves), yield* freeze(refined)];
+    const pilot = this.samplerOf(groupings, tuned);
+    const chain = pilot.start(new Random(0, "pilot"));
+    const accepted = groupings.map(() => 0);
+    for (let sweep = 0; sweep < PILOT_SWEEPS; sweep++) {
+      const outcomes = chain.sweep().filter((_, at) => pilot.steps[at].kind === "metropolis");
+      yield void outcomes.forEach((outcome, i) => (accepted[i] += Number(outcome)));
+    }
+    const { rows } = tuned.system;
+    return this.samplerOf(
+      groupings.map((grouping, i) => ({ ...grouping, pilot: { acceptance: accepted[i] / PILOT_SWEEPS, rows } })),
+      tuned,
     );
   }
 }

@@ -1,6 +1,7 @@
 import { fail, type Warning } from "../../ir/diagnostics.ts";
 import { indices } from "../../math/vectors.ts";
 import { Block } from "../blocks/block.ts";
+import { workOf } from "../blocks/cost.ts";
 import { State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
 import { maximiseEvidence, usesEmpiricalBayes } from "./empirical-bayes.ts";
@@ -8,7 +9,7 @@ import { Space } from "../hyperparameters/space.ts";
 import { FOR_SAMPLING, HyperGrid } from "../hyperparameters/grid.ts";
 import type { Work } from "../work.ts";
 import { reachOf, type Resolution } from "./resolution.ts";
-import { type Move, scheduleMoves, workOf } from "./blocking.ts";
+import { type Move, scheduleMoves } from "./blocking.ts";
 
 /** The block of all the curves, which empirical Bayes needs. */
 function jointBlock(system: System, state: State): Block {

@@ -10,7 +10,8 @@ import { checkedRows, squaredResiduals } from "../blocks/residuals.ts";
 import type { Work } from "../work.ts";
 import { collectCurve, collectHypers, collectLinear, hyperDraws, parameterOf } from "./collect.ts";
 import { type ChainRecord, EXPECTED_EVERY, Recorder } from "./record.ts";
-import { freeze, Layout, type Sampler } from "../steps/sampler.ts";
+import { prepareGaussianSampler } from "../adapt/search.ts";
+import type { Sampler } from "../steps/sampler.ts";
 import { storageOf } from "./storage.ts";
 
 const EDF_DRAWS = 40;
@@ -18,9 +19,8 @@ const CHECKED_DRAWS = 2;
 /** Sweeps run in batches of about this many milliseconds between yields. */
 const BATCH_TIME = 5;
 
-export function* prepareSampler(problem: Problem): Work<Sampler> {
-  if (problem.likelihood) return yield* prepareCorrectedSampler(problem, problem.likelihood);
-  return yield* freeze(yield* new Layout(problem).search(problem));
+export function prepareSampler(problem: Problem): Work<Sampler> {
+  return problem.likelihood ? prepareCorrectedSampler(problem, problem.likelihood) : prepareGaussianSampler(problem);
 }
 
 /** A chain depends only on the sampler, the seed and its number, so it is the same on any thread. It yields the share done. */
@@ -47,8 +47,8 @@ export function* runChain(sampler: Sampler, sampling: Sampling, chain: number): 
 
 /** A curve's effective degrees of freedom are the slope of the log determinant in the log of its amplitude. */
 function* degreesOfFreedom(sampler: Sampler, chains: ChainRecord[], curve: number): Work<number> {
-  const { system, moves } = sampler;
-  const { members } = moves.findLast(({ block }) => block.members.includes(curve))!.block;
+  const { system, blocks } = sampler.tuned;
+  const { members } = blocks.findLast((block) => block.members.includes(curve))!;
   const block = new Block(system, members, 1e-6);
   const slopes: number[] = [];
   for (const state of hyperDraws(sampler, chains, EDF_DRAWS)) {
@@ -122,5 +122,5 @@ export function* summariseChains(
     values: ofFamily.map(({ values }) => values[((chain + 1) * sampling.draws - 1) % values.length]),
   }));
   const atRows = { rows: checkedRows(system.rows), draws, means: likelihood && means };
-  return { posterior, warnings: sampler.warnings, atRows };
+  return { posterior, steps: sampler.steps, warnings: sampler.tuned.warnings, atRows };
 }

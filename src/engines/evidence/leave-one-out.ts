@@ -1,15 +1,34 @@
 import { LOG_TWO_PI } from "../../math/special.ts";
+import { sum } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
 import type { Block } from "../blocks/block.ts";
+import { workOf } from "../blocks/cost.ts";
 import { residualsAt } from "../blocks/residuals.ts";
 import type { State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
 
 /** How many passes over the rows `heldOutDensities` makes. */
-export function passesOf(joint: Block, state: State): number {
+function passesOf(joint: Block, state: State): number {
   joint.logMarginal(state);
   const focus = state.solvers[joint.focus];
   return joint.size - 1 + (focus && !focus.variances ? focus.innovationCount : 0);
+}
+
+/** Numbers that may be held, and the settings of the hyperparameters that importance sampling needs and can use. */
+const MOST_HELD = 3e7;
+const [FEWEST_SETTINGS, MOST_SETTINGS] = [200, 1000];
+
+/** At how many settings `heldOutDensities` can be had within `budget` multiplications, or 0 if too few. */
+export function affordableSettings(system: System, joint: Block, centre: State, budget: number): number {
+  const { solvers } = centre;
+  const passWork =
+    system.rows * (10 + system.linear.count + 10 * solvers.length) +
+    sum(solvers.map(({ basis }, i) => (basis.columns ? basis.size * system.sums[i].sites.count : 0)));
+  const work = workOf(system, joint, centre) + passesOf(joint, centre.clone()) * passWork;
+  const affordable = Math.min(budget / work, MOST_HELD / system.rows);
+  // With a value at each site, one row can matter too much for plain importance sampling, so more work is worth it.
+  const fewest = FEWEST_SETTINGS / (solvers.some(({ variances }) => variances) ? 4 : 1);
+  return affordable >= fewest ? Math.min(MOST_SETTINGS, Math.floor(affordable)) : 0;
 }
 
 /** Each row's log density given all the others and the state's hyperparameters, in closed form. */

@@ -3,8 +3,8 @@ import { dot } from "../../math/vectors.ts";
 import type { Block } from "../blocks/block.ts";
 import type { State } from "../blocks/state.ts";
 import type { PseudoTarget } from "./pseudo-target.ts";
-import type { Move } from "../adapt/blocking.ts";
-import type { Sampler } from "./sampler.ts";
+import type { System } from "../statistics/system.ts";
+import type { CollapsedSlice } from "./collapsed-slice.ts";
 import type { Predictors } from "./predictors.ts";
 
 const MOST_SHRINKS = 60;
@@ -34,7 +34,8 @@ export class FamilySteps {
   private readonly spares: [State, State];
 
   constructor(
-    private readonly gaussian: Sampler,
+    private readonly system: System,
+    private readonly slices: readonly CollapsedSlice[],
     readonly predictors: Predictors,
     private readonly state: State,
     private readonly random: Random,
@@ -60,9 +61,11 @@ export class FamilySteps {
   }
 
   /** The Gaussian engine's own move, accepted or not. Its slice steps run either way round, to be reversible. */
-  metropolis({ block, curves }: Move): boolean {
+  metropolis(block: Block, curves: readonly number[]): boolean {
     const order = curves.length > 1 && this.random.uniform() < 0.5 ? curves.toReversed() : curves;
-    this.gaussian.apply({ block, curves: order }, this.proposal, this.random);
+    block.condition(this.proposal);
+    for (const curve of order) this.slices[curve].step(this.proposal, block, this.random);
+    block.draw(this.proposal, this.random.normal);
     return this.correct(block.members);
   }
 
@@ -90,9 +93,8 @@ export class FamilySteps {
   /** Two random-walk steps on an amplitude: one holds the curve, and one stretches it along. */
   amplitude(curve: number): void {
     const { state, proposal, random, predictors } = this;
-    const axis = this.gaussian.slices[curve].space.amplitude;
-    const { structure } = this.gaussian.system.problem.curves[curve];
-    if (!axis.free) return;
+    const axis = this.slices[curve].space.amplitude;
+    const { structure } = this.system.problem.curves[curve];
     const count = state.solvers[curve].coefficientCount;
     const propose = (sd: number) => {
       const from = axis.coordinateOf(state.amplitudes[curve]);
@@ -130,7 +132,7 @@ export class FamilySteps {
     this.correct(members);
 
     block.drawGivenLinear(proposal, random.normal);
-    const { system } = this.gaussian;
+    const { system } = this;
     const [from, to] = [predictors.present.predictors, predictors.shift(state, proposal, members)];
     const { response, sizes, likelihood } = predictors.rows;
     const { logKernel } = likelihood.family;
