@@ -1,4 +1,5 @@
 import type { Family } from "../ir/family.ts";
+import { LogProduct } from "../math/log-product.ts";
 import { logistic } from "../math/special.ts";
 import { binomial } from "./binomial.ts";
 
@@ -11,14 +12,12 @@ export const bernoulli: Family = {
   // Multiplying the rows' terms takes one logarithm for hundreds of rows.
   sumKernel(y, logits) {
     let total = 0;
-    let product = 1;
+    const normaliser = new LogProduct();
     for (let row = 0; row < y.length; row++) {
       const size = Math.abs(logits[row]);
       total += y[row] * logits[row] - (logits[row] + size) / 2;
-      if ((product *= 1 + Math.exp(-size)) < 1e200) continue;
-      total -= Math.log(product);
-      product = 1;
+      normaliser.multiply(1 + Math.exp(-size));
     }
-    return total - Math.log(product);
+    return total - normaliser.value;
   },
 };

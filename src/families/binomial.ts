@@ -1,9 +1,10 @@
 import type { Family } from "../ir/family.ts";
 import { betaCdf, logGamma, logistic, softplus } from "../math/special.ts";
+import * as links from "./links.ts";
 
 export const binomial: Family = {
   name: "binomial",
-  link: "logit",
+  link: links.logit,
   discrete: true,
   size: "trials",
   parameters: [],

@@ -1,11 +1,12 @@
 import { distribution } from "../ir/distributions.ts";
 import type { Family } from "../ir/family.ts";
 import { LOG_TWO_PI, normalCdf } from "../math/special.ts";
+import * as links from "./links.ts";
 
 /** Fitting needs none of these functions, since the Gaussian engine works from cross-products. Scoring does. */
 export const gaussian: Family = {
   name: "gaussian",
-  link: "identity",
+  link: links.identity,
   discrete: false,
   size: "weights",
   parameters: [{ name: "sigma2", root: "sigma", default: (sd) => distribution("half_t", 3, 2.5 * sd) }],

@@ -1,9 +1,10 @@
 import type { Family } from "../ir/family.ts";
 import { betaCdf, logGamma } from "../math/special.ts";
+import * as links from "./links.ts";
 
 export const poisson: Family = {
   name: "poisson",
-  link: "log",
+  link: links.log,
   discrete: true,
   parameters: [],
   refuses: (y) => (Number.isInteger(y) && y >= 0 ? undefined : "a count: a whole number, 0 or more"),

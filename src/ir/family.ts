@@ -1,7 +1,12 @@
-import { logistic } from "../math/special.ts";
 import type { Distribution } from "./distributions.ts";
 
-export type Link = "identity" | "logit" | "log";
+export interface Link {
+  name: "identity" | "logit" | "log";
+  /** From the linear predictor to the mean of one trial. The identity needs nothing. */
+  inverse?: (predictor: number) => number;
+  /** The slope of `inverse`, where it gives this mean. */
+  slopeAt(mean: number): number;
+}
 
 /** Values of a family's own parameters, in the order that it lists them. */
 export type FamilyValues = ArrayLike<number>;
@@ -37,10 +42,3 @@ export interface Family {
   variance(predictor: number, size: number, values: FamilyValues): number;
   cdf: OfRow;
 }
-
-/** From the linear predictor to the mean of one trial. The identity needs nothing. */
-export const INVERSE_LINKS: Record<Link, ((predictor: number) => number) | undefined> = {
-  identity: undefined,
-  logit: logistic,
-  log: Math.exp,
-};

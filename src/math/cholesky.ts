@@ -1,3 +1,4 @@
+import { LogProduct } from "./log-product.ts";
 import { addScaled, dot } from "./vectors.ts";
 
 // A symmetric matrix or its factor L is the lower triangle of a row-major square, `stride` wide.
@@ -7,8 +8,7 @@ import { addScaled, dot } from "./vectors.ts";
  * Any rows from there to `stride` are right-hand sides, and come back solved against L.
  */
 export function cholesky(matrix: Float64Array, size: number, stride = size): number {
-  let logDeterminant = 0;
-  let product = 1;
+  const determinant = new LogProduct();
   for (let j = 0; j < size; j++) {
     const row = j * stride;
     const pivot = matrix[row + j] - dot(matrix, row, matrix, row, j);
@@ -19,13 +19,9 @@ export function cholesky(matrix: Float64Array, size: number, stride = size): num
     for (let below = row + stride; below < stride * stride; below += stride) {
       matrix[below + j] = (matrix[below + j] - dot(matrix, below, matrix, row, j)) * inverse;
     }
-    product *= pivot;
-    if (product > 1e100 || product < 1e-100) {
-      logDeterminant += Math.log(product);
-      product = 1;
-    }
+    determinant.multiply(pivot);
   }
-  return logDeterminant + Math.log(product);
+  return determinant.value;
 }
 
 /** vector ← L⁻¹ vector */

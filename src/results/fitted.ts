@@ -2,7 +2,7 @@ import type { Frame } from "../compile/design/frame.ts";
 import { familyNamed } from "../families/index.ts";
 import type { CurveDesign } from "../ir/design.ts";
 import { fail } from "../ir/diagnostics.ts";
-import { type Family, INVERSE_LINKS } from "../ir/family.ts";
+import type { Family } from "../ir/family.ts";
 import type { CurveDraws, Parameter, SiteDraws } from "../ir/posterior.ts";
 import { keyOf, type Point, type Prior, shapeNamer } from "../ir/prior.ts";
 import { Random } from "../math/random.ts";
@@ -95,7 +95,7 @@ export class Fitted {
 
   /** What takes the linear predictor to the scale that is asked for, if anything is needed. */
   toResponse(scale = "response"): ((predictor: number) => number) | undefined {
-    return scale === "link" ? undefined : INVERSE_LINKS[this.family.link];
+    return scale === "link" ? undefined : this.family.link.inverse;
   }
 
   /** The degrees of freedom of a smoother's estimate of σ². */

@@ -20,7 +20,7 @@ export interface ParameterSummary extends Estimate {
 export interface Summary {
   model: string;
   response: string;
-  family: { name: string; link: Link; event?: string };
+  family: { name: string; link: Link["name"]; event?: string };
   rows: RowCount;
   /** How each column that the model uses was read. */
   columns: Pick<ColumnUse, "name" | "kind" | "reading">[];
@@ -96,7 +96,7 @@ function ratiosOf(
 
 export function summarise(fitted: Fitted, parameters: Record<string, ParameterSummary>, warnings: Warning[]): Summary {
   const { model, design, rows, posterior, seed, level, plan } = fitted.record;
-  const { link } = fitted.family;
+  const link = fitted.family.link.name;
   const { smoothing, chains, draws, thin } = posterior;
   return {
     model,

@@ -94,3 +94,8 @@ test("a damaged or newer saved fit gets a clear error", async () => {
   expect(await codeFor(changed((copy) => (copy.posterior.curves[0].weights = "not base64!")))).toBe("damaged-fit");
   for (const input of ["", "null", "{}", "x,y\n1,2"]) expect(await codeFor(input)).toBe("not-a-fit");
 });
+
+test("a constant in a prior is worked out as the same expression in a term is", () => {
+  const { priors } = check("y ~ f(x) : prior=gp(se, lengthscale=max(1, days(2)) * cos(2*pi))").plan;
+  expect(priors.at(-1)).toMatchObject({ name: "f(x).lengthscale", prior: "2" });
+});

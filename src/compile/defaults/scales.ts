@@ -80,7 +80,8 @@ export interface Observed {
 const LEAST_LINK_SD = 0.6;
 
 function overallLevel({ family, response, sizes, offset }: Observed): number {
-  if (family.link === "log") return Math.log(sum(response) / (offset ? sum(offset.map(Math.exp)) : response.length));
+  if (family.link.name === "log")
+    return Math.log(sum(response) / (offset ? sum(offset.map(Math.exp)) : response.length));
   return family.start(sum(response), sizes ? sum(sizes) : response.length) - (offset ? mean(offset) : 0);
 }
 
@@ -102,6 +103,6 @@ export function responseScale(observed: Observed, centred: boolean): ResponseSca
   const { centre, sd } = unchecked(observed, centred);
   if (sd > 1e-60 && sd < 1e60 && Number.isFinite(centre)) return { centre: centred ? centre : 0, sd };
   const advice =
-    observed.family.link === "log" ? "An offset is on the log scale: offset(log(exposure))." : "Change its units.";
+    observed.family.link.name === "log" ? "An offset is on the log scale: offset(log(exposure))." : "Change its units.";
   fail("limit", "The response, less any offset, is too large or too small to compute with.", undefined, advice);
 }

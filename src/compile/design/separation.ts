@@ -16,7 +16,7 @@ export function separationWarnings(
   const separates = (column: Float64Array) => {
     const [[lowHit, highHit], [lowMiss, highMiss], [low, high]] = [
       column.filter((_, row) => response[row] > 0),
-      family.link === "log" ? column : column.filter((_, row) => response[row] < (trials?.[row] ?? 1)),
+      family.link.name === "log" ? column : column.filter((_, row) => response[row] < (trials?.[row] ?? 1)),
       column,
     ].map(extent);
     return low < high && (highMiss <= lowHit || highHit <= lowMiss);

@@ -42,7 +42,7 @@ export function resolveFamily(written: Expression): FamilyChoice {
     );
   for (const { name, span } of call.named) {
     if (name === "link")
-      fail("arguments", `The link of ${family.name} is always ${family.link}.`, span, "Remove link.");
+      fail("arguments", `The link of ${family.name} is always ${family.link.name}.`, span, "Remove link.");
     if (family.parameters.some((parameter) => parameter.name === name)) {
       fail(
         "arguments",

@@ -75,7 +75,7 @@ export function resolveSettings(assignments: readonly Assignment[], faults: Faul
     const { family } = settings.family;
     if (!settings.weights || family.size === "weights") return;
     const advice =
-      family.link === "log"
+      family.link.name === "log"
         ? "For exposures, write offset(log(exposure))."
         : "For grouped rows, write family = binomial(trials=n).";
     fail("weights", `Weights divide a noise variance, and ${family.name} has none.`, settings.weights.span, advice);

@@ -2,10 +2,11 @@
 import { parseDate } from "../../data/dates.ts";
 import { count, fail, listOf, nearest, quote, suggest } from "../../ir/diagnostics.ts";
 import { type Distribution, DISTRIBUTIONS, isDistributionName } from "../../ir/distributions.ts";
-import type { Assignment, Call, Expression } from "../../ir/model.ts";
+import { type Assignment, type Call, childrenOf, type Expression } from "../../ir/model.ts";
 import { printExpression } from "../../ir/print.ts";
 import type { Normal } from "../../ir/problem.ts";
-import { FUNCTIONS, OPERATIONS } from "../functions.ts";
+import { Scope } from "../evaluate.ts";
+import { FUNCTIONS } from "../functions.ts";
 
 /** Spans of time, in days. */
 export const DURATIONS = new Map([
@@ -13,26 +14,27 @@ export const DURATIONS = new Map([
   ["years", 365.2425],
 ]);
 
+/** An expression with `pi` and spans of time written as numbers, or nothing if it is not a constant. */
+function asConstant(expression: Expression): Expression | undefined {
+  const number = (value: number): Expression => ({ kind: "number", value });
+  if (expression.kind === "name") return expression.name === "pi" ? number(Math.PI) : undefined;
+  if (expression.kind === "string")
+    return /^\d{4}-/.test(expression.value) ? number(parseDate(expression.value)) : undefined;
+  const parts = childrenOf(expression).map(asConstant);
+  if (expression.kind === "list" || !parts.every((part) => part !== undefined)) return undefined;
+  if (expression.kind === "negate") return { ...expression, operand: parts[0] };
+  if (expression.kind === "binary") return { ...expression, left: parts[0], right: parts[1] };
+  if (expression.kind === "number") return expression;
+  const [unit, builtIn] = [DURATIONS.get(expression.name), FUNCTIONS.get(expression.name)];
+  if (expression.named.length > 0 || (builtIn?.folds ? parts.length < 2 : parts.length !== 1)) return undefined;
+  if (unit) return { kind: "binary", operator: "*", left: number(unit), right: parts[0] };
+  return builtIn && !builtIn.takesDate ? { ...expression, args: parts } : undefined;
+}
+
 function fold(expression: Expression): number {
-  switch (expression.kind) {
-    case "number":
-      return expression.value;
-    case "name":
-      return expression.name === "pi" ? Math.PI : NaN;
-    case "string":
-      return /^\d{4}-/.test(expression.value) ? parseDate(expression.value) : NaN;
-    case "negate":
-      return -fold(expression.operand);
-    case "binary":
-      return OPERATIONS[expression.operator](fold(expression.left), fold(expression.right));
-    case "call": {
-      const { name, args, named } = expression;
-      if (args.length !== 1 || named.length > 0) return NaN;
-      return (DURATIONS.get(name) ?? NaN) * fold(args[0]) || (FUNCTIONS.get(name)?.apply(fold(args[0]), NaN) ?? NaN);
-    }
-    case "list":
-      return NaN;
-  }
+  const constant = asConstant(expression);
+  const noColumn = (name: string) => fail("value", `${quote(name)} is not a constant.`);
+  return constant ? new Scope(1, noColumn).numbers(constant).values[0] : NaN;
 }
 
 export interface NumberRule {

@@ -41,7 +41,7 @@ class Preparation {
 
   /** Takes a Newton step to a fit of the working likelihood, and returns its squared length in posterior sds. */
   private stepTo({ system, state, moves }: Tuner): number {
-    const longest = this.likelihood.family.link === "identity" ? Infinity : LONGEST_STEP;
+    const longest = this.likelihood.family.link.name === "identity" ? Infinity : LONGEST_STEP;
     const before = this.predictors;
     const towards = (target: State) =>
       predictorsAt(system, target).map(

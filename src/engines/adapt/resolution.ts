@@ -40,7 +40,7 @@ export function reachOf({ structure, scales, inputs }: CurveProblem, { rank }: R
 export function patternsLeft(system: System, state: State): Pattern[] {
   const { curves } = system.problem;
   const searched = indices(curves.length).filter(
-    (curve) => curves[curve].shape.some(({ step }) => step !== "fixed") && state.solvers[curve].basis.columns,
+    (curve) => curves[curve].shape.some(({ step }) => step !== "fixed") && state.solvers[curve].isLowRank,
   );
   return leftoverPatterns(system, state, searched);
 }

@@ -27,12 +27,9 @@ function chooseFocus({ problem, sums }: System, members: readonly number[]): num
 export class Block {
   readonly focus: number;
   readonly others: number[];
-  /** The determinant and the quadratic form in the last marginal likelihood. */
-  logDeterminant = 0;
-  quadratic = 0;
-  /** The dense system's size, the response included. */
-  size = 0;
 
+  /** The dense system's size, the response included. */
+  private size = 0;
   private readonly outside: number[];
   private readonly prior: Float64Array;
   private readonly views: DenseView[] = [];
@@ -55,6 +52,8 @@ export class Block {
   private readonly solvers: Solver[] = [];
   private readonly amplitudes: Float64Array;
   private noise = NaN;
+  private logDeterminant = 0;
+  private quadratic = 0;
   private logLikelihood = NaN;
 
   /** `priorWeight` near 0 makes the linear terms' prior flat. */
@@ -203,6 +202,12 @@ export class Block {
     const constant = system.rows * (LOG_TWO_PI + Math.log(state.noise)) - system.logWeights;
     const value = -(constant + this.logDeterminant + this.quadratic) / 2;
     return (this.logLikelihood = Number.isFinite(value) ? value : -Infinity);
+  }
+
+  /** The terms of −2 `logMarginal` that depend on the amplitudes, and how many coefficients are not the focus's. */
+  marginalTerms(state: State): { logDeterminant: number; quadratic: number; denseCount: number } {
+    this.logMarginal(state);
+    return { logDeterminant: this.logDeterminant, quadratic: this.quadratic, denseCount: this.size - 1 };
   }
 
   /** Leaves the Schur complement in `factor`. */

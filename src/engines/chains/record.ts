@@ -1,4 +1,3 @@
-import { INVERSE_LINKS } from "../../ir/family.ts";
 import type { Sampling } from "../../ir/problem.ts";
 import { copy, dot } from "../../math/vectors.ts";
 import { checkedRows, predictorsOfChecked } from "../blocks/residuals.ts";
@@ -102,7 +101,7 @@ export class Recorder {
   private addExpected(predictors: Float64Array): void {
     const { expected } = this.record;
     const { family, sizes } = this.sampler.system.problem.likelihood!;
-    const toMean = INVERSE_LINKS[family.link];
+    const toMean = family.link.inverse;
     const trials = family.size === "trials" ? sizes : undefined;
     for (let row = 0; row < expected.length; row++)
       expected[row] += toMean ? toMean(predictors[row]) * (trials ? trials[row] : 1) : predictors[row];

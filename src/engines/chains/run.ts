@@ -55,8 +55,7 @@ function* degreesOfFreedom(sampler: Sampler, chains: ChainRecord[], curve: numbe
     const amplitude = state.amplitudes[curve];
     const [above, below] = [0.05, -0.05].map((step) => {
       state.amplitudes[curve] = amplitude * Math.exp(step);
-      block.logMarginal(state);
-      return block.logDeterminant;
+      return block.marginalTerms(state).logDeterminant;
     });
     if (Number.isFinite(above - below)) slopes.push((above - below) / 0.1);
     yield;

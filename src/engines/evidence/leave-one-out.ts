@@ -9,9 +9,8 @@ import type { System } from "../statistics/system.ts";
 
 /** How many passes over the rows `heldOutDensities` makes. */
 function passesOf(joint: Block, state: State): number {
-  joint.logMarginal(state);
   const focus = state.solvers[joint.focus];
-  return joint.size - 1 + (focus && !focus.variances ? focus.innovationCount : 0);
+  return joint.marginalTerms(state).denseCount + (focus && !focus.variances ? focus.innovationCount : 0);
 }
 
 /** Numbers that may be held, and the settings of the hyperparameters that importance sampling needs and can use. */
@@ -23,7 +22,7 @@ export function affordableSettings(system: System, joint: Block, centre: State, 
   const { solvers } = centre;
   const passWork =
     system.rows * (10 + system.linear.count + 10 * solvers.length) +
-    sum(solvers.map(({ basis }, i) => (basis.columns ? basis.size * system.sums[i].sites.count : 0)));
+    sum(solvers.map(({ isLowRank, basis }, i) => (isLowRank ? basis.size * system.sums[i].sites.count : 0)));
   const work = workOf(system, joint, centre) + passesOf(joint, centre.clone()) * passWork;
   const affordable = Math.min(budget / work, MOST_HELD / system.rows);
   // With a value at each site, one row can matter too much for plain importance sampling, so more work is worth it.

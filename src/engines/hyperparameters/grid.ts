@@ -95,7 +95,7 @@ export class HyperGrid {
   /** Tries amplitudes far apart, each with the σ² that suits it, since the density is flat where the curve vanishes. */
   private bestStart(solver: Solver, near: Pick<Mode, "at" | "sd">): Pick<Mode, "at" | "sd"> {
     const { noise, amplitude, curve } = this.space;
-    const shifts = [...AMPLITUDE_SHIFTS, ...(solver.basis.columns ? [] : VAST_SHIFTS)];
+    const shifts = [...AMPLITUDE_SHIFTS, ...(solver.isLowRank ? [] : VAST_SHIFTS)];
     const far = amplitude.free ? shifts.map((shift) => amplitude.centre + shift) : [];
     let best = near.at;
     let height = -Infinity;
@@ -104,7 +104,7 @@ export class HyperGrid {
       for (let pass = 0; pass < (noise.free ? 2 : 1); pass++) {
         const density = this.logDensity(solver, ...at);
         if (density > height) [best, height] = [at, density];
-        const scale = this.block.quadratic / this.rows;
+        const scale = this.block.marginalTerms(this.state).quadratic / this.rows;
         at = [
           noise.coordinateOf(scale * this.state.noise),
           amplitude.coordinateOf(scale * this.state.amplitudes[curve]),
@@ -134,7 +134,7 @@ export class HyperGrid {
     let mode = fit(searchWidely ? this.bestStart(solver, near) : near);
     if (mode.height === -Infinity && !searchWidely) mode = fit(this.bestStart(solver, near));
     // A fixed shape cannot move to suit the data, which may then lie largely in what a basis leaves out.
-    const omission = precision.omission * (this.freeAxes.length === 0 && solver.basis.columns ? 0.01 : 1);
+    const omission = precision.omission * (this.freeAxes.length === 0 && solver.isLowRank ? 0.01 : 1);
     for (let round = 0; round < 12 && solver.sharpen(omission / this.ratioAt(mode)); round++) mode = fit(mode);
 
     const isWide = free[1] && !precision.maximising && mode.sd[1] > 0.25 && mode.height > -Infinity;
@@ -142,7 +142,7 @@ export class HyperGrid {
     const logPrior = space.logPriorAt(position);
     const volume = precision.maximising ? 1 : (free[0] ? mode.sd[0] : 1) * (free[1] ? spread.sd[1] : 1);
     const score = logPrior + mode.height + Math.log(volume);
-    const rank = solver.basis.columns?.length ?? 0;
+    const rank = solver.isLowRank ? solver.basis.size : 0;
     const visit = { position, solver, rank, logPrior, mode, spread, score, ratio: this.ratioAt(mode) };
     this.visits.set(key, visit);
     if (!this.best || score > this.best.score) this.best = visit;

@@ -1,4 +1,5 @@
 import { LIMITS } from "../../ir/limits.ts";
+import { LogProduct } from "../../math/log-product.ts";
 import { copy } from "../../math/vectors.ts";
 import { Basis } from "../statistics/basis.ts";
 import type { System } from "../statistics/system.ts";
@@ -11,6 +12,7 @@ export function diagonalSolver(system: System, curve: number): Solver {
   let view: DenseView | undefined;
   return {
     shape: [],
+    isLowRank: false,
     basis: new Basis(system, curve),
     coefficientCount: count,
     innovationCount: count,
@@ -21,17 +23,13 @@ export function diagonalSolver(system: System, curve: number): Solver {
     prepare() {},
     factor(amplitude, noise, sds) {
       const ratio = amplitude / noise;
-      let logDeterminant = 0;
-      let product = 1;
+      const determinant = new LogProduct();
       for (let i = 0; i < count; i++) {
         const precision = 1 + ratio * weights[i];
         sds[i] = Math.sqrt(ratio / precision);
-        if ((product *= precision) > 1e200) {
-          logDeterminant += Math.log(product);
-          product = 1;
-        }
+        determinant.multiply(precision);
       }
-      return logDeterminant + Math.log(product);
+      return determinant.value;
     },
     whiten(sds, products, start, whitened, to) {
       for (let i = 0; i < count; i++) whitened[to + i] = sds[i] * products[start + i];

@@ -22,6 +22,8 @@ export interface DenseView {
  */
 export interface Solver {
   readonly shape: readonly number[];
+  /** Whether the basis is a few functions, cut to what the data can see. Otherwise it is exact, with one for each site. */
+  readonly isLowRank: boolean;
   basis: Basis;
   /** The coefficients are those of `basis`, and then any more that the structure carries. */
   coefficientCount: number;

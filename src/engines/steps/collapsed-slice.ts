@@ -94,6 +94,6 @@ export class CollapsedSlice {
       space.noise.logPrior(place.first) +
       space.amplitude.logPrior(place.second);
     const logTarget = (tried: Place) => this.move(state, tried) + block.logMarginal(state);
-    pseudoTarget.slice(place, logPrior + block.logMarginal(state), logTarget, random);
+    this.move(state, pseudoTarget.slice(place, logPrior + block.logMarginal(state), logTarget, random));
   }
 }

@@ -2,7 +2,7 @@ import type { Random } from "../../math/random.ts";
 import { dot } from "../../math/vectors.ts";
 import type { Block } from "../blocks/block.ts";
 import type { State } from "../blocks/state.ts";
-import type { PseudoTarget } from "./pseudo-target.ts";
+import type { Place, PseudoTarget } from "./pseudo-target.ts";
 import type { System } from "../statistics/system.ts";
 import type { CollapsedSlice } from "./collapsed-slice.ts";
 import type { Predictors } from "./predictors.ts";
@@ -161,10 +161,10 @@ export class FamilySteps {
     const { rows, present } = predictors;
     const [first, second] = rows.coordinatesOf(state.family);
     const here = rows.move(state.family, first, second) + present.exact;
-    const logTarget = (place: { first: number; second: number }) =>
-      rows.move(state.family, place.first, place.second) +
-      (present.exact = rows.kernel(present.predictors, state.family));
-    pseudoTarget.slice({ index: 0, first, second }, here, logTarget, this.random);
+    const logTarget = (place: Place) =>
+      rows.move(state.family, place.first, place.second) + rows.kernel(present.predictors, state.family);
+    const next = pseudoTarget.slice({ index: 0, first, second }, here, logTarget, this.random);
+    present.exact = next.logTarget - rows.move(state.family, next.first, next.second);
     this.proposal.family.set(state.family);
   }
 }

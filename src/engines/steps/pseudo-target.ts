@@ -76,11 +76,16 @@ export class PseudoTarget<C extends Component = Component> {
 
   /**
    * One slice step in the pseudo-target's quantiles (Heiner, Johnson, Christensen and Dahl, 2024). The first proposal is
-   * a fresh draw from the pseudo-target, and later ones close in on the present point. The last call of `logTarget` is
-   * always at the new point.
+   * a fresh draw from the pseudo-target, and later ones close in on `from`, where the log target is `present`.
    */
-  slice(place: Place, present: number, logTarget: (place: Place) => number, { uniform }: Random): void {
-    const { index, first, second } = place;
+  slice(
+    from: Place,
+    present: number,
+    logTarget: (place: Place) => number,
+    { uniform }: Random,
+  ): Place & { logTarget: number } {
+    const { index } = from;
+    const place = { index, first: from.first, second: from.second, logTarget: present };
     const level = present - this.logDensity(place) + Math.log(uniform());
     const atIndex = this.starts[index] + uniform() * this.widths[index];
     const atFirst = student4.cdf(this.firstScore(place));
@@ -91,7 +96,8 @@ export class PseudoTarget<C extends Component = Component> {
       const tryFirst = firstLow + uniform() * (firstHigh - firstLow);
       const trySecond = secondLow + uniform() * (secondHigh - secondLow);
       this.placeAt(tryIndex, tryFirst, trySecond, place);
-      if (logTarget(place) - this.logDensity(place) > level) return;
+      place.logTarget = logTarget(place);
+      if (place.logTarget - this.logDensity(place) > level) return place;
       if (tryIndex < atIndex) indexLow = tryIndex;
       else indexHigh = tryIndex;
       if (tryFirst < atFirst) firstLow = tryFirst;
@@ -99,6 +105,6 @@ export class PseudoTarget<C extends Component = Component> {
       if (trySecond < atSecond) secondLow = trySecond;
       else secondHigh = trySecond;
     }
-    logTarget(Object.assign(place, { index, first, second }));
+    return { ...from, logTarget: present };
   }
 }

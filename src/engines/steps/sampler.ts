@@ -79,7 +79,7 @@ export class Sampler {
 
   /** Roughly the multiplications in a sweep. */
   get work(): number {
-    const rotations = this.centre.solvers.map(({ basis }) => (basis.columns ? 4 * basis.size ** 2 : 0));
+    const rotations = this.centre.solvers.map(({ isLowRank, basis }) => (isLowRank ? 4 * basis.size ** 2 : 0));
     return sum([...rotations, ...this.steps.map((step) => this.workOf(step))]);
   }
 

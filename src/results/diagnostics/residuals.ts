@@ -71,16 +71,15 @@ export function residualsOf(fitted: Fitted, { table, dropped }: FittedRows): Res
     const cdf = predictiveCdf(family, mixture, (score) => mean + sd * score, rowSize);
     // A count takes a random place within its own step, which makes its probability uniform too.
     const probability = family.discrete ? cdf(y - 1) + uniform() * (cdf(y) - cdf(y - 1)) : cdf(y);
-    const expected = (family.size === "trials" ? rowSize : 1) * (fitted.toResponse()?.(mean) ?? mean);
+    const trials = family.size === "trials" ? rowSize : 1;
+    const expected = trials * (fitted.toResponse()?.(mean) ?? mean);
     result.rows.push(original + 1);
     result.observed.push(y);
     result.expected.push(expected);
     result.probability.push(probability);
     result.standardised.push(normalQuantile(Math.min(1 - 1e-15, Math.max(1e-15, probability))));
 
-    const working =
-      (y - expected) /
-      (family.link === "identity" ? 1 : family.link === "log" ? expected : expected * (1 - expected / rowSize));
+    const working = (y - expected) / (trials * family.link.slopeAt(expected / trials));
     curves.forEach(({ inputs, partial }, i) => {
       const [weight, point] = [fitted.weightOf(frame, i, row), fitted.pointOf(frame, i, row)];
       inputs.forEach((values, input) => values.push(weight === 0 ? NaN : point[input]));

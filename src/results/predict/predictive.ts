@@ -1,6 +1,5 @@
 // The distribution of a new observation: the family's, mixed over the predictor and the family's own parameters.
 import type { Family } from "../../ir/family.ts";
-import { INVERSE_LINKS } from "../../ir/family.ts";
 import { normalCdf } from "../../math/special.ts";
 import { mean, quantileInPlace, select, sum } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
@@ -49,7 +48,7 @@ const TOLERANCE = 1e-7;
 
 /** The predictor's sd in units of the noise's, where that is greatest. */
 function sharpness(family: Family, values: number[], predictorAt: (score: number) => number, size: number): number {
-  const toMean = INVERSE_LINKS[family.link] ?? ((predictor: number) => predictor);
+  const toMean = family.link.inverse ?? ((predictor: number) => predictor);
   const ratios = [-2, -1, 0, 1, 2].map((score) => {
     const predictor = predictorAt(score);
     const expected = (family.size === "trials" ? size : 1) * toMean(predictor);

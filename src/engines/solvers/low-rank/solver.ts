@@ -5,6 +5,7 @@ import type { BasisStructure, Hyperparameters, KernelStructure } from "../../../
 import { PivotedCholesky } from "../../../math/pivoted-cholesky.ts";
 import { extent, mean } from "../../../math/statistics.ts";
 import { Tridiagonal } from "../../../math/tridiagonal.ts";
+import { LogProduct } from "../../../math/log-product.ts";
 import { addScaled, copy, dot } from "../../../math/vectors.ts";
 import { Basis } from "../../statistics/basis.ts";
 import { middleWeights, pointsOf } from "../../statistics/sites.ts";
@@ -23,6 +24,7 @@ interface Series {
 
 /** A basis or kernel prior, cut to the rank that the data can see, and solved in tridiagonal form. */
 export class LowRankSolver implements Solver {
+  readonly isLowRank = true;
   basis!: Basis;
   coefficientCount = -1;
   innovationCount = 0;
@@ -90,8 +92,8 @@ export class LowRankSolver implements Solver {
     const { diagonal, offDiagonal, size } = this.tridiagonal;
     const ratio = amplitude / noise;
     // A basis that is cut short could mimic finer detail with an amplitude so vast that rounding decides the fit.
-    let logDeterminant = size >= LIMITS.rank ? (1e-13 * ratio * diagonal[0]) ** 2 : 0;
-    let product = 1;
+    const penalty = size >= LIMITS.rank ? (1e-13 * ratio * diagonal[0]) ** 2 : 0;
+    const determinant = new LogProduct();
     let inverse = 0;
     for (let i = 0; i < size; i++) {
       const coupling = ratio * offDiagonal[i];
@@ -100,13 +102,10 @@ export class LowRankSolver implements Solver {
       inverse = 1 / pivot;
       factor[i] = Math.sqrt(ratio * inverse);
       factor[size + i] = multiplier;
-      if ((product *= pivot) > 1e200) {
-        logDeterminant += Math.log(product);
-        product = 1;
-      }
+      determinant.multiply(pivot);
     }
     factor[2 * size] = 0;
-    return logDeterminant + Math.log(product);
+    return penalty + determinant.value;
   }
 
   whiten(factor: Float64Array, products: Float64Array, start: number, whitened: Float64Array, to: number): void {

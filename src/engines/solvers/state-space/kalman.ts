@@ -4,6 +4,8 @@
 // integrated out in turn, which needs no inverse: near ties, singular noise and a nearly flat start are all safe.
 // The state is padded to three and written out, which keeps it in registers. A shorter one skips the third number.
 
+import { LogProduct } from "../../../math/log-product.ts";
+
 export const ORDER = 3;
 const CELLS = ORDER * ORDER;
 /** For each ε: its loading g scaled by its posterior sd, then the information h that the state holds about it. */
@@ -37,8 +39,7 @@ export function filterGains(
   let p11 = 0;
   let p12 = 0;
   let p22 = 0;
-  let logDeterminant = 0;
-  let product = 1;
+  const determinant = new LogProduct();
   for (let site = sites - 1; site >= 0; site--) {
     p00 += weights[site];
     const source = site > 0 ? loadings : start;
@@ -66,10 +67,7 @@ export function filterGains(
       gains[at + 3] = h0 * sd;
       gains[at + 4] = h1 * sd;
       gains[at + 5] = h2 * sd;
-      if ((product *= precision) > 1e200) {
-        logDeterminant += Math.log(product);
-        product = 1;
-      }
+      determinant.multiply(precision);
     }
     // P ← Aᵀ P A
     const at = CELLS * site;
@@ -102,7 +100,7 @@ export function filterGains(
     p01 = a01 * b00 + a11 * b10 + a21 * b20;
     p11 = a01 * b01 + a11 * b11 + a21 * b21;
   }
-  return logDeterminant + Math.log(product);
+  return determinant.value;
 }
 
 /** Carries one column of products with the sites backwards, leaving its product with each ε. */

@@ -74,6 +74,7 @@ class StateSpaceSolver implements Solver {
   readonly coefficientCount: number;
   readonly innovationCount: number;
   readonly factorSize: number;
+  readonly isLowRank = false;
   readonly omitted = 0;
   private view?: DenseView;
 
