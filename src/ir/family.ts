@@ -31,12 +31,12 @@ export interface Family {
   logKernel: OfRow;
   /** Their sum over the rows, if there is a faster way than one by one. */
   sumKernel?(y: Float64Array, predictors: Float64Array): number;
-  /** The other terms. */
+  /** The other terms. The sampler takes them at size 1 and, for a continuous family, at y = 0. */
   logConstant(y: number, size: number, values: FamilyValues): number;
   /** The log density's slope in the predictor, and minus its second derivative. */
   score: OfRow;
   information: OfRow;
-  /** A positive stand-in for a information that can be negative. */
+  /** Something positive in its place, where the information can be negative. */
   positiveInformation?: OfRow;
   /** A response's variance, or something of that size where it has none. */
   variance(predictor: number, size: number, values: FamilyValues): number;

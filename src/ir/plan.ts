@@ -44,8 +44,10 @@ export interface Grouping {
   pilot?: { acceptance: number; rows: number };
 }
 
-/** A proposal accepted less often than the first is always followed by other steps, and below the second is not made for labels. */
-const [NEEDS_HELP, HOPELESS] = [0.6, 0.25];
+/** A Metropolis step with a lower acceptance rate is followed in every sweep by steps that mix without it. */
+const NEEDS_HELP = 0.6;
+/** With a lower rate still, a proposal for all of a term's labels at once is not made. */
+const HOPELESS = 0.25;
 /** With few rows a posterior's tails can outweigh the working likelihood's and hold a chain, and those steps cost little. */
 const FEW_ROWS = 400;
 

@@ -21,8 +21,9 @@ export interface CurveRecord {
 export interface ChainRecord {
   linear: Float64Array;
   noise: Float64Array;
-  /** The two parameters of another family, and the sum of some draws' expected responses. */
+  /** The two parameters of another family. */
   family: Float64Array[];
+  /** The sum of some draws' expected responses. */
   expected: Float64Array;
   /** The last draw's predictors, at the rows whose residuals are checked. */
   checked: Float64Array;

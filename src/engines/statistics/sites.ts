@@ -18,7 +18,7 @@ export interface Sites {
   count: number;
   width: number;
   coordinates: Float64Array[];
-  /** Sites start at row `from`, and the stencil at its own first place. */
+  /** Writes the stencil of rows `from` up to `to`, starting at its index 0. */
   locate(from: number, to: number, stencil: Stencil): void;
   /** A point halfway across a cell along one input, where interpolation in that input is at its worst. */
   middleOf?(cell: number, input: number): Point;

@@ -1,6 +1,6 @@
 import type { Stencil } from "./sites.ts";
 
-// These loops are the only ones that run over every row, so the cubic case is written out.
+// These loops take most of the time on large data, so the cubic case is written out.
 
 /** rows += the curve with the given values at its sites */
 export function gather(

@@ -90,7 +90,7 @@ export class FamilySteps {
     this.settle(false, members);
   }
 
-  /** Two random-walk steps on an amplitude: one holds the curve, and one stretches it along. */
+  /** Random-walk steps on an amplitude: five that hold the curve, if its coefficients are independent, and one that stretches it along. */
   amplitude(curve: number): void {
     const { state, proposal, random, predictors } = this;
     const axis = this.slices[curve].space.amplitude;
@@ -101,7 +101,7 @@ export class FamilySteps {
       const to = from + sd * random.normal();
       return { value: axis.valueAt(to), gain: axis.logPrior(to) - axis.logPrior(from) - Math.log(random.uniform()) };
     };
-    if (structure.kind !== "markov") {
+    if (state.solvers[curve].isLowRank || structure.kind === "labels") {
       const squares = dot(state.curves[curve], 0, state.curves[curve], 0, count);
       const logDensity = (variance: number) => -(count * Math.log(variance) + squares / variance) / 2;
       for (let step = 0; step < 5; step++) {
@@ -109,7 +109,7 @@ export class FamilySteps {
         if (gain + logDensity(value) > logDensity(state.amplitudes[curve]))
           proposal.amplitudes[curve] = state.amplitudes[curve] = value;
       }
-    } else if (structure.absoluteStart) return;
+    } else if (structure.kind === "markov" && structure.absoluteStart) return;
 
     const { value, gain } = propose(2 * 0.02 ** random.uniform());
     const stretch = Math.sqrt(value / state.amplitudes[curve]);

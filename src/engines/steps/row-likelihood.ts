@@ -7,7 +7,7 @@ import { Axis, NO_AXIS } from "../hyperparameters/axis.ts";
 export class RowLikelihood {
   readonly axes: [Axis, Axis];
   readonly sizes: Float64Array;
-  /** Responses with how many rows have each, for the terms that do not depend on the predictor. */
+  /** Responses with how many rows have each, for `logConstant`. A continuous family's must not depend on y, and is taken at 0. */
   private readonly tally = new Map<number, number>();
 
   constructor(

@@ -28,7 +28,7 @@ export interface Tuned {
 
 export interface Chain {
   state: State;
-  /** Takes every step, and says for each whether it was accepted. */
+  /** Takes every step, and says for each of `Sampler.steps` whether it was accepted. */
   sweep(): boolean[];
   /** The rows' linear predictors, where the sampler has them. */
   predictors?(): Float64Array;
@@ -83,7 +83,7 @@ export class Sampler {
     return sum([...rotations, ...this.steps.map((step) => this.workOf(step))]);
   }
 
-  /** A chain from a scattered start. Under a working likelihood no proposal might ever leave one, so it starts at the centre. */
+  /** A Gaussian chain starts at a scattered point. Any other starts at the centre, since from a tail it could refuse every proposal. */
   start(random: Random): Chain {
     const state = this.centre.clone();
     for (const step of this.steps) {

@@ -140,7 +140,7 @@ function refuseInvalid(system: System, curve: number): never {
   );
 }
 
-/** Beyond the data a kernel's mean moves with the square root of what is left out, so less may be. */
+/** Beyond the data a kernel's mean moves with the square root of the variance left out, so its tolerance is tighter. */
 const KERNEL_MARGIN = 0.01;
 
 export function kernelSolvers(system: System, curve: number, kernel: KernelStructure): SolverMaker {
