@@ -5,8 +5,11 @@ const CODE = /^-?(?:9*[6-9]|8{2,}|7{2,}|3276[78]|65535|214748364[78])(?:\.9+)?$|
 /** A code is far from the rest once the gap to them is this many times their range. */
 const FAR = 3;
 
-function extentWithout(values: Float64Array, codes: readonly number[]): [number, number] {
-  let [least, most] = [Infinity, -Infinity];
+function extentWithout(
+  values: Float64Array,
+  codes: readonly number[],
+  [least, most] = [Infinity, -Infinity],
+): [number, number] {
   for (const value of values) {
     if (codes.includes(value)) continue;
     if (value < least) least = value;
@@ -15,14 +18,19 @@ function extentWithout(values: Float64Array, codes: readonly number[]): [number,
   return [least, most];
 }
 
-/** Names any values at the ends of a column's `range` that look like codes for a missing value. */
-export function codeWarnings(name: string, values: Float64Array, range: readonly [number, number]): Warning[] {
+/** Names any values at the ends of a column's `range` that look like codes for a missing value. New rows are judged with the `fitted` range. */
+export function codeWarnings(
+  name: string,
+  values: Float64Array,
+  range: readonly [number, number],
+  fitted?: [number, number],
+): Warning[] {
   const isCode = (value: number) => CODE.test(String(value)) && (value < 0 || value >= 9);
   const peeled: number[] = [];
   let found: number[] = [];
   for (let ends = range; ends.some(isCode) && peeled.length < 6;) {
     peeled.push(...ends.filter(isCode));
-    const [least, most] = (ends = extentWithout(values, peeled));
+    const [least, most] = (ends = extentWithout(values, peeled, fitted));
     // Among amounts that are never negative, −999 stands out however wide their range is.
     const isFar = (code: number) =>
       Math.max(least - code, code - most) > FAR * (most - least) || (code <= -9 && least >= 0 && most > 20);

@@ -178,6 +178,7 @@ describe("numbers and dates", () => {
     const result = load(JSON.stringify(await fit("y ~ x", data, { missing: ["-999"] })));
     expectWithin(result.parameters.x.mean, 2, 0.05);
     expect(result.predict({ x: [-999] }).mean[0]).toBeNaN();
+    expect(codesOf(result.predict({ x: [3, NaN, 9999] }))).toContain("missing-code");
   });
 
   test("new rows are read with the fit's decimal mark and order of dates", async () => {

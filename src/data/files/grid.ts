@@ -1,11 +1,12 @@
 // Turns the rows of a CSV file or a spreadsheet into columns: finds the header, and keeps only what is wanted.
 import { count, fail, listOf, quote, type Warning } from "../../ir/diagnostics.ts";
 import { LIMITS } from "../../ir/limits.ts";
-import { type DecimalMark, markShownBy } from "../numbers.ts";
+import type { DecimalMark } from "../numbers.ts";
 import { readingOf, type ReadingOptions } from "../reading.ts";
 import { FILE_NOTES, type FileNotes, namesFor } from "../table.ts";
 import { refuseGarbled } from "./bytes.ts";
 import { Collector } from "./collector.ts";
+import { markOfFile } from "./decimal-mark.ts";
 import { findHeader, isBlank, namesIn, type Row, startsWithUnits, widthOf } from "./header.ts";
 import { BOTTOM_ROWS, findSummaries, isSummaryLabel, TOP_ROWS } from "./totals.ts";
 
@@ -25,22 +26,6 @@ export interface Layout {
   delimiter: string;
   rowNames: boolean;
 }
-
-/** The decimal mark of a whole file. The columns that are wanted speak first, then commas between cells, then the rest. */
-function markOfFile(rows: readonly Row[], wanted: readonly number[], commasBetween: boolean): DecimalMark | undefined {
-  const shownIn = (cellsOf: (row: Row) => Row) =>
-    markShownBy(rows.flatMap(cellsOf).flatMap((cell) => (typeof cell === "string" ? cell.trim() : [])));
-  const own = shownIn((row) => wanted.slice(0, 200).map((position) => row[position]));
-  const { mark, isMixed } = own.mark
-    ? own
-    : commasBetween
-      ? { mark: "." as const, isMixed: false }
-      : shownIn((row) => row.slice(0, 200));
-  return isMixed ? undefined : mark;
-}
-
-const GROUPED = /^-?[1-9]\d{0,2}\.\d{3}$/;
-const GROUPED_EUROS = /^€ ?\d+\.\d{3}$|\d\.\d{3}\s?(?:€|kr)/;
 
 /** Rows kept whole from the start, to compare a possible summary with. */
 const USUAL_ROWS = 30;
@@ -86,14 +71,10 @@ export class Grid {
       (position) => this.names[position] !== "" && wanted.has(this.names[position]),
     );
     const commasBetween = layout?.delimiter === "," && this.width > 1;
-    const body = opening.slice(this.above);
-    // In rows to predict, a cell such as 1.500 is left for the fit's own mark to settle.
-    const holds = (pattern: RegExp) => body.some((row) => positions.some((at) => pattern.test(String(row[at]))));
-    const defers = options.everyRow && holds(GROUPED);
-    // Among commas a point is taken as the decimal mark, except in euros, which seldom have three decimals.
-    const assumesPoints = commasBetween && !holds(GROUPED_EUROS);
-    this.doubtPoints = layout !== undefined && !assumesPoints;
-    this.mark = options.decimal ?? (defers ? undefined : markOfFile(body, positions, assumesPoints));
+    const toPredict = options.everyRow === true;
+    const { mark, doubtPoints } = markOfFile(opening.slice(this.above), positions, { commasBetween, toPredict });
+    this.doubtPoints = layout !== undefined && doubtPoints;
+    this.mark = options.decimal ?? mark;
     this.collectors = positions.map((position) => {
       const name = this.names[position];
       if (this.names.indexOf(name) < position)

@@ -1,6 +1,7 @@
 import { Scope } from "../../compile/evaluate.ts";
-import { buildFrame, readerOfNewRows, tableOfNewRows } from "../../compile/design/frame.ts";
+import { buildFrame, predictorNeeds, readerOfNewRows, tableOfNewRows } from "../../compile/design/frame.ts";
 import { asCounts } from "../../compile/design/response.ts";
+import { codeWarnings } from "../../data/codes.ts";
 import type { ReadingOptions } from "../../data/reading.ts";
 import type { Data } from "../../data/table.ts";
 import { gaussian } from "../../families/index.ts";
@@ -8,6 +9,7 @@ import type { Design } from "../../ir/design.ts";
 import { count, fail, listOf, quote, type Warning } from "../../ir/diagnostics.ts";
 import { type Expression, namesIn } from "../../ir/model.ts";
 import { labelOf, printNumber } from "../../ir/print.ts";
+import { extent } from "../../math/statistics.ts";
 import { Combination } from "../combination.ts";
 import type { Fitted } from "../fitted.ts";
 import { familyWriter, gaussianWriter, PREDICTED } from "./outcomes.ts";
@@ -77,6 +79,15 @@ function clockWarnings(design: Design, read: ReturnType<typeof readerOfNewRows>)
     }));
 }
 
+function newCodeWarnings(design: Design, read: ReturnType<typeof readerOfNewRows>): Warning[] {
+  const used = new Set(predictorNeeds(design).map(({ column }) => column.name));
+  return design.columns.flatMap(({ name, kind, range }) => {
+    if (kind !== "number" || !used.has(name)) return [];
+    const { values } = read(name, false);
+    return codeWarnings(name, values, extent(values), range);
+  });
+}
+
 export function oneTrialWarning(trials: Expression): Warning {
   return { code: "one-trial", message: `The rows have no ${labelOf(trials)}, so each is predicted for one trial.` };
 }
@@ -121,7 +132,12 @@ export function predict(fitted: Fitted, data: Data, options: PredictOptions): Pr
       skipped.thin.push(row + 1);
     write(combination, rowSize >= 0 ? rowSize : NaN, row);
   }
-  const warnings = [...table.warnings, ...skippedWarnings(fitted, skipped), ...clockWarnings(design, read)];
+  const warnings = [
+    ...table.warnings,
+    ...skippedWarnings(fitted, skipped),
+    ...clockWarnings(design, read),
+    ...newCodeWarnings(design, read),
+  ];
   if (design.trials && !hasSizes) warnings.push(oneTrialWarning(design.trials));
   if (design.weights && !hasSizes) {
     warnings.push({
