@@ -68,7 +68,7 @@ export function describeSteps(steps: readonly Step[], names: PlanNames): Planned
         return {
           step: step.kind,
           parameters: [...sampledOf(step.curves), ...termsOf(step.block)],
-          method: `proposed under a Gaussian working likelihood, and corrected to ${likelihood?.family.name}${solversOf(step.block)}`,
+          method: `proposed under a Gaussian working likelihood, and corrected to ${likelihood?.family.name}${step.carried === undefined ? "" : `; ${curves[step.carried].label} moves only with its mean`}${solversOf(step.block)}`,
         };
       case "elliptical-slice":
         return { step: "slice", parameters: termsOf(step.block), method: "elliptical, about the working posterior" };

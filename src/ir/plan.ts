@@ -12,7 +12,7 @@ export type Step =
   | { kind: "slice"; block: BlockMembers; curve: number }
   | { kind: "conjugate"; block: BlockMembers }
   /** Slice steps for some curves and a conjugate draw, all under a working likelihood, accepted or refused together. */
-  | { kind: "metropolis"; block: BlockMembers; curves: readonly number[] }
+  | ({ kind: "metropolis" } & Omit<Grouping, "pilot">)
   | { kind: "elliptical-slice"; block: BlockMembers }
   | { kind: "label-metropolis"; block: BlockMembers }
   | { kind: "amplitude-metropolis"; curve: number }
@@ -40,6 +40,8 @@ export interface Outline {
 export interface Grouping {
   block: BlockMembers;
   curves: readonly number[];
+  /** A member with too many labels to propose afresh. Its effects keep their distance from their conditional mean. */
+  carried?: number;
   /** How often its Metropolis step was accepted in a pilot run, and how many rows that had. */
   pilot?: { acceptance: number; rows: number };
 }
@@ -57,7 +59,7 @@ export function hypersOf({ curves }: Outline, curve: number): PlannedHyper[] {
 
 export const isSampled = ({ step }: PlannedHyper) => step === "slice";
 
-function correctedSteps(outline: Outline, { block, curves, pilot }: Grouping): Step[] {
+function correctedSteps(outline: Outline, { block, curves, carried, pilot }: Grouping): Step[] {
   const isOnLabels = block.length === 1 && outline.curves[block[0]]?.structure.kind === "labels";
   const helpers: Step[] = [
     { kind: isOnLabels ? "label-metropolis" : "elliptical-slice", block },
@@ -69,7 +71,7 @@ function correctedSteps(outline: Outline, { block, curves, pilot }: Grouping): S
   const chance = needsHelp ? 1 : Math.min(1, ((1 - pilot.acceptance) * FEW_ROWS) / pilot.rows);
   const isHopeless = isOnLabels && pilot && pilot.acceptance < HOPELESS;
   return [
-    ...(isHopeless ? [] : [{ kind: "metropolis", block, curves } as const]),
+    ...(isHopeless ? [] : [{ kind: "metropolis", block, curves, carried } as const]),
     { kind: "sometimes", chance, steps: helpers },
   ];
 }
@@ -82,10 +84,10 @@ function separately({ curves }: Outline): Grouping[] {
 export function planSteps(outline: Outline, groupings: readonly Grouping[] = separately(outline)): Step[] {
   const { curves, noise, likelihood } = outline;
   const isEmpirical = curves.some((_, curve) => hypersOf(outline, curve).some(({ step }) => step === "eb"));
-  const sweep = groupings.flatMap(({ block, curves: all, pilot }): Step[] => {
+  const sweep = groupings.flatMap(({ block, curves: all, ...rest }): Step[] => {
     const sampled = all.filter((curve) => [noise, ...hypersOf(outline, curve)].some(isSampled));
     return likelihood
-      ? correctedSteps(outline, { block, curves: sampled, pilot })
+      ? correctedSteps(outline, { block, curves: sampled, ...rest })
       : [...sampled.map((curve): Step => ({ kind: "slice", block, curve })), { kind: "conjugate", block }];
   });
   return [

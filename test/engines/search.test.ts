@@ -40,3 +40,16 @@ test.each([
   const rows = column(count, uniform).map((u, i) => ({ x: u + (i % clusters) * gap, y: wave(u, 1) + 0.1 * normal() }));
   expectWithin(await sigmaOf(`y ~ f(x) : prior=${prior}`, rows), 0.1, 0.025);
 });
+
+test("a curve beside many groups of large counts does not take their variance as detail", async () => {
+  const { normal } = generator(3);
+  const effects = column(220, () => 1.2 * normal());
+  const rows = column(440, (i) => {
+    const mean = Math.exp(6 + Math.sin(i / 80) + effects[i % 220]);
+    return { x: i / 440, g: i % 220, y: Math.round(mean + Math.sqrt(mean) * normal()) };
+  });
+  const { parameters } = await fit("y ~ f(x) + u(g) : prior=iid; family = poisson", rows, { draws: 250, thin: 1 });
+  expectWithin(parameters["u(g).variance"].mean, 1.44, 0.35);
+  expect(parameters["f(x).lengthscale"].lower).toBeGreaterThan(0.1);
+  expect(parameters["f(x).lengthscale"].ess).toBeGreaterThan(200);
+});

@@ -11,10 +11,11 @@ import { onDifferentRows, type System } from "../statistics/system.ts";
 export interface Move {
   block: Block;
   curves: readonly number[];
+  carried?: number;
 }
 
 export const groupingsOf = (moves: readonly Move[]): Grouping[] =>
-  moves.map(({ block, curves }) => ({ block: block.members, curves }));
+  moves.map(({ block, ...rest }) => ({ block: block.members, ...rest }));
 
 interface Sharing {
   /** The least coupling at which curves share a block. */
@@ -62,6 +63,14 @@ function coupling(system: System, from: State, first: Block, second: Block): num
   return changes[POWER_STEPS - 1] / changes[POWER_STEPS - 2];
 }
 
+/** Outside the Gaussian family, a fresh proposal for more labels than this is never accepted. */
+const MANY_LABELS = 200;
+
+function hasManyLabels({ problem, sums }: System, curve: number): boolean {
+  const isOnLabels = problem.curves[curve].structure.kind === "labels";
+  return problem.likelihood !== undefined && isOnLabels && sums[curve].sites.count > MANY_LABELS;
+}
+
 /** Joins the most strongly coupled curves first, wherever a block costs less than the sweeps that it saves. */
 function group(system: System, state: State, pairs: number[][], sharing: Sharing): number[][] {
   const groups = indices(state.solvers.length).map((curve) => [curve]);
@@ -69,6 +78,7 @@ function group(system: System, state: State, pairs: number[][], sharing: Sharing
   for (const [a, b, strength] of pairs) {
     if (groups[a] === groups[b] || !(strength > sharing.coupling)) continue;
     const joined = [...groups[a], ...groups[b]].sort((x, y) => x - y);
+    if (joined.filter((curve) => hasManyLabels(system, curve)).length > 1) continue;
     const sweepsSaved = (1 + strength) / Math.max(1e-3, 1 - strength);
     const allowed = sharing.generosity * sweepsSaved * sum(joined.map((curve) => apart[curve]));
     if (
@@ -83,24 +93,26 @@ function group(system: System, state: State, pairs: number[][], sharing: Sharing
 
 /** Chooses the blocks of a sweep. `alone` has a block for each curve. */
 export function scheduleMoves(system: System, state: State, alone: readonly Block[]): Move[] {
-  const { curves, likelihood } = system.problem;
-  // Under other families, a proposal for many labels at once is never accepted.
-  const movesByLabel = (curve: number) =>
-    likelihood && curves[curve].structure.kind === "labels" && state.solvers[curve].basis.size > 200;
+  const { curves } = system.problem;
   const pairs = indices(curves.length)
     .flatMap((a) => indices(a).map((b) => [a, b]))
-    .filter(([a, b]) => !onDifferentRows(curves[a], curves[b]) && !movesByLabel(a) && !movesByLabel(b))
+    .filter(([a, b]) => !onDifferentRows(curves[a], curves[b]))
     .map(([a, b]) => [a, b, coupling(system, state, alone[a], alone[b])])
     .sort((x, y) => y[2] - x[2]);
   const collapsed = group(system, state, pairs, COLLAPSE_TOGETHER);
-  const drawn = group(system, state, pairs, DRAW_TOGETHER).filter(
+  const ofFew = pairs.filter(([a, b]) => !hasManyLabels(system, a) && !hasManyLabels(system, b));
+  const drawn = group(system, state, ofFew, DRAW_TOGETHER).filter(
     (members) => !collapsed.some((other) => members.every((curve) => other.includes(curve))),
   );
+  const moveOf = (members: number[], updated: number[]): Move => {
+    if (members.length === 1) return { block: alone[members[0]], curves: updated };
+    const carried = members.find((curve) => hasManyLabels(system, curve));
+    return { block: new Block(system, members), curves: updated.filter((curve) => curve !== carried), carried };
+  };
+  const together = collapsed.map((members) => moveOf(members, members));
   return [
-    ...collapsed.map((members) => ({
-      block: members.length > 1 ? new Block(system, members) : alone[members[0]],
-      curves: members,
-    })),
-    ...drawn.map((members) => ({ block: new Block(system, members), curves: [] })),
+    ...together,
+    ...together.flatMap(({ carried }) => (carried === undefined ? [] : moveOf([carried], [carried]))),
+    ...drawn.map((members) => moveOf(members, [])),
   ];
 }

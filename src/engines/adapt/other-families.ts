@@ -85,7 +85,7 @@ class Preparation {
   private *averaged({ system, moves, state }: Tuner): Work<Problem> {
     const blocks = moves.map(({ block }) => block);
     const chain = this.samplerOf(
-      blocks.map(({ members }) => ({ block: members, curves: [] })),
+      groupingsOf(moves).map((grouping) => ({ ...grouping, curves: [] })),
       { system, blocks, slices: [], centre: state, warnings: [] },
     ).start(new Random(0, "pilot"));
     const working = new WorkingLikelihood(this.rows);

@@ -60,6 +60,12 @@ export class Tuner {
     return new HyperGrid(this.spaces[curve], block, state, this.system.rows);
   }
 
+  /** The same for a search, in which labels that another block carries are integrated out with it. */
+  private searchGridOf(curve: number): HyperGrid {
+    const shared = this.moves.find(({ carried, curves }) => carried === curve && curves.length > 0);
+    return shared ? new HyperGrid(this.spaces[curve], shared.block, this.state, this.system.rows) : this.gridOf(curve);
+  }
+
   private readonly scan = (grid: HyperGrid): Work<void> => {
     const { curve } = grid.space;
     return grid.scan(reachOf(this.system.problem.curves[curve], this.resolutions[curve]));
@@ -67,7 +73,7 @@ export class Tuner {
 
   private *mapEach(curves: readonly number[], explore: (grid: HyperGrid) => Work<void>): Work<void> {
     for (const curve of curves) {
-      const grid = this.gridOf(curve);
+      const grid = this.searchGridOf(curve);
       yield* explore(grid);
       if (grid.best.score === -Infinity) {
         const message = "The model gives these data no probability, so it cannot be fitted.";
@@ -95,11 +101,13 @@ export class Tuner {
     const empirical = this.spaces.some(usesEmpiricalBayes);
     if (all.length > 1) {
       this.backfit(3);
-      yield* this.mapEach(all, scan);
+      // A curve that went first could take the groups' variance as fine detail, and keep it.
+      const isOnLabels = (curve: number) => system.problem.curves[curve].structure.kind === "labels";
+      yield* this.mapEach([...all.filter(isOnLabels), ...all.filter((curve) => !isOnLabels(curve))], scan);
       this.moves = scheduleMoves(system, state, this.alone);
       // Curves that are integrated out together can trade roles, which takes a second look to settle.
       yield* this.mapEach(
-        this.moves.flatMap(({ curves }) => (curves.length > 1 ? curves : [])),
+        this.moves.flatMap(({ block, curves }) => (curves.length > 0 && block.members.length > 1 ? block.members : [])),
         scan,
       );
     }
@@ -119,7 +127,7 @@ export class Tuner {
       state.amplitudes[curve] = earlier.state.amplitudes[curve];
       state.roomFor(curve).fill(0);
     });
-    this.moves = earlier.moves.map(({ block, curves }) => ({ block: new Block(system, block.members), curves }));
+    this.moves = earlier.moves.map((move) => ({ ...move, block: new Block(system, move.block.members) }));
   }
 
   *resume(earlier: Tuner): Work<void> {

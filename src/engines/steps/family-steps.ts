@@ -18,12 +18,13 @@ function blend(
   b: number,
   second: State,
   curves: readonly number[],
+  withLinear = true,
 ): void {
   const mix = (pick: (state: State) => Float64Array, length: number) => {
     const [to, from, x, y] = [pick(target), pick(centre), pick(first), pick(second)];
     for (let i = 0; i < length; i++) to[i] = from[i] + a * (x[i] - from[i]) + b * (y[i] - from[i]);
   };
-  mix(({ linear }) => linear, target.linear.length);
+  if (withLinear) mix(({ linear }) => linear, target.linear.length);
   for (const curve of curves) mix((state) => state.curves[curve], target.solvers[curve].coefficientCount);
 }
 
@@ -61,12 +62,25 @@ export class FamilySteps {
   }
 
   /** The Gaussian engine's own move, accepted or not. Its slice steps run either way round, to be reversible. */
-  metropolis(block: Block, curves: readonly number[]): boolean {
+  metropolis(block: Block, curves: readonly number[], carried?: Block): boolean {
     const order = curves.length > 1 && this.random.uniform() < 0.5 ? curves.toReversed() : curves;
     block.condition(this.proposal);
     for (const curve of order) this.slices[curve].step(this.proposal, block, this.random);
     block.draw(this.proposal, this.random.normal);
+    if (carried) this.carry(carried);
     return this.correct(block.members);
+  }
+
+  /** Sets the proposal's effects to u + E(u | proposal) − E(u | state), which is a shift and so has Jacobian 1. */
+  private carry(labels: Block): void {
+    const { state, proposal } = this;
+    const [before, after] = [state, proposal].map((from, i) => {
+      const mean = this.spares[i].copyFrom(from);
+      labels.condition(mean);
+      labels.drawGivenLinear(mean);
+      return mean;
+    });
+    blend(proposal, before, 1, state, 1, after, labels.members, false);
   }
 
   /** Elliptical slice sampling about the working likelihood's conditional posterior. It always moves, however poor that is. */

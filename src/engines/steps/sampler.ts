@@ -112,8 +112,10 @@ export class Sampler {
           return () => (condition(), slices[step.curve].step(state, block, random));
         case "conjugate":
           return () => (condition(), block.draw(state, random.normal));
-        case "metropolis":
-          return () => corrected!.metropolis(block, step.curves);
+        case "metropolis": {
+          const carried = step.carried === undefined ? undefined : this.blockOf([step.carried]);
+          return () => corrected!.metropolis(block, step.curves, carried);
+        }
         case "elliptical-slice":
           return () => corrected!.ellipse(block);
         case "label-metropolis":
