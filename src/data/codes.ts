@@ -70,3 +70,18 @@ export function monthWarnings(name: string, values: Float64Array): Warning[] {
     },
   ];
 }
+
+/** A spreadsheet's day numbers for 1970 and 2050. */
+const SERIALS = [25_569, 54_789];
+
+/** Says so if a column that is named as a date holds a spreadsheet's day numbers. */
+export function serialWarnings(name: string, [least, most]: readonly [number, number]): Warning[] {
+  if (!/(?<![a-z])(?:date|datum|fecha)/i.test(name) || least < SERIALS[0] || most > SERIALS[1]) return [];
+  return [
+    {
+      code: "dates-as-numbers",
+      message: `Column ${quote(name)} looks like a spreadsheet's day numbers, as in ${least}, and is used as a number.`,
+      suggestion: "Format its cells as dates, and save it again.",
+    },
+  ];
+}

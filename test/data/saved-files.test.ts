@@ -158,6 +158,10 @@ describe("numbers and dates", () => {
     expect(codesOf(check("y ~ x", { x, y: [1, 3, 2] }))).toEqual(["months-as-numbers"]);
   });
 
+  test("a spreadsheet's day numbers are said to be dates", () => {
+    expect(codesOf(check("y ~ date", { date: [44_929, 44_940, 45_002], y: [1, 3, 2] }))).toEqual(["dates-as-numbers"]);
+  });
+
   test("new rows must be in the fit's unit", async () => {
     const result = load(JSON.stringify(await fit("y ~ x", await read(withCells(["10%", "20%", "35%", "40%"])))));
     expect(result.predict({ x: [0.25] })).toEqual(result.predict({ x: ["25%"] }));

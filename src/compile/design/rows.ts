@@ -1,5 +1,5 @@
 import { clockFor, onClock } from "../../data/clock.ts";
-import { codeWarnings, monthWarnings } from "../../data/codes.ts";
+import { codeWarnings, monthWarnings, serialWarnings } from "../../data/codes.ts";
 import { type Column, mapValues } from "../../data/column.ts";
 import { compactDates } from "../../data/date-column.ts";
 import { loosely } from "../../data/labels.ts";
@@ -138,7 +138,11 @@ export function selectRows(
     rowNumber,
     warnings: uses.flatMap(({ name, kind, range }) =>
       kind === "number"
-        ? [...codeWarnings(name, read(name, false).values, range!), ...monthWarnings(name, read(name, false).values)]
+        ? [
+            ...codeWarnings(name, read(name, false).values, range!),
+            ...serialWarnings(name, range!),
+            ...monthWarnings(name, read(name, false).values),
+          ]
         : [],
     ),
   };

@@ -172,9 +172,9 @@ export class Grid {
     const found = this.summaryRows(all);
     const summaries = options.everyRow ? [] : found;
     // Among rows to predict, a total keeps its place, and its label among numbers or dates is no value.
+    const isWord = (cell: unknown) => typeof cell === "string" && /^\p{L}/u.test(cell);
     for (const row of options.everyRow ? found : [])
-      for (const cells of all)
-        if (isSummaryLabel(cells[row]) && !/^\p{L}/u.test(String(cells[row > 0 ? 0 : 1]))) cells[row] = NaN;
+      for (const cells of all) if (isSummaryLabel(cells[row]) && !isWord(cells[row > 0 ? 0 : 1])) cells[row] = NaN;
     if (this.hasUnits) warnings.push({ code: "footer", message: "Left out the line under the header, as units." });
     if (summaries.length > 0) {
       const rows = `${summaries.length > 1 ? "rows" : "row"} ${listOf(summaries.map((row) => String(row + 1)))}`;
