@@ -3,6 +3,7 @@ import { listOf, type Warning } from "../../ir/diagnostics.ts";
 import { childrenOf, type Expression, namesIn } from "../../ir/model.ts";
 import { labelOf, printExpression, printNumber } from "../../ir/print.ts";
 import { mean, variance } from "../../math/statistics.ts";
+import { isArithmetic } from "../functions.ts";
 import type { Frame } from "./frame.ts";
 
 const sameInputs = (a: readonly Expression[], b: readonly Expression[]) =>
@@ -29,7 +30,7 @@ function isSmoothIn(expression: Expression, inputs: readonly Expression[]): bool
   const isSmoothStep = (part: Expression) =>
     part.kind === "call"
       ? ["log", "exp", "sqrt"].includes(part.name)
-      : part.kind !== "binary" || "+-*/^".includes(part.operator);
+      : part.kind !== "binary" || isArithmetic(part.operator);
   const isSmooth = (part: Expression): boolean => isSmoothStep(part) && childrenOf(part).every(isSmooth);
   if (expression.kind !== "name")
     return isSmoothStep(expression) && childrenOf(expression).every((child) => isSmoothIn(child, inputs));

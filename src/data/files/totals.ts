@@ -63,6 +63,11 @@ export interface Looks {
   labelled: ReadonlyMap<number, string>;
 }
 
+const rowsOutside = (from: number, to: number, rows: number) => [
+  ...Array(from).keys(),
+  ...Array.from({ length: rows - to }, (_, i) => to + i),
+];
+
 const product = (chances: number[]) => chances.reduce((a, b) => a * b, 1);
 
 /** The chance that a row of data would be so near the sums, or the means, of a body of rows in every column. */
@@ -123,7 +128,7 @@ function cutEnds(numeric: readonly Float64Array[], rows: number, middle: Moments
     for (let end = rows; end >= Math.max(last, top + FEWEST_ROWS); end--) {
       if (end - top >= to - from) continue;
       const body = numeric.map((values, i) => middle[i].add(values, top, first).add(values, last, end));
-      const cut = [...Array(top).keys(), ...Array.from({ length: rows - end }, (_, i) => end + i)];
+      const cut = rowsOutside(top, end, rows);
       const isAnchored = cut.some((row) => isSummary(row, body, false));
       if (isAnchored && cut.every((row) => isSummary(row, body, true))) [from, to] = [top, end];
     }
@@ -169,6 +174,7 @@ export function findSummaries(
       summariesWithin(numeric, values, from, to, middle[i].add(values, from, first).add(values, last, to)),
     )
     .filter(({ length }) => length > 0);
-  const atEnds = [...Array(from).keys(), ...Array.from({ length: rows - to }, (_, i) => to + i)];
-  return [...new Set([...atEnds, ...within, ...labelledSummaries(numeric, rows, looks)])].sort((a, b) => a - b);
+  return [...new Set([...rowsOutside(from, to, rows), ...within, ...labelledSummaries(numeric, rows, looks)])].sort(
+    (a, b) => a - b,
+  );
 }

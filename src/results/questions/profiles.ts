@@ -1,6 +1,6 @@
 // Slopes and differences: at one place, or along a column.
 import type { Frame } from "../../compile/design/frame.ts";
-import type { Values } from "../../data/column.ts";
+import { mapValues, type Values } from "../../data/column.ts";
 import { fail, quote } from "../../ir/diagnostics.ts";
 import { mean, sortedDistinct, sum, variance } from "../../math/statistics.ts";
 import { type Bands, bandsFrom } from "../bands.ts";
@@ -112,8 +112,7 @@ function disagreement(a: Float64Array, b: Float64Array): number {
 
 /** Values a little further on. A local clock moves with them, even where it is about to be reset. */
 function nudged(from: Values, amountAt: (row: number) => number): Values {
-  const move = (values: Float64Array) => values.map((value, row) => value + amountAt(row));
-  return { ...from, values: move(from.values), local: from.local && move(from.local) };
+  return mapValues(from, (values) => values.map((value, row) => value + amountAt(row)));
 }
 
 /** The size of the linear terms that cancel in a row's predictor, as powers of a year do. Rounding is a share of it. */
