@@ -285,3 +285,16 @@ describe("workbooks", () => {
     expect(valuesOf(await workbook("date1904"))).toEqual(days("2024-03-09", "2024-03-20"));
   });
 });
+
+test.each([".", ","])("every number with the mark %s is read to the last bit", async (decimal) => {
+  const { uniform } = generator(3);
+  const texts = column(3000, (i) => ((uniform() - 0.5) * 10 ** (i % 9)).toFixed(i % 14));
+  const data = await read(
+    withCells(
+      texts.map((text) => text.replace(".", decimal)),
+      ";",
+    ),
+    { decimal },
+  );
+  expect(valuesOf(data)).toEqual(texts.map(Number));
+});

@@ -45,9 +45,12 @@ function split(pending: string, dialect: Dialect, isLast: boolean, preview = 0) 
   const end = isLast ? pending.length : pending.lastIndexOf("\n") + 1;
   const text = standardised(pending.slice(0, end), dialect);
   const { delimiter } = dialect;
-  const parsed = new Papa.Parser({ delimiter, newline: "\n", preview }).parse(text, 0, !isLast) as Papa.ParseResult<
-    string[]
-  >;
+  // Papa's "fast mode" splits each line with `split`, which is the slower way in V8.
+  const parsed = new Papa.Parser({ delimiter, newline: "\n", preview, fastMode: false }).parse(
+    text,
+    0,
+    !isLast,
+  ) as Papa.ParseResult<string[]>;
   const { data: rows, errors, meta } = parsed;
   const lines =
     text.includes('"') && (isLast || occurrences(text, "\n") > rows.length)
