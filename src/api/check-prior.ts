@@ -1,6 +1,6 @@
 import { CholeskyDecomposition, EigenvalueDecomposition, Matrix } from "ml-matrix";
 import { fail, HalflineError } from "../ir/diagnostics.ts";
-import { DISTRIBUTIONS } from "../ir/distributions.ts";
+import { typicalOf } from "../ir/distributions.ts";
 import { printNumber } from "../ir/print.ts";
 import {
   amplitudeNameOf,
@@ -122,9 +122,7 @@ export async function checkPrior(prior: Prior, options: { args?: Arguments } = {
 
   try {
     for (const factor of hypers.length > 0 ? [1, 0.3, 3] : [1]) {
-      const shape = hypers
-        .map(([, spec]) => spec.default(scale, 0))
-        .map(({ name, args: [a, b] }) => factor * DISTRIBUTIONS[name].typical(a, b));
+      const shape = hypers.map(([, spec]) => factor * typicalOf(spec.default(scale, 0)));
       const values = Object.fromEntries(hypers.map(([name], i) => [name, shape[i]]));
       const model = `${modelWith({ ...values, [amplitudeNameOf(prior)]: AMPLITUDE })}; intercept ~ normal(0, 1); sigma2 = ${NOISE}`;
       const hyper = shapeNamer(prior, 1)(shape);

@@ -2,9 +2,9 @@ import type { Bound } from "../compile/bind.ts";
 import type { Data } from "../data/table.ts";
 import { affordableSettings, heldOutDensities } from "../engines/evidence/leave-one-out.ts";
 import { type Evidence, logMarginalOf } from "../engines/evidence/marginal.ts";
-import { Block } from "../engines/blocks/block.ts";
+import type { Block } from "../engines/blocks/block.ts";
 import { hyperDraws } from "../engines/chains/collect.ts";
-import { workOf } from "../engines/blocks/cost.ts";
+import { blockOf, workOf } from "../engines/blocks/cost.ts";
 import type { Work } from "../engines/work.ts";
 import { count, fail, quote, type Warning } from "../ir/diagnostics.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
@@ -52,29 +52,27 @@ const UNRELIABLE = 0.7;
 
 /** Integrates the coefficients and curves exactly, so that only the hyperparameters need importance sampling. */
 function* heldOutInClosedForm({ sampler, chains }: Required<Run>, joint: Block, settings: number): Work<HeldOut[]> {
-  const { system } = sampler;
+  const [tuned] = sampler.predictors;
+  const { system } = tuned;
+  const records = chains.map(({ predictors }) => predictors[0]);
   const densities: Float64Array[] = [];
-  for (const state of hyperDraws(sampler, chains, settings))
+  for (const state of hyperDraws(tuned, records, settings))
     yield void densities.push(heldOutDensities(system, joint, state));
   return indices(system.rows).map((row) => heldOut(Float64Array.from(densities, (values) => values[row])));
 }
 
 function* score(run: Required<Run>, { frame, problem }: Bound, options: FitOptions): Work<Score> {
   const { sampler, record, fit } = run;
-  const { system, centre, slices } = sampler;
-  const joint = new Block(system, indices(slices.length));
-  const work = problem.likelihood ? Infinity : workOf(system, joint, centre);
-  const exact = work < Infinity && !slices.some(({ pseudoTarget }) => pseudoTarget.varies);
+  const [tuned] = sampler.predictors;
+  const { system, centre, slices, noiseSlice } = tuned;
+  const joint = blockOf(system, centre, indices(slices.length));
+  const work = problem.isConjugate ? workOf(system, joint, centre) : Infinity;
+  const exact = work < Infinity && ![...slices, noiseSlice].some((slice) => slice?.pseudoTarget.varies);
   const settings = exact ? 1 : work < Infinity ? affordableSettings(system, joint, centre, MOST_WORK) : 0;
   const rows =
     settings > 0
       ? yield* heldOutInClosedForm(run, joint, settings)
-      : yield* heldOutFromDraws(
-          new Fitted(record, priorsFrom(options)),
-          frame,
-          problem.response,
-          problem.likelihood?.sizes ?? problem.weights,
-        );
+      : yield* heldOutFromDraws(new Fitted(record, priorsFrom(options)), frame, problem.response, problem.sizes);
 
   const warnings = [...fit.warnings];
   const doubtful = rows.filter(({ k }) => k > UNRELIABLE).length;
@@ -82,8 +80,8 @@ function* score(run: Required<Run>, { frame, problem }: Bound, options: FitOptio
     const message = `The leave-one-out score is unreliable for ${count(doubtful, "row")}, whose Pareto k is above ${UNRELIABLE}.`;
     warnings.push({ code: "pareto-k", message, suggestion: "Those rows pull the fit hard: look for outliers." });
   }
-  const evidence = work < Infinity ? yield* logMarginalOf(sampler, joint, MOST_WORK / work) : undefined;
-  if (!evidence && !problem.likelihood) {
+  const evidence = work < Infinity ? yield* logMarginalOf(tuned, joint, MOST_WORK / work) : undefined;
+  if (!evidence && problem.isConjugate) {
     warnings.push({
       code: "no-marginal",
       message: "The marginal likelihood cannot be computed with more than one term that is this large or this rough.",
@@ -114,7 +112,7 @@ function checkComparable(bounds: readonly Bound[]): void {
       `The models have different left-hand sides, ${quote(first)} and ${quote(other)}, so their scores are not on one scale.`,
     );
   }
-  if (new Set(bounds.map(({ problem }) => problem.likelihood?.family.discrete === true)).size > 1) {
+  if (new Set(bounds.map(({ problem }) => problem.family.discrete)).size > 1) {
     fail(
       "compare",
       "A family for counts gives probabilities and a continuous one gives densities, so their scores cannot be compared.",

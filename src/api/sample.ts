@@ -1,7 +1,8 @@
 import type { Bound } from "../compile/bind.ts";
 import type { Settings } from "../compile/resolve/settings.ts";
 import type { ChainRecord } from "../engines/chains/record.ts";
-import { prepareSampler, summariseChains } from "../engines/chains/run.ts";
+import { prepareSampler } from "../engines/chains/run.ts";
+import { summariseChains } from "../engines/chains/summarise.ts";
 import type { Sampler } from "../engines/steps/sampler.ts";
 import { checkRoom } from "../engines/chains/storage.ts";
 import { smooth } from "../engines/smoothers/run.ts";
@@ -57,7 +58,7 @@ export function* sample(model: string, bound: Bound, settings: Settings, options
   const pool = new Pool(problem, design, chains, options.workers);
   try {
     const sampler = yield* prepareSampler(problem);
-    const ofRoom = checkRoom(sampler, chains * draws);
+    const ofRoom = sampler.predictors.flatMap((tuned) => checkRoom(tuned, chains * draws));
     for (let { thin } = settings; ;) {
       const sampling = { ...settings, thin };
       const records = yield* pool.run(sampler, sampling);

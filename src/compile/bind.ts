@@ -14,7 +14,7 @@ import { type Need, needsOf } from "./evaluate.ts";
 import { outcomeOf } from "./resolve/family.ts";
 import { buildFrame, type Frame } from "./design/frame.ts";
 import { bindLinear, hasFreeIntercept, writtenPriors } from "./design/linear.ts";
-import { noiseOf, type PlanNames, planOf } from "./plan.ts";
+import { type PlanNames, planOf } from "./plan.ts";
 import { PriorBook } from "./design/priors.ts";
 import { readResponse } from "./design/response.ts";
 import { type Selection, selectRows } from "./design/rows.ts";
@@ -75,7 +75,7 @@ function droppedWarnings({ dropped, used, reasons }: RowCount): Warning[] {
 
 function smoothingProblem(
   spec: Spec,
-  { response, offset, linear, curves }: Problem,
+  { response, predictors: [{ offset, linear, curves }] }: Problem,
   names: string[],
   [confounded]: string[][],
 ): SmoothingProblem {
@@ -133,13 +133,14 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
   const parameters = family.parameters.map((own) =>
     book.hyper(own.name, spec.familyPriors.get(own.name), () => own.default(noiseSd), own.root),
   );
+  const curves = design.curves.map((curve, i) => book.curve(curve, frame.curves[i], builder.callOfCurve[i]));
   const problem: Problem = {
+    family,
     response,
-    linear,
-    offset: frame.offset,
-    weights: family === gaussian ? weights : undefined,
-    ...noiseOf(family, parameters, { family, sizes: observed.sizes, parameters, start }),
-    curves: design.curves.map((curve, i) => book.curve(curve, frame.curves[i], builder.callOfCurve[i])),
+    sizes: observed.sizes,
+    predictors: [{ linear, offset: frame.offset, curves, start }],
+    parameters,
+    isConjugate: family === gaussian,
   };
   const confounded = confoundedTerms(design, dependent);
   const warnings = [
@@ -153,7 +154,11 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
     ...separationWarnings(design, frame, family, response, trials),
   ];
   const coefficients = design.coefficients.filter(({ fixed }) => fixed === undefined).map(({ name }) => name);
-  const names = { outline: problem, coefficients, priors: design.curves.map(({ prior }) => prior) };
+  const names = {
+    outline: problem,
+    family: family.name,
+    predictors: [{ coefficients, priors: design.curves.map(({ prior }) => prior) }],
+  };
   const common = { names, table, design, frame, problem, rows, dropped: selection.dropped, warnings };
   if (isSmoothed) {
     const plan = smoothingPlan(coefficients, spec.curves, spec.settings.method);

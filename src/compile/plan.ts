@@ -1,8 +1,7 @@
 import { gaussian } from "../families/index.ts";
-import type { Family } from "../ir/family.ts";
 import type { Plan, PlannedBlock, PlannedPrior } from "../ir/design.ts";
 import { distribution, printDistribution } from "../ir/distributions.ts";
-import { listOf } from "../ir/diagnostics.ts";
+import { count, listOf } from "../ir/diagnostics.ts";
 import {
   type BlockMembers,
   hypersOf,
@@ -24,78 +23,76 @@ const BACKENDS = {
   basis: "a basis, cut to the functions that the data can see",
   kernel: "a kernel, in as low a rank as leaves the posterior unchanged",
   markov: "a Markov chain, by Kalman filter",
-  labels: "independent effects, by a diagonal solve",
+  labels: "independent effects, by a block-diagonal solve",
 };
 
 /** What a plan's indices stand for. */
 export interface PlanNames {
   outline: Outline;
-  /** Those that are not fixed. */
-  coefficients: string[];
-  /** Each curve's prior. */
-  priors: string[];
+  family: string;
+  /** For each, its coefficients that are not fixed, and each curve's prior. */
+  predictors: { coefficients: string[]; priors: string[] }[];
+}
+
+const namesOf = (hypers: readonly PlannedHyper[]) => [...new Set(hypers.map(({ name }) => name))];
+
+/** The words for a block, and for the sampled hyperparameters of some of its curves. */
+function wordsFor({ predictor, curves: members }: BlockMembers, { outline, predictors }: PlanNames) {
+  const [{ curves }, { coefficients, priors }] = [outline.predictors[predictor], predictors[predictor]];
+  const labels = members.map((curve) => curves[curve].label);
+  return {
+    terms: [...coefficients, ...labels],
+    all: listOf(["the coefficients", ...labels]),
+    solvers: members.map((i) => `; ${curves[i].label} is ${priors[i]}: ${BACKENDS[curves[i].structure.kind]}`).join(""),
+    sampled: (own: readonly number[]) => namesOf(own.flatMap((curve) => hypersOf(curves[curve])).filter(isSampled)),
+  };
+}
+
+function describeStep(step: Step, names: PlanNames): PlannedBlock {
+  const { outline, family } = names;
+  const ofFamily = namesOf(outline.parameters.filter(isSampled));
+  if (step.kind === "family-slice") return { step: "slice", parameters: ofFamily, method: "given the predictors" };
+  if (step.kind === "stretch") {
+    const [{ curves }] = outline.predictors;
+    const { terms } = wordsFor({ predictor: 0, curves: [...curves.keys()] }, names);
+    const parameters = [...namesOf(curves.flatMap(({ amplitudes }) => amplitudes)), ...terms];
+    return { step: "slice", parameters, method: "all scaled together" };
+  }
+  if (step.kind === "empirical-bayes") {
+    const hypers = outline.predictors[0].curves.flatMap(hypersOf).filter((hyper) => hyper.step === "eb");
+    return {
+      step: step.kind,
+      parameters: namesOf(hypers),
+      method: "set once, to the maximum of the marginal likelihood",
+    };
+  }
+  const { terms, all, solvers, sampled } = wordsFor(step.block, names);
+  switch (step.kind) {
+    case "slice": {
+      const parameters = [...ofFamily, ...sampled(step.curve === undefined ? [] : [step.curve])];
+      return { step: step.kind, parameters, method: `with ${all} integrated out` };
+    }
+    case "conjugate":
+      return { step: step.kind, parameters: terms, method: `Gaussian${solvers}` };
+    case "metropolis": {
+      const method = `proposed under a Gaussian working likelihood, and corrected to ${family}`;
+      return { step: step.kind, parameters: [...sampled(step.curves), ...terms], method };
+    }
+    case "transport": {
+      const method = `with ${all} carried along by a Gaussian working posterior`;
+      return { step: "slice", parameters: sampled([step.curve]), method };
+    }
+    case "hamiltonian": {
+      const share = step.chance < 1 ? `, in ${printNumber(100 * step.chance, 2)}% of sweeps` : "";
+      const method = `${count(step.leapfrogs, "leapfrog")} about the working posterior${share}${solvers}`;
+      return { step: step.kind, parameters: terms, method };
+    }
+  }
 }
 
 /** Puts steps into words. */
 export function describeSteps(steps: readonly Step[], names: PlanNames): PlannedBlock[] {
-  const { outline, coefficients, priors } = names;
-  const { curves, noise, likelihood } = outline;
-  const namesOf = (hypers: readonly PlannedHyper[]) => [...new Set(hypers.map(({ name }) => name))];
-  const sampledOf = (own: readonly number[]) =>
-    namesOf(own.flatMap((curve) => [noise, ...hypersOf(outline, curve)]).filter(isSampled));
-  const labelsOf = (block: BlockMembers) => block.flatMap((curve) => curves[curve]?.label ?? []);
-  const termsOf = (block: BlockMembers) => [...coefficients, ...labelsOf(block)];
-  const solversOf = (block: BlockMembers) =>
-    labelsOf(block)
-      .map((label, i) => `; ${label} is ${priors[block[i]]}: ${BACKENDS[curves[block[i]].structure.kind]}`)
-      .join("");
-  const collapsing = (block: BlockMembers) => `with ${listOf(["the coefficients", ...labelsOf(block)])} integrated out`;
-  const describe = (step: Step): PlannedBlock | PlannedBlock[] => {
-    switch (step.kind) {
-      case "empirical-bayes": {
-        const hypers = curves.flatMap((_, curve) => hypersOf(outline, curve)).filter((hyper) => hyper.step === "eb");
-        return {
-          step: step.kind,
-          parameters: namesOf(hypers),
-          method: "set once, to the maximum of the marginal likelihood",
-        };
-      }
-      case "slice":
-        return { step: step.kind, parameters: sampledOf([step.curve]), method: collapsing(step.block) };
-      case "conjugate":
-        return { step: step.kind, parameters: termsOf(step.block), method: `Gaussian${solversOf(step.block)}` };
-      case "metropolis":
-        return {
-          step: step.kind,
-          parameters: [...sampledOf(step.curves), ...termsOf(step.block)],
-          method: `proposed under a Gaussian working likelihood, and corrected to ${likelihood?.family.name}${step.carried === undefined ? "" : `; ${curves[step.carried].label} moves only with its mean`}${solversOf(step.block)}`,
-        };
-      case "elliptical-slice":
-        return { step: "slice", parameters: termsOf(step.block), method: "elliptical, about the working posterior" };
-      case "label-metropolis":
-        return {
-          step: "metropolis",
-          parameters: termsOf(step.block),
-          method: "the coefficients, and then each label alone",
-        };
-      case "amplitude-metropolis":
-        return { step: "metropolis", parameters: [curves[step.curve].amplitude.name], method: "by a random walk" };
-      case "family-slice":
-        return {
-          step: "slice",
-          parameters: namesOf(likelihood!.parameters.filter(isSampled)),
-          method: "given the predictors",
-        };
-      case "sometimes": {
-        const share = step.chance < 1 ? `, in ${printNumber(100 * step.chance, 2)}% of sweeps` : "";
-        return describeSteps(step.chance > 0 ? step.steps : [], names).map((inner) => ({
-          ...inner,
-          method: inner.method + share,
-        }));
-      }
-    }
-  };
-  return steps.flatMap(describe).filter(({ parameters }) => parameters.length > 0);
+  return steps.map((step) => describeStep(step, names)).filter(({ parameters }) => parameters.length > 0);
 }
 
 export function planOf(names: PlanNames, priors: readonly PlannedPrior[]): Plan {
@@ -132,26 +129,21 @@ export function outlinePlan(spec: Spec): Plan {
   const curves = spec.curves.map(({ name, call, inputs }) => ({
     label: name,
     structure: { kind: structureKindOf(call, inputs.length) },
-    amplitude: hyperOf(`${name}.${amplitudeNameOf(call.prior)}`, `${name}.sd`, call.amplitude),
+    amplitudes: [hyperOf(`${name}.${amplitudeNameOf(call.prior)}`, `${name}.sd`, call.amplitude)],
+    correlations: [],
     shape: Object.keys(call.prior.hyperparameters ?? {}).map((key) =>
       hyperOf(`${name}.${key}`, undefined, call.shape.get(key)?.[0]),
     ),
   }));
-  const outline = { curves, ...noiseOf(family, parameters, { family, parameters }) };
-  const hypers = [...parameters, ...curves.flatMap(({ amplitude, shape }) => [amplitude, ...shape])];
-  return planOf({ outline, coefficients: free, priors: spec.curves.map(({ call }) => keyOf(call.prior)) }, [
+  const outline = { parameters, predictors: [{ curves }], isConjugate: family === gaussian };
+  const hypers = [...parameters, ...curves.flatMap(hypersOf)];
+  const predictors = [{ coefficients: free, priors: spec.curves.map(({ call }) => keyOf(call.prior)) }];
+  return planOf({ outline, family: family.name, predictors }, [
     ...coefficients.map(({ name, written }) =>
       written === undefined ? { name, ...UNRESOLVED } : { name, prior: printCoefficientPrior(written), default: false },
     ),
     ...hypers.map(({ planned }) => planned),
   ]);
-}
-
-/** The Gaussian family's σ² is the engine's own. Any other has a `likelihood`, and a working one of variance 1. */
-export function noiseOf<Parameter, Other>(family: Family, parameters: readonly Parameter[], likelihood: Other) {
-  return family === gaussian
-    ? { noise: parameters[0] }
-    : { likelihood, noise: { name: "", step: "fixed", value: 1 } as const };
 }
 
 /** `root` names the parameter's square root, for a prior that is on that. */

@@ -3,6 +3,9 @@ import type { Family } from "../ir/family.ts";
 import { betaCdf, logGamma } from "../math/special.ts";
 import { poisson } from "./poisson.ts";
 
+/** Past this shape, the terms of the density cancel to rounding error. */
+const MOST_SHAPE = 1e11;
+
 /** The variance is mean + mean² / shape. */
 export const negativeBinomial: Family = {
   ...poisson,
@@ -10,7 +13,9 @@ export const negativeBinomial: Family = {
   parameters: [{ name: "shape", default: () => distribution("lognormal", Math.log(10), 2.5) }],
   logKernel: (y, logMean, _size, values) => y * logMean - (y + values[0]) * Math.log1p(Math.exp(logMean) / values[0]),
   logConstant: (y, _size, values) =>
-    logGamma(y + values[0]) - logGamma(values[0]) - logGamma(y + 1) - y * Math.log(values[0]),
+    values[0] < MOST_SHAPE
+      ? logGamma(y + values[0]) - logGamma(values[0]) - logGamma(y + 1) - y * Math.log(values[0])
+      : -Infinity,
   score: (y, logMean, _size, values) => (y - Math.exp(logMean)) / (1 + Math.exp(logMean) / values[0]),
   information: (y, logMean, _size, values) =>
     ((1 + y / values[0]) * Math.exp(logMean)) / (1 + Math.exp(logMean) / values[0]) ** 2,

@@ -1,5 +1,6 @@
 import type { Expression } from "./model.ts";
-import type { Arguments, Range } from "./prior.ts";
+import type { Arguments } from "./prior.ts";
+import type { Range } from "./ranges.ts";
 
 export const COLUMN_KINDS = ["number", "boolean", "date", "text"] as const;
 export type ColumnKind = (typeof COLUMN_KINDS)[number];
@@ -127,7 +128,7 @@ export interface PlannedPrior {
 }
 
 export interface PlannedBlock {
-  step: "conjugate" | "slice" | "empirical-bayes" | "metropolis" | "smoother";
+  step: "conjugate" | "slice" | "empirical-bayes" | "metropolis" | "hamiltonian" | "smoother";
   parameters: string[];
   method: string;
 }

@@ -1,14 +1,15 @@
 import { LOG_TWO_PI, logGamma, normalCdf } from "../math/special.ts";
 import { printNumber } from "./print.ts";
+import { POSITIVE, type Range } from "./ranges.ts";
 
 interface Form {
   parameters: string[];
   /** Parameters that may be zero or negative. */
   signed?: string[];
   /** A typical value, where searches start. */
-  typical(a: number, b: number): number;
-  /** The log density of a positive quantity. */
-  logDensity(a: number, b: number): (x: number) => number;
+  typical(a: number, b: number, range: Range): number;
+  /** The log density of a quantity in a range. Only a normal and a beta suit any range but the positive numbers. */
+  logDensity(a: number, b: number, range: Range): (x: number) => number;
 }
 
 function halfT(df: number, scale: number): (x: number) => number {
@@ -16,8 +17,8 @@ function halfT(df: number, scale: number): (x: number) => number {
   return (x) => constant - ((df + 1) / 2) * Math.log(1 + (x / scale) ** 2 / df);
 }
 
-function positiveNormal(mean: number, sd: number): (x: number) => number {
-  const constant = -LOG_TWO_PI / 2 - Math.log(sd * normalCdf(mean / sd));
+function truncatedNormal(mean: number, sd: number, { min, max }: Range): (x: number) => number {
+  const constant = -LOG_TWO_PI / 2 - Math.log(sd * (normalCdf((mean - min) / sd) - normalCdf((mean - max) / sd)));
   return (x) => constant - ((x - mean) / sd) ** 2 / 2;
 }
 
@@ -30,8 +31,11 @@ const forms = {
   normal: {
     parameters: ["mean", "sd"],
     signed: ["mean"],
-    typical: (mean, sd) => (mean + Math.hypot(mean, 2 * sd)) / 2,
-    logDensity: positiveNormal,
+    typical(mean, sd, { min, max }) {
+      if (max < Infinity) return Math.min(max - (max - min) / 100, Math.max(min + (max - min) / 100, mean));
+      return min === -Infinity ? mean : (mean + Math.hypot(mean, 2 * sd)) / 2;
+    },
+    logDensity: truncatedNormal,
   },
   inv_gamma: {
     parameters: ["shape", "scale"],
@@ -52,7 +56,7 @@ const forms = {
       return (x) => constant - Math.log(x) - ((Math.log(x) - mu) / sigma) ** 2 / 2;
     },
   },
-  half_normal: { parameters: ["sd"], typical: (sd) => sd, logDensity: (sd) => positiveNormal(0, sd) },
+  half_normal: { parameters: ["sd"], typical: (sd) => sd, logDensity: (sd, _, range) => truncatedNormal(0, sd, range) },
   half_t: { parameters: ["df", "scale"], typical: (_, scale) => scale, logDensity: halfT },
   half_cauchy: { parameters: ["scale"], typical: (scale) => scale, logDensity: (scale) => halfT(1, scale) },
   uniform: {
@@ -74,6 +78,10 @@ export interface Distribution {
 /** A distribution of the model language, with its arguments in the language's order. */
 export function distribution(name: DistributionName, ...args: number[]): Distribution {
   return { name, args };
+}
+
+export function typicalOf({ name, args }: Distribution, range = POSITIVE): number {
+  return DISTRIBUTIONS[name].typical(args[0], args[1], range);
 }
 
 export function isDistributionName(name: string): name is DistributionName {

@@ -1,4 +1,5 @@
 import type { Distribution } from "./distributions.ts";
+import { POSITIVE, type Range, unbounding } from "./ranges.ts";
 
 export interface Link {
   name: "identity" | "logit" | "log";
@@ -14,6 +15,22 @@ export type FamilyValues = ArrayLike<number>;
 /** A function of one row: its response, linear predictor, and number of trials or weight. */
 type OfRow = (y: number, predictor: number, size: number, values: FamilyValues) => number;
 
+export interface FamilyParameter {
+  name: string;
+  /** The name of its square root, which its default prior and any predictor are then for. */
+  root?: string;
+  /** Left out, it is positive. */
+  range?: Range;
+  /** `sd` is the response's, on the scale of the link. */
+  default(sd: number): Distribution;
+}
+
+/** A parameter from a predictor of its own, which is on the log or logit scale of it or of its root. */
+export function parameterAt({ root, range = POSITIVE }: FamilyParameter): (predictor: number) => number {
+  const map = unbounding(range);
+  return root ? (predictor) => map.valueAt(predictor) ** 2 : (predictor) => map.valueAt(predictor);
+}
+
 /** How a response is distributed about its linear predictor. */
 export interface Family {
   name: string;
@@ -21,8 +38,7 @@ export interface Family {
   discrete: boolean;
   /** Where a row's size comes from. Otherwise it is 1. */
   size?: "trials" | "weights";
-  /** At most two. `root` names a parameter's square root, which its default prior is then on. */
-  parameters: readonly { name: string; root?: string; default(sd: number): Distribution }[];
+  parameters: readonly FamilyParameter[];
   /** What a response must be, if this one is not. */
   refuses?(y: number, size: number): string | undefined;
   /** A first guess at a row's predictor, from its response alone. */
@@ -31,7 +47,7 @@ export interface Family {
   logKernel: OfRow;
   /** Their sum over the rows, if there is a faster way than one by one. */
   sumKernel?(y: Float64Array, predictors: Float64Array): number;
-  /** The other terms. The sampler takes them at size 1 and, for a continuous family, at y = 0. */
+  /** The other terms. */
   logConstant(y: number, size: number, values: FamilyValues): number;
   /** The log density's slope in the predictor, and minus its second derivative. */
   score: OfRow;

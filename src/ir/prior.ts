@@ -1,5 +1,6 @@
 import { fail } from "./diagnostics.ts";
 import { type Distribution, distribution } from "./distributions.ts";
+import type { Range } from "./ranges.ts";
 
 /** One value for each input of a curve. */
 export type Point = ArrayLike<number>;
@@ -59,11 +60,6 @@ export type ArgumentSpec = { required?: boolean } & (
 
 export type ArgumentValue = number | string | readonly [number, number];
 export type Arguments = Readonly<Record<string, ArgumentValue | undefined>>;
-
-export interface Range {
-  min: number;
-  max: number;
-}
 
 export interface InputScale extends Range {
   /** The range, less any far tails. */

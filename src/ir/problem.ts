@@ -1,9 +1,10 @@
 import type { Distribution } from "./distributions.ts";
 import type { Family } from "./family.ts";
 import type { Hyperparameters, InputScale, Structure } from "./prior.ts";
+import type { Range } from "./ranges.ts";
 
-/** A positive parameter. Its `step` is what it adds to the plan. */
-export type Hyper = { name: string } & (
+/** A parameter, which is positive unless it has a `range`. Its `step` is what it adds to the plan. */
+export type Hyper = { name: string; range?: Range } & (
   | { step: "fixed"; value: number }
   | {
       step: "slice" | "eb";
@@ -31,7 +32,9 @@ export interface CurveProblem extends CurveRows {
   label: string;
   structure: Structure;
   scales: InputScale[];
-  amplitude: Hyper;
+  /** One variance or, for correlated effects, one for each column, with their canonical partial correlations. */
+  amplitudes: Hyper[];
+  correlations: Hyper[];
   /** The other hyperparameters, which change the curve's shape. */
   shape: Hyper[];
   nameShape(values: readonly number[]): Hyperparameters;
@@ -54,25 +57,34 @@ export interface LinearProblem {
   prior: JointNormal;
 }
 
-export interface Likelihood {
-  family: Family;
-  /** Each row's trials or weight. */
-  sizes?: Float64Array;
-  parameters: Hyper[];
-  /** Predictors from which to climb, where the likelihood may have several modes. */
+export interface Predictor {
+  /** Which of the family's parameters it gives. The first predictor gives the mean, and has none. */
+  parameter?: number;
+  offset?: Float64Array;
+  linear: LinearProblem;
+  curves: CurveProblem[];
+  /** Values from which to climb, where the family cannot guess them or the likelihood may have several modes. */
   start?: Float64Array;
+}
+
+/** One predictor under a Gaussian likelihood: the model's own, or a working one, whose variance is 1. */
+export interface Regression extends Predictor {
+  response: Float64Array;
+  weights?: Float64Array;
+  noise?: Hyper;
 }
 
 /** A model bound to its data: all that an engine sees. */
 export interface Problem {
+  family: Family;
   response: Float64Array;
-  offset?: Float64Array;
-  weights?: Float64Array;
-  linear: LinearProblem;
-  curves: CurveProblem[];
-  /** For any family but the Gaussian. `noise` is then fixed at 1. */
-  likelihood?: Likelihood;
-  noise: Hyper;
+  /** Each row's trials or weight. */
+  sizes?: Float64Array;
+  predictors: Predictor[];
+  /** One for each of the family's, but none where a predictor gives it. */
+  parameters: (Hyper | undefined)[];
+  /** Whether it is a Gaussian regression, whose one parameter is σ². */
+  isConjugate: boolean;
 }
 
 export interface Sampling {

@@ -31,10 +31,35 @@ export function solveLower(factor: Float64Array, size: number, vector: Float64Ar
   }
 }
 
+/** vector ← Lᵀ vector */
+export function multiplyUpper(factor: Float64Array, size: number, vector: Float64Array, stride = size): void {
+  for (let i = 0; i < size; i++) {
+    addScaled(vector, 0, factor, i * stride, vector[i], i);
+    vector[i] *= factor[i * stride + i];
+  }
+}
+
 /** vector ← L⁻ᵀ vector */
 export function solveUpper(factor: Float64Array, size: number, vector: Float64Array, stride = size): void {
   for (let i = size - 1; i >= 0; i--) {
     vector[i] /= factor[i * stride + i];
     addScaled(vector, 0, factor, i * stride, -vector[i], i);
   }
+}
+
+/**
+ * The Cholesky factor of a covariance, from its variances and then its canonical partial correlations, row by row
+ * (Lewandowski, Kurowicka and Joe, 2009). Any values in (−1, 1) give a valid one.
+ */
+export function rootOfCovariance(parameters: ArrayLike<number>, size: number, root: Float64Array): Float64Array {
+  for (let i = 0, at = size; i < size; i++) {
+    let left = Math.sqrt(parameters[i]);
+    for (let j = 0; j < i; j++) {
+      const partial = parameters[at++];
+      root[i * size + j] = partial * left;
+      left *= Math.sqrt(1 - partial * partial);
+    }
+    root[i * size + i] = left;
+  }
+  return root;
 }

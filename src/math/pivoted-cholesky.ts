@@ -1,18 +1,10 @@
-import { addScaled } from "./vectors.ts";
+import { addCombination } from "./vectors.ts";
 
 /** Below this share of the largest variance, what is left is rounding error. */
 const ROUNDING = 2e-15;
 
-/** column −= Σ earlier × its value at the pivot, four at a time to save passes over the column. */
-function subtractOverlaps(column: Float64Array, earlier: Float64Array[], pivot: number): void {
-  let k = 0;
-  for (; k + 3 < earlier.length; k += 4) {
-    const [a, b, c, d] = [earlier[k], earlier[k + 1], earlier[k + 2], earlier[k + 3]];
-    const [p, q, r, s] = [a[pivot], b[pivot], c[pivot], d[pivot]];
-    for (let i = 0; i < column.length; i++) column[i] -= p * a[i] + q * b[i] + (r * c[i] + s * d[i]);
-  }
-  for (; k < earlier.length; k++) addScaled(column, 0, earlier[k], 0, -earlier[k][pivot], column.length);
-}
+/** How fast the omitted variance falls is judged over this many columns, and taken as at least the second figure for each. */
+const [RECENT, SLOWEST_FALL] = [8, 0.01];
 
 /**
  * Grows a factor F with F Fᵀ ≈ K one column at a time, always where most variance is left.
@@ -23,6 +15,7 @@ export class PivotedCholesky {
   readonly pivots: number[] = [];
   /** The weighted sum of the variance that the factor leaves out. */
   omitted = Infinity;
+  private readonly omittedAt: number[] = [];
   private readonly floor: number;
 
   constructor(
@@ -33,7 +26,15 @@ export class PivotedCholesky {
     this.floor = ROUNDING * remaining.reduce((a, b) => Math.max(a, b), 0);
   }
 
-  extend(tolerance: number, mostColumns: number): void {
+  /** Roughly the most that is left out in any one direction, which is what the next column would take. */
+  get largestOmitted(): number {
+    const { omitted, omittedAt, columns } = this;
+    const fall = (omittedAt[columns.length - RECENT] - omitted) / RECENT;
+    return fall < omitted ? Math.max(fall, SLOWEST_FALL * omitted) : omitted;
+  }
+
+  /** It stops once `measure` is within the tolerance. */
+  extend(tolerance: number, mostColumns: number, measure: "omitted" | "largestOmitted" = "omitted"): void {
     const { remaining, weights, columns } = this;
     const size = remaining.length;
     for (;;) {
@@ -44,15 +45,12 @@ export class PivotedCholesky {
         if (remaining[i] > this.floor) omitted += weights[i] * remaining[i];
         if (remaining[i] > largest) largest = remaining[(pivot = i)];
       }
-      this.omitted = omitted;
-      if (omitted <= tolerance || pivot < 0 || columns.length >= mostColumns) return;
+      this.omitted = this.omittedAt[columns.length] = omitted;
+      if (this[measure] <= tolerance || pivot < 0 || columns.length >= mostColumns) return;
 
       const column = this.columnAt(pivot);
-      subtractOverlaps(
-        column,
-        columns.filter((earlier) => earlier[pivot] !== 0),
-        pivot,
-      );
+      const overlapping = columns.filter((earlier) => earlier[pivot] !== 0);
+      addCombination(column, overlapping, new Float64Array(overlapping.map((earlier) => -earlier[pivot])));
       const root = Math.sqrt(largest);
       for (let i = 0; i < size; i++) {
         // Far tails would decay into denormal numbers, which are very slow to multiply.

@@ -6,6 +6,12 @@ export { logGamma };
 
 export const LOG_TWO_PI = Math.log(2 * Math.PI);
 
+/** A function that gives its last answer again, for an argument that seldom changes from one row to the next. */
+export function remembering(of: (x: number) => number): (x: number) => number {
+  const last = Float64Array.of(NaN, NaN);
+  return (x) => (x === last[0] ? last[1] : (last[1] = of((last[0] = x))));
+}
+
 export function normalCdf(z: number): number {
   return erfc(-z / Math.SQRT2) / 2;
 }

@@ -1,12 +1,16 @@
 import { addScaled, dot } from "./vectors.ts";
 
-/** A symmetric matrix as Q T Qᵀ, by Householder reflections. Systems in I + cT then cost linear time for any c. */
+/**
+ * A symmetric matrix as Q T Qᵀ, by Householder reflections. Systems in I + cT then cost linear time for any c.
+ * T's off-diagonal is made positive, so that Q is Lanczos's basis and moves continuously with the matrix.
+ */
 export class Tridiagonal {
   readonly diagonal: Float64Array;
   /** Entry i joins rows i − 1 and i. */
   readonly offDiagonal: Float64Array;
   /** Row k holds reflection k right of the diagonal, scaled so that the reflection is I − v vᵀ. */
   private readonly reflections: Float64Array;
+  private readonly signs: Float64Array;
 
   constructor(
     symmetric: Float64Array,
@@ -15,6 +19,7 @@ export class Tridiagonal {
     const work = (this.reflections = symmetric.slice());
     this.diagonal = new Float64Array(size);
     this.offDiagonal = new Float64Array(size);
+    this.signs = new Float64Array(size).fill(1);
     const image = new Float64Array(size);
     for (let k = 0; k < size; k++) {
       this.diagonal[k] = work[k * size + k];
@@ -26,7 +31,8 @@ export class Tridiagonal {
         continue;
       }
       const signed = work[start] < 0 ? -norm : norm;
-      this.offDiagonal[k + 1] = -signed;
+      this.offDiagonal[k + 1] = norm;
+      this.signs[k + 1] = -Math.sign(signed) * this.signs[k];
       work[start] += signed;
       const scale = 1 / Math.sqrt(signed * work[start]);
       for (let i = 0; i < length; i++) work[start + i] *= scale;
@@ -51,11 +57,17 @@ export class Tridiagonal {
   /** vector ← Qᵀ vector */
   rotate(vector: Float64Array, start: number): void {
     for (let k = 0; k < this.size - 1; k++) this.reflect(k, vector, start);
+    this.flip(vector, start);
   }
 
   /** vector ← Q vector */
   rotateBack(vector: Float64Array, start: number): void {
+    this.flip(vector, start);
     for (let k = this.size - 2; k >= 0; k--) this.reflect(k, vector, start);
+  }
+
+  private flip(vector: Float64Array, start: number): void {
+    for (let i = 1; i < this.size; i++) vector[start + i] *= this.signs[i];
   }
 
   private reflect(k: number, vector: Float64Array, start: number): void {

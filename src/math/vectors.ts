@@ -52,6 +52,53 @@ export function addProducts(
   for (; i < count; i++) target[targetStart + i] += scale * dot(vectors, i * length, vector, vectorStart, length);
 }
 
+/** The same for vectors that are arrays of their own. */
+export function addColumnProducts(
+  target: Float64Array,
+  targetStart: number,
+  columns: readonly Float64Array[],
+  vector: Float64Array,
+  vectorStart: number,
+  scale = 1,
+): void {
+  let i = 0;
+  for (; i + 3 < columns.length; i += 4) {
+    const [a, b, c, d] = [columns[i], columns[i + 1], columns[i + 2], columns[i + 3]];
+    let s0 = 0;
+    let s1 = 0;
+    let s2 = 0;
+    let s3 = 0;
+    for (let at = 0; at < a.length; at++) {
+      const value = vector[vectorStart + at];
+      s0 += a[at] * value;
+      s1 += b[at] * value;
+      s2 += c[at] * value;
+      s3 += d[at] * value;
+    }
+    target[targetStart + i] += scale * s0;
+    target[targetStart + i + 1] += scale * s1;
+    target[targetStart + i + 2] += scale * s2;
+    target[targetStart + i + 3] += scale * s3;
+  }
+  for (; i < columns.length; i++)
+    target[targetStart + i] += scale * dot(columns[i], 0, vector, vectorStart, columns[i].length);
+}
+
+/** target += Σ weight × column, four columns at a time to save passes over the target. */
+export function addCombination(
+  target: Float64Array,
+  columns: readonly Float64Array[],
+  weights: ArrayLike<number>,
+): void {
+  let i = 0;
+  for (; i + 3 < columns.length; i += 4) {
+    const [a, b, c, d] = [columns[i], columns[i + 1], columns[i + 2], columns[i + 3]];
+    const [p, q, r, s] = [weights[i], weights[i + 1], weights[i + 2], weights[i + 3]];
+    for (let at = 0; at < a.length; at++) target[at] += p * a[at] + q * b[at] + (r * c[at] + s * d[at]);
+  }
+  for (; i < columns.length; i++) addScaled(target, 0, columns[i], 0, weights[i], columns[i].length);
+}
+
 /** target += scale × source */
 export function addScaled(
   target: Float64Array,
@@ -108,5 +155,8 @@ export function indices(count: number): number[] {
 /** A matrix whose rows are `width` long, by columns. */
 export function transposed(matrix: Float64Array, width: number): Float64Array {
   const height = matrix.length / width;
-  return matrix.map((_, at) => matrix[(at % height) * width + Math.floor(at / height)]);
+  const byColumn = new Float64Array(matrix.length);
+  for (let row = 0; row < height; row++)
+    for (let column = 0; column < width; column++) byColumn[column * height + row] = matrix[row * width + column];
+  return byColumn;
 }

@@ -20,8 +20,7 @@ function misfitWarnings(bound: Bound, { posterior, warnings, atRows }: Estimated
     ? posterior.rmse ** 2 < ROUNDING * variance(problem.response)
     : warnings.some(({ code }) => code === "exact-fit");
   if (isExact) return [];
-  const ofCounts =
-    problem.likelihood && atRows.means ? countWarnings(bound, problem.likelihood, atRows.means, posterior.edf) : [];
+  const ofCounts = atRows.means ? countWarnings(bound, atRows.means, posterior.edf) : [];
   return ofCounts.length > 0 ? ofCounts : noiseWarnings(bound, atRows);
 }
 
@@ -44,6 +43,9 @@ export function recordOf(
   const fitted = new Fitted(record, priors);
   return {
     ...record,
-    posterior: { ...posterior, curves: problem.curves.map((curve, i) => withOverallMean(fitted, i, curve)) },
+    posterior: {
+      ...posterior,
+      curves: problem.predictors[0].curves.map((curve, i) => withOverallMean(fitted, i, curve)),
+    },
   };
 }

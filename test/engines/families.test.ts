@@ -61,6 +61,47 @@ test("under separation, the skewed posterior is the one that quadrature gives", 
   expect(result.warnings).toMatchObject([{ code: "separation", message: expect.stringContaining("separated by d") }]);
 });
 
+test("one-sided groups have the posterior of their sd that quadrature gives", async () => {
+  const { normal, uniform } = generator(11);
+  const effects = column(60, () => 3 * normal());
+  const rows = column(240, (i) => ({ g: i % 60, y: Number(uniform() * (1 + Math.exp(-effects[i % 60])) < 1) }));
+  const result = await fit("y ~ 0 + u(g) : prior=iid(sd=half_normal(5)); family = bernoulli", rows, { draws: 4000 });
+  expect(result.summary().plan.blocks.map(({ method }) => method)).toContain("all scaled together");
+
+  const hits = column(60, (g) => rows.filter((row) => row.g === g && row.y).length);
+  const nodes = column(801, (i) => (i - 400) / 50);
+  const chanceOf = (count, sd) =>
+    average(nodes.map((z) => Math.exp(-(z * z) / 2 + count * sd * z) / (1 + Math.exp(sd * z)) ** 4));
+  const sds = column(300, (i) => (i + 0.5) / 20);
+  const weights = sds.map((sd) =>
+    hits.reduce((weight, count) => weight * 50 * chanceOf(count, sd), Math.exp(-(sd * sd) / 50)),
+  );
+  const moment = (power) => average(sds.map((sd, i) => weights[i] * sd ** power)) / average(weights);
+  const draws = result.draws("u(g).variance").flatMap((chain) => Array.from(chain, Math.sqrt));
+  const spread = Math.sqrt(moment(2) - moment(1) ** 2);
+  expectWithin(average(draws), moment(1), 0.06 * spread);
+  expectWithin(Math.sqrt(average(draws.map((sd) => sd * sd)) - average(draws) ** 2), spread, 0.06 * spread);
+});
+
+test("a curve that separates the outcomes converges", async () => {
+  const x = column(60, generator(12).uniform);
+  const result = await fit("y ~ f(x); family = bernoulli", { x, y: x.map((value) => value > 0.5) });
+  expect(codesOf(result)).toEqual(["separation"]);
+});
+
+test("three nested effects on sparse counts converge", async () => {
+  const { normal, uniform } = generator(13);
+  const [sites, broods] = [30, 60].map((count) => column(count, () => 0.7 * normal()));
+  const rows = column(180, (chick) => {
+    const mean = Math.exp(sites[chick % 30] + broods[chick % 60] + 0.5 * normal());
+    let y = 0;
+    for (let time = -Math.log(uniform()); time < mean; time -= Math.log(uniform())) y++;
+    return { y, site: chick % 30, brood: chick % 60, chick };
+  });
+  const terms = ["site", "brood", "chick"].map((name) => `u(${name}) : prior=iid`).join(" + ");
+  expect(codesOf(await fit(`y ~ ${terms}; family = poisson`, rows))).toEqual([]);
+});
+
 test.each(PRIORS)("counts under %s mix and recover their coefficient", async (option) => {
   const result = await fit(`y ~ d + f(x) : ${option}; family = poisson`, familyData("poisson", 200, 1));
   expect(result.warnings).toEqual([]);

@@ -2,8 +2,12 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { Block } from "../../src/engines/blocks/block.ts";
 import { CollapsedSlice } from "../../src/engines/steps/collapsed-slice.ts";
-import { FamilySteps } from "../../src/engines/steps/family-steps.ts";
+import * as ofFamily from "../../src/engines/steps/family-slice.ts";
+import { Hamiltonian } from "../../src/engines/steps/hamiltonian.ts";
+import * as ofMetropolis from "../../src/engines/steps/metropolis.ts";
 import { Sampler } from "../../src/engines/steps/sampler.ts";
+import * as ofStretch from "../../src/engines/steps/stretch.ts";
+import * as ofTransport from "../../src/engines/steps/transport.ts";
 import { check, fit, load } from "../../src/index.ts";
 import { Random } from "../../src/math/random.ts";
 import { column, generator } from "../support/data.ts";
@@ -14,6 +18,7 @@ const rows = column(200, () => ({ x: uniform(), z: uniform() })).map(({ x, z }) 
   z,
   near: x + 0.05 * normal(),
   y: Math.sin(6 * x) + Math.cos(5 * z) + 0.3 * normal(),
+  high: x + 0.01 * normal() > 0.5,
 }));
 
 afterEach(() => vi.restoreAllMocks());
@@ -23,41 +28,44 @@ async function watched(model) {
   const start = vi.spyOn(Sampler.prototype, "start");
   const result = await fit(model, rows, { draws: 20, workers: 1 });
   const sampler = start.mock.contexts.at(-1);
-  const labelOf = (curve) => sampler.system.problem.curves[curve].label;
-  const random = new Random(1, "sweep");
-  const chain = sampler.start(random);
+  const termsOf = ({ members }) => [
+    "intercept",
+    ...members.map((curve) => sampler.predictors[0].system.curves[curve].label),
+  ];
+  const namesOf = (hypers) => hypers.map(({ name }) => name);
+  const chain = sampler.start(new Random(1, "sweep"));
   const calls = [];
   let depth = 0;
   const watch = (owner, method, describe) => {
-    const original = owner.prototype[method];
-    vi.spyOn(owner.prototype, method).mockImplementation(function (...args) {
+    const original = owner[method];
+    vi.spyOn(owner, method).mockImplementation(function (...args) {
       if (depth++ === 0) calls.push(describe(this, ...args));
       const outcome = original.apply(this, args);
       depth--;
       return outcome;
     });
   };
-  watch(CollapsedSlice, "step", ({ space }) => ["slice", ["sigma2", ...space.hypers.map(({ name }) => name)]]);
-  watch(Block, "draw", ({ members }) => ["conjugate", ["intercept", ...members.map(labelOf)]]);
-  watch(FamilySteps, "metropolis", (_, { members }, curves) => [
+  watch(CollapsedSlice.prototype, "step", ({ space }) => ["slice", ["sigma2", ...namesOf(space?.hypers ?? [])]]);
+  watch(Block.prototype, "draw", (block) => ["conjugate", termsOf(block)]);
+  watch(Hamiltonian.prototype, "step", ({ block }) => ["hamiltonian", termsOf(block)]);
+  watch(ofMetropolis, "metropolis", (_, __, block, slices) => [
     "metropolis",
-    [
-      ...curves.flatMap((curve) => sampler.slices[curve].space.hypers.map(({ name }) => name)),
-      "intercept",
-      ...members.map(labelOf),
-    ],
+    [...slices.flatMap(({ space }) => namesOf(space.hypers)), ...termsOf(block)],
   ]);
-  watch(FamilySteps, "ellipse", (_, { members }) => ["slice", ["intercept", ...members.map(labelOf)]]);
-  watch(FamilySteps, "amplitude", (_, curve) => ["metropolis", [`${labelOf(curve)}.variance`]]);
-  watch(FamilySteps, "family", () => ["slice", ["sigma2", "df"]]);
+  watch(ofTransport, "transport", (_, __, ___, { space }) => ["slice", namesOf(space.hypers)]);
+  watch(ofStretch, "stretch", (_, __, ___, slices) => [
+    "slice",
+    [...slices.map(({ space }) => space.hypers[0].name), ...termsOf({ members: [...slices.keys()] })],
+  ]);
+  watch(ofFamily, "familySlice", (_, { coordinates }) => ["slice", coordinates.axes.map(({ hyper }) => hyper.name)]);
   // Some steps are taken in only some sweeps.
-  const sweeps = column(30, () => (calls.splice(0), chain.sweep(), [...calls]));
+  const sweeps = column(60, () => (calls.splice(0), chain.sweep(), [...calls]));
   return { result, ran: sweeps.reduce((longest, own) => (own.length > longest.length ? own : longest)) };
 }
 
 const stepsOf = ({ plan }) => plan.blocks.map(({ step, parameters }) => [step, parameters]);
 
-test.each(["y ~ f(x)", "y ~ f(x) + f(z)", "y ~ f(x); family = student_t"])(
+test.each(["y ~ 1", "y ~ f(x)", "y ~ f(x) + f(z)", "y ~ f(x); family = student_t"])(
   "%s runs the steps that check prints",
   async (model) => {
     const { result, ran } = await watched(model);
@@ -67,8 +75,11 @@ test.each(["y ~ f(x)", "y ~ f(x) + f(z)", "y ~ f(x); family = student_t"])(
   },
 );
 
-test("where tuning joins two curves, the summary of the saved fit says so", async () => {
-  const { result, ran } = await watched("y ~ f(x) + f(near)");
+test.each([
+  ["y ~ f(x) + f(near)", ["conjugate", ["intercept", "f(x)", "f(near)"]]],
+  ["high ~ f(x); family = bernoulli", ["slice", ["f(x).variance", "intercept", "f(x)"]]],
+])("where tuning changes the steps of %s, the summary of the saved fit says so", async (model, step) => {
+  const { result, ran } = await watched(model);
   expect(stepsOf(load(JSON.stringify(result)).summary())).toEqual(ran);
-  expect(ran).toContainEqual(["conjugate", ["intercept", "f(x)", "f(near)"]]);
+  expect(ran).toContainEqual(step);
 });

@@ -1,7 +1,7 @@
 // The search must reach the posterior's mode, or say which limit stopped it.
 import { expect, test } from "vitest";
 import { fit } from "../../src/index.ts";
-import { codesOf, column, expectWithin, generator } from "../support/data.ts";
+import { codesOf, column, expectWithin, generator, rms } from "../support/data.ts";
 
 const wave = (x, period) => Math.sin((2 * Math.PI * x) / period);
 const short = { chains: 1, draws: 50, warmup: 10 };
@@ -38,7 +38,11 @@ test.each([
 ])("%s follows %i rows in %i clusters %d apart", async (prior, count, clusters, gap) => {
   const { normal, uniform } = generator(3);
   const rows = column(count, uniform).map((u, i) => ({ x: u + (i % clusters) * gap, y: wave(u, 1) + 0.1 * normal() }));
-  expectWithin(await sigmaOf(`y ~ f(x) : prior=${prior}`, rows), 0.1, 0.025);
+  const noise = rms(
+    rows.map(({ y }) => y),
+    rows.map(({ x }) => wave(x % gap, 1)),
+  );
+  expectWithin(await sigmaOf(`y ~ f(x) : prior=${prior}`, rows), noise, 0.02);
 });
 
 test("a curve beside many groups of large counts does not take their variance as detail", async () => {

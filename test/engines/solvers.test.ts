@@ -1,13 +1,14 @@
 // Each solver, and the blocks built on them, against n × n algebra to rounding error.
 import { CholeskyDecomposition, Matrix, solve } from "ml-matrix";
 import { describe, expect, test } from "vitest";
-import { Block } from "../../src/engines/blocks/block.ts";
+import { blockOf } from "../../src/engines/blocks/cost.ts";
 import { residualsAt } from "../../src/engines/blocks/residuals.ts";
 import { State } from "../../src/engines/blocks/state.ts";
 import { solverMakerFor } from "../../src/engines/solvers/index.ts";
 import { chooseSites } from "../../src/engines/statistics/sites.ts";
 import { System } from "../../src/engines/statistics/system.ts";
 import { compile } from "../../src/index.ts";
+import { dot } from "../../src/math/vectors.ts";
 import { column, expectWithin, generator } from "../support/data.ts";
 import { cosines, densePosterior, hinges, matern, se } from "../support/dense.ts";
 
@@ -20,6 +21,8 @@ const rows = column(45, (i) => ({
   x: Math.floor(30 * uniform()) ** 1.5 / 40,
   z: 4 * uniform(),
   g: (i * i) % 7,
+  sub: `${(i * i) % 7}.${i % 3}`,
+  id: i,
   d: normal(),
   w: 0.2 + 3 * uniform(),
   y: normal(),
@@ -41,17 +44,20 @@ const PRIORS = {
 function engineFor(terms) {
   const model = `y ~ d + ${terms}; weights = w; sigma2 = ${NOISE}; coefs ~ normal(0, 2)`;
   const { problem } = compile(model).bind(rows, {}).bound;
+  const [predictor] = problem.predictors;
   const work = System.build(
-    problem,
-    problem.curves.map((curve) => chooseSites(curve, [1000])),
+    { ...predictor, response: problem.response, weights: problem.sizes },
+    predictor.curves.map((curve) => chooseSites(curve, [1000])),
   );
   let step = work.next();
   while (!step.done) step = work.next();
   const system = step.value;
   const valueOf = (hyper) => hyper.value;
-  const solvers = problem.curves.map(({ shape }, curve) => solverMakerFor(system, curve)(shape.map(valueOf), 1e-11));
-  const amplitudes = Float64Array.from(problem.curves, ({ amplitude }) => valueOf(amplitude));
-  return { system, state: new State(system.linear.count, solvers, amplitudes, NOISE) };
+  const solvers = system.curves.map(({ shape }, curve) => solverMakerFor(system, curve)(shape.map(valueOf), 1e-11));
+  const variances = system.curves.flatMap(({ amplitudes, correlations }) =>
+    [...amplitudes, ...correlations].map(valueOf),
+  );
+  return { system, state: new State(system, solvers, Float64Array.of(NOISE, ...variances)) };
 }
 
 function expectSameMatrix(got, wanted) {
@@ -67,10 +73,10 @@ describe.each(Object.entries(PRIORS))("the %s solver", (name, [prior, covariance
   const observed = Matrix.add(priorCovariance, Matrix.diag(Array.from(weights, (weight: number) => NOISE / weight)));
   const posterior = Matrix.sub(priorCovariance, priorCovariance.mmul(solve(observed, priorCovariance)));
   const factor = new Float64Array(solver.factorSize);
-  const logDeterminant = solver.factor(AMPLITUDE, NOISE, factor);
+  const logDeterminant = solver.factor(state.amplitudes[0], NOISE, factor);
   const valuesOf = (innovations) => {
     const coefficients = new Float64Array(solver.coefficientCount);
-    solver.colour(factor, innovations, coefficients);
+    solver.colour(factor, innovations, 0, coefficients);
     return Array.from(solver.basis.valuesOf(coefficients));
   };
 
@@ -96,7 +102,7 @@ describe.each(Object.entries(PRIORS))("the %s solver", (name, [prior, covariance
       solver.basis.columns?.map((values) => Matrix.columnVector([...values]).dot(atSites)) ?? atSites.to1DArray(),
     );
     const whitened = new Float64Array(solver.innovationCount);
-    solver.prepare(products, 0);
+    solver.prepare?.(products, 0);
     solver.whiten(factor, products, 0, whitened, 0);
     expectSameMatrix(Matrix.columnVector(valuesOf(whitened)).mul(NOISE), posterior.mmul(atSites));
   });
@@ -110,50 +116,72 @@ describe.each(Object.entries(PRIORS))("the %s solver", (name, [prior, covariance
   });
 });
 
-describe.each([
-  ["kernel", "basis"],
-  ["matern32", "kernel"],
-  ["xprior", "matern12"],
-] as const)("a block of %s, %s times a column, and labels", (first, second) => {
-  const terms = `f(x) : prior=${PRIORS[first][0]} + h(z)*d : prior=${PRIORS[second][0]} + u(g) : prior=${PRIORS.labels[0]}`;
-  const parts = [
-    (a, b) => PRIORS[first][1](a.x, b.x),
-    (a, b) => a.d * b.d * PRIORS[second][1](a.z, b.z),
-    (a, b) => PRIORS.labels[1](a.g, b.g),
-  ];
+const curve = (name, input, times = "") => ({
+  term: `${times ? "h" : "f"}(${input})${times && `*${times}`} : prior=${PRIORS[name][0]}`,
+  covariance: (a, b) => (times ? a[times] * b[times] : 1) * PRIORS[name][1](a[input], b[input]),
+});
 
-  test.each([[[0, 1, 2]], [[0, 2]], [[1]]])(
-    "of which %j are integrated out has the dense marginal, means and sds",
-    (members) => {
-      const { system, state } = engineFor(terms);
-      new Block(system, [0, 1, 2]).draw(state, generator(2).normal);
+describe.each([
+  ["a kernel, a basis and labels", [curve("kernel", "x"), curve("basis", "z", "d"), curve("labels", "g")]],
+  ["a Markov curve, a kernel and labels", [curve("matern32", "x"), curve("kernel", "z", "d"), curve("labels", "g")]],
+  ["two Markov curves and labels", [curve("xprior", "x"), curve("matern12", "z", "d"), curve("labels", "g")]],
+  ["three nested labels", [curve("labels", "g"), curve("labels", "id"), curve("labels", "sub", "d")]],
+  ["nested labels and a curve", [curve("labels", "sub"), curve("matern52", "x"), curve("labels", "g")]],
+])("a block of %s", (_, parts) => {
+  const terms = parts.map(({ term }) => term).join(" + ");
+
+  describe.each([[[0, 1, 2]], [[0, 2]], [[1]]])("of which %j are integrated out", (members) => {
+    const { system, state } = engineFor(terms);
+    blockOf(system, state, [0, 1, 2]).draw(state, generator(2).normal);
+    const block = blockOf(system, state, members);
+    block.condition(state);
+    const count = block.dimension(state);
+    const residualsWith = (deviates) => (block.place(state, deviates), residualsAt(system, state));
+    const atMean = residualsWith(new Float64Array(count));
+    // A draw is linear in its deviates, so setting each to 1 in turn gives the whole map.
+    const moves = column(count, (i) =>
+      residualsWith(new Float64Array(count).with(i, 1)).map((left, row) => atMean[row] - left),
+    );
+
+    test("has the dense marginal, means and sds", () => {
       const held = state.clone();
       held.linear.set(system.linear.origin.map((value) => -value));
-      for (const curve of members) held.curves[curve].fill(0);
+      for (const member of members) held.curves[member].fill(0);
       const left = residualsAt(system, held);
       const dense = densePosterior(
         rows.map((row, i) => ({ ...row, y: left[i] })),
-        (a, b) => members.reduce((total, curve) => total + parts[curve](a, b), 4 + 4 * a.d * b.d),
+        (a, b) => members.reduce((total, member) => total + parts[member].covariance(a, b), 4 + 4 * a.d * b.d),
         ({ w }) => NOISE / w,
       );
-
-      const block = new Block(system, members);
-      block.condition(state);
       expectWithin(block.logMarginal(state), dense.logMarginal, 100 * ROUNDING);
-      // A draw is linear in its normal numbers, so setting each to 1 in turn gives the variances.
-      let asked = 0;
-      const residualsWith = (unit) => {
-        asked = 0;
-        block.draw(state, () => Number(asked++ === unit));
-        return residualsAt(system, state);
-      };
-      const atMean = residualsWith(-1);
-      const moved = column(asked, residualsWith);
       rows.forEach((row, i) => {
         const { mean, sd } = dense.at(row);
         expectWithin(left[i] - atMean[i], mean, 100 * ROUNDING);
-        expectWithin(Math.hypot(...moved.map((residuals) => residuals[i] - atMean[i])), sd, 100 * ROUNDING);
+        expectWithin(Math.hypot(...moves.map((move) => move[i])), sd, 100 * ROUNDING);
       });
-    },
-  );
+    });
+
+    test("finds the deviates of a draw again", () => {
+      const drawn = residualsWith(generator(3).fillNormal(new Float64Array(count)));
+      const found = new Float64Array(count);
+      block.standardise(state, found, generator(4).normal);
+      residualsWith(found).forEach((left, row) => expectWithin(left, drawn[row], 1e-4));
+    });
+
+    test("takes a gradient in the rows back to the deviates", () => {
+      const scores = generator(5).fillNormal(new Float64Array(rows.length));
+      const linear = new Float64Array(system.linear.count);
+      system.linear.project(scores, linear);
+      const atSites = system.sums.map(({ sites }) => new Float64Array(sites.count));
+      atSites.forEach((products, member) => system.source.scatter(member, scores, products));
+      const gradient = new Float64Array(count);
+      block.pullBack(state, linear, atSites, gradient);
+      moves.forEach((move, i) => expectWithin(gradient[i], dot(move, 0, scores, 0, rows.length), 1e-4));
+    });
+  });
+});
+
+test("nested labels are all integrated out by their own solvers, the innermost first", () => {
+  const { system, state } = engineFor(["g", "id", "sub"].map((name) => curve("labels", name).term).join(" + "));
+  expect(blockOf(system, state, [0, 1, 2]).focus.curves).toEqual([1, 2, 0]);
 });

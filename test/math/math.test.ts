@@ -53,7 +53,9 @@ test("quantiles interpolate as R's default does", () => {
 });
 
 test("the mode of a normal density gives its moments", () => {
-  const density = (x, y) => -(((x - 4) / 0.1) ** 2) / 2 - ((y + 9 - 0.5 * (x - 4)) / 2) ** 2 / 2;
-  const { at, sd, slope } = findMode(density, { at: [0, 0], sd: [1, 1] }, [true, true], 1e-9);
-  [...at, ...sd, slope].forEach((value, i) => expect(value).toBeCloseTo([4, -9, 0.1, 2, 0.5][i], 3));
+  const density = ([x, y, z]) =>
+    -(((x - 4) / 0.1) ** 2 + ((y + 9 - 0.5 * (x - 4)) / 2) ** 2 + ((z - 1 + (x - 4) - 0.2 * (y + 9)) / 0.7) ** 2) / 2;
+  const { at, sd, slopes } = findMode(density, { at: [0, 0, 0], sd: [1, 1, 1] }, 1e-9);
+  const wanted = [4, -9, 1, 0.1, 2, 0.7, 0.5, -1, 0.2];
+  [...at, ...sd, ...slopes.flat()].forEach((value, i) => expect(value).toBeCloseTo(wanted[i], 3));
 });

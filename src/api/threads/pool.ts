@@ -37,8 +37,8 @@ export class Pool {
     const rows = problem.response.length;
     const chainsCost =
       rows <= MANY_ROWS ||
-      problem.likelihood ||
-      problem.curves.some(({ structure }) => ["markov", "labels"].includes(structure.kind));
+      !problem.isConjugate ||
+      problem.predictors[0].curves.some(({ structure }) => ["markov", "labels"].includes(structure.kind));
     const count = Math.min(threads - 1, chains - 1, Math.floor(MOST_COPIED_ROWS / rows));
     if (count < 1 || !chainsCost || !isPortable(design)) return;
     this.timer = setTimeout(

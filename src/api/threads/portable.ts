@@ -2,12 +2,14 @@
 import { familyNamed } from "../../families/index.ts";
 import type { CurveDesign, Design } from "../../ir/design.ts";
 import { keyOf, shapeNamer } from "../../ir/prior.ts";
-import type { CurveProblem, Likelihood, Problem } from "../../ir/problem.ts";
+import type { CurveProblem, Predictor, Problem } from "../../ir/problem.ts";
 import { builtInPriors } from "../../priors/index.ts";
 
-export interface PortableProblem extends Omit<Problem, "curves" | "likelihood"> {
-  curves: (Omit<CurveProblem, "structure" | "nameShape"> & { design: CurveDesign })[];
-  likelihood?: Omit<Likelihood, "family"> & { family: string };
+type PortableCurve = Omit<CurveProblem, "structure" | "nameShape"> & { design: CurveDesign };
+
+export interface PortableProblem extends Omit<Problem, "predictors" | "family"> {
+  predictors: (Omit<Predictor, "curves"> & { curves: PortableCurve[] })[];
+  family: string;
 }
 
 const builtIn = ({ prior }: CurveDesign) => builtInPriors.find((candidate) => keyOf(candidate) === prior);
@@ -16,28 +18,31 @@ export function isPortable({ curves }: Design): boolean {
   return curves.every(builtIn);
 }
 
-export function pack({ curves, likelihood, ...rest }: Problem, design: Design): PortableProblem {
+export function pack({ predictors, family, ...rest }: Problem, design: Design): PortableProblem {
+  const packCurve = ({ structure: _structure, nameShape: _nameShape, ...curve }: CurveProblem, i: number) => ({
+    ...curve,
+    design: design.curves[i],
+  });
   return {
     ...rest,
-    curves: curves.map(({ structure: _structure, nameShape: _nameShape, ...curve }, i) => ({
-      ...curve,
-      design: design.curves[i],
-    })),
-    likelihood: likelihood && { ...likelihood, family: likelihood.family.name },
+    predictors: predictors.map((predictor) => ({ ...predictor, curves: predictor.curves.map(packCurve) })),
+    family: family.name,
   };
 }
 
-export function unpack({ curves, likelihood, ...rest }: PortableProblem): Problem {
+function unpackCurve({ design, ...curve }: PortableCurve): CurveProblem {
+  const prior = builtIn(design)!;
+  return {
+    ...curve,
+    structure: prior.structure({ args: design.args, inputs: design.domain }),
+    nameShape: shapeNamer(prior, design.inputs.length),
+  };
+}
+
+export function unpack({ predictors, family, ...rest }: PortableProblem): Problem {
   return {
     ...rest,
-    curves: curves.map(({ design, ...curve }) => {
-      const prior = builtIn(design)!;
-      return {
-        ...curve,
-        structure: prior.structure({ args: design.args, inputs: design.domain }),
-        nameShape: shapeNamer(prior, design.inputs.length),
-      };
-    }),
-    likelihood: likelihood && { ...likelihood, family: familyNamed(likelihood.family) },
+    predictors: predictors.map((predictor) => ({ ...predictor, curves: predictor.curves.map(unpackCurve) })),
+    family: familyNamed(family),
   };
 }

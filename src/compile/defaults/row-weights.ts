@@ -1,7 +1,7 @@
 // The default prior on coefficients says that the rows' predictors are not vast. Where a family lets a few be, as at a
 // far-out x under a logit, those rows must count for less, or they would hold the coefficient near zero.
 import { gaussian } from "../../families/index.ts";
-import { DISTRIBUTIONS } from "../../ir/distributions.ts";
+import { typicalOf } from "../../ir/distributions.ts";
 import { ConditionedColumns } from "../../math/regression.ts";
 import { sum } from "../../math/statistics.ts";
 import { dot } from "../../math/vectors.ts";
@@ -52,9 +52,7 @@ function cauchyWeights(task: Task, predictors: Float64Array): Float64Array {
 function pilotFit(task: Task): Float64Array {
   const { family, response, sizes, offset, scale } = task;
   const total = sizes ? sum(sizes) : response.length;
-  const values = family.parameters
-    .map((own) => own.default(scale.sd))
-    .map(({ name, args }) => DISTRIBUTIONS[name].typical(args[0], args[1]));
+  const values = family.parameters.map((own) => typicalOf(own.default(scale.sd), own.range));
   const inRows = (predictors: Float64Array, part: "logKernel" | "score" | "information") =>
     predictors.map((predictor, row) =>
       family[part](response[row], predictor + (offset?.[row] ?? 0), sizes?.[row] ?? 1, values),

@@ -2,7 +2,8 @@
 import { gaussian } from "../../families/index.ts";
 import { fail } from "../../ir/diagnostics.ts";
 import type { Family } from "../../ir/family.ts";
-import type { InputScale, Range } from "../../ir/prior.ts";
+import type { InputScale } from "../../ir/prior.ts";
+import type { Range } from "../../ir/ranges.ts";
 import { distinct } from "../../math/distinct.ts";
 import { lastAtMost, mean, quantileInPlace, sampleOf, sortedDistinct, sum, variance } from "../../math/statistics.ts";
 

@@ -4,7 +4,8 @@ import { count, fail, type Faults, quote, suggest, type Warning } from "../../ir
 import { LIMITS } from "../../ir/limits.ts";
 import type { Expression } from "../../ir/model.ts";
 import { labelOf, printExpression } from "../../ir/print.ts";
-import { keyOf, type Range } from "../../ir/prior.ts";
+import { keyOf } from "../../ir/prior.ts";
+import type { Range } from "../../ir/ranges.ts";
 import { ownInputs } from "../../ir/problem.ts";
 import { distinctUpTo } from "../../math/distinct.ts";
 import { extent } from "../../math/statistics.ts";

@@ -93,7 +93,8 @@ export class PriorBook {
       label,
       structure,
       scales,
-      amplitude: this.hyper(`${label}.${amplitudeNameOf(prior)}`, amplitude, defaultSd, `${label}.sd`),
+      amplitudes: [this.hyper(`${label}.${amplitudeNameOf(prior)}`, amplitude, defaultSd, `${label}.sd`)],
+      correlations: [],
       shape: Object.entries(prior.hyperparameters ?? {}).flatMap(([name, spec]) => {
         const written = shape.get(name) ?? [];
         const shared = domain.length === 1 || !spec.perInput || (written.length === 1 && written[0].step === "fixed");

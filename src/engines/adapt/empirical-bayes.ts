@@ -8,31 +8,11 @@ import type { Space } from "../hyperparameters/space.ts";
 import { FOR_SAMPLING, type Precision, HyperGrid, type GridPoint } from "../hyperparameters/grid.ts";
 
 const ROUGHLY: Precision = { ...FOR_SAMPLING, gain: 1e-3, maximising: true };
-const CLOSELY: Precision = { omission: 1e-5, gain: 1e-6, maximising: true };
+const CLOSELY: Precision = { ...ROUGHLY, omission: 1e-5, gain: 1e-6 };
 const FINEST_STEP = 2 ** -8;
 const MOST_ROUNDS = 30;
 /** A fall in log likelihood smaller than this, for a doubling or halving, says nothing about the value. */
 const FLAT = 0.05;
-
-export function usesEmpiricalBayes(space: Space): boolean {
-  return space.hypers.some(({ step }) => step === "eb");
-}
-
-/** A pattern search: steps along each axis while that helps, then halves the step. */
-function* climb(grid: HyperGrid, from: GridPoint, firstStep: number): Work<void> {
-  let top: GridPoint = grid.visit(from.position, from.mode, true);
-  for (let step = firstStep; step >= FINEST_STEP;) {
-    const before = top;
-    for (const axis of grid.freeAxes) {
-      for (const move of [step, -step]) {
-        const tried = grid.neighbour(top, axis, move);
-        if (tried.score > top.score + 10 * CLOSELY.gain) top = tried;
-        yield;
-      }
-    }
-    if (top === before) step /= 2;
-  }
-}
 
 /** The best few local maxima of a scan. */
 function summits(grid: HyperGrid): GridPoint[] {
@@ -46,36 +26,42 @@ function summits(grid: HyperGrid): GridPoint[] {
     .slice(0, 3);
 }
 
+interface Maximised {
+  spaces: Space[];
+  warnings: Warning[];
+}
+
 function flatWarning(name: string, value: number): Warning {
   const message = `The marginal likelihood is nearly flat in ${name}: half or twice ${printNumber(value)} fits as well.`;
   return { code: "eb-flat", message, suggestion: "Leave out eb to average over its values." };
 }
 
 /** Fixes a curve's `eb` parameters at a grid's best, and says where that best means little. */
-function fixAtBest(space: Space, grid: HyperGrid, block: Block, state: State, warnings: Warning[]): Space {
+function fixAtBest(space: Space, grid: HyperGrid, block: Block, state: State): Maximised {
+  const warnings: Warning[] = [];
   const { best } = grid;
   const flatAxes = grid.freeAxes.filter((axis) =>
     [Math.LN2, -Math.LN2].some((step) => grid.neighbour(best, axis, step).score > best.score - FLAT),
   );
   grid.settle(best);
-  const { curve, amplitude } = space;
+  const [amplitude, own] = [space.amplitudes[0], state.amplitudes[space.curve]];
   if (amplitude.hyper.step === "eb") {
-    const [top, value] = [block.logMarginal(state), state.amplitudes[curve]];
-    state.amplitudes[curve] = 0;
-    if (block.logMarginal(state) < top - 1e-4) state.amplitudes[curve] = value;
+    const [top, value] = [block.logMarginal(state), own[0]];
+    own[0] = 0;
+    if (block.logMarginal(state) < top - 1e-4) own[0] = value;
     else {
       const message = `The marginal likelihood is highest at ${amplitude.hyper.name} = 0, which allows the term no freedom.`;
       warnings.push({ code: "eb-zero", message, suggestion: "Leave out eb to average over its values." });
     }
     block.draw(state);
   }
-  const values = [state.amplitudes[curve], ...best.solver.shape];
+  const values = [...own, ...best.solver.shape];
   const axes = space.hypers.map((hyper, i) => {
     if (hyper.step !== "eb") return new Axis(hyper);
-    if (flatAxes.includes(i - 1) && values[0] > 0) warnings.push(flatWarning(hyper.name, values[i]));
+    if (flatAxes.includes(i - own.length) && values[0] > 0) warnings.push(flatWarning(hyper.name, values[i]));
     return new Axis(fixedAt(hyper, values[i]));
   });
-  return space.with(space.noise, axes);
+  return { spaces: [space.with(space.noise, axes)], warnings };
 }
 
 /**
@@ -88,11 +74,10 @@ export function* maximiseEvidence(
   state: State,
   rows: number,
   scan: (grid: HyperGrid) => Work<void>,
-  warnings: Warning[],
-): Work<Space[]> {
+): Work<Maximised> {
   const flat = spaces.map((space) =>
     space.with(
-      new Axis(space.noise.hyper, true),
+      space.noise && new Axis(space.noise.hyper, true),
       space.hypers.map((hyper) => new Axis(hyper, hyper.step === "eb")),
     ),
   );
@@ -107,10 +92,11 @@ export function* maximiseEvidence(
         starts = summits(rough);
       }
       const grid = (grids[space.curve] = new HyperGrid(space, joint, state, rows, CLOSELY));
-      for (const start of starts) yield* climb(grid, start, round < 2 ? grid.spacing[0] : 1 / 16);
+      for (const start of starts) yield* grid.climb(start, round < 2 ? grid.spacing[0] : 1 / 16, FINEST_STEP);
       grid.settle();
     }
     gained = spaces.length > 1 ? Math.abs(joint.logMarginal(state) - before) : 0;
   }
-  return spaces.map((space) => fixAtBest(space, grids[space.curve], joint, state, warnings));
+  const fixed = spaces.map((space) => fixAtBest(space, grids[space.curve], joint, state));
+  return { spaces: fixed.flatMap((own) => own.spaces), warnings: fixed.flatMap((own) => own.warnings) };
 }

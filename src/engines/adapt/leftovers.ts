@@ -98,21 +98,21 @@ class Tally {
 
 /** The patterns that a state leaves along the inputs of some curves. */
 export function leftoverPatterns(system: System, state: State, curves: readonly number[]): Pattern[] {
-  const { problem, rows } = system;
+  const { rows } = system;
   const bins = Math.min(MOST_BINS, 2 ** Math.ceil(Math.log2(2 * rows)));
   const tallies = curves.flatMap((curve) => {
-    const { length } = problem.curves[curve].inputs;
+    const { length } = system.curves[curve].inputs;
     return indices(length).flatMap((input) =>
       (length > 1 ? [1, SLABS] : [1]).map((slabs) => ({
         curve,
         input,
-        tally: new Tally(problem.curves[curve], input, Math.max(FEWEST_BINS, bins / slabs), slabs),
+        tally: new Tally(system.curves[curve], input, Math.max(FEWEST_BINS, bins / slabs), slabs),
       })),
     );
   });
   if (tallies.length === 0) return [];
   forEachResidual(system, termsAt(state), (residuals, from) => {
-    for (const { tally } of tallies) tally.add(residuals, from, problem.weights);
+    for (const { tally } of tallies) tally.add(residuals, from, system.source.regression.weights);
   });
   return tallies.flatMap(({ curve, input, tally }) => {
     const found = tally.clearest();

@@ -1,53 +1,73 @@
-import { type Grouping, planSteps } from "../../ir/plan.ts";
-import type { Likelihood, Problem } from "../../ir/problem.ts";
+// Fits each predictor's working likelihood to the posterior, and then tunes the steps that correct for it.
+import { type Correction, type Grouping, planSteps } from "../../ir/plan.ts";
+import type { Problem, Regression } from "../../ir/problem.ts";
+import { covering, type Spread } from "../../math/mode.ts";
 import { Random } from "../../math/random.ts";
-import { mean, variance } from "../../math/statistics.ts";
+import { sum } from "../../math/statistics.ts";
 import type { State } from "../blocks/state.ts";
+import { FOR_SAMPLING } from "../hyperparameters/grid.ts";
+import { predictorsAt } from "../steps/correction.ts";
 import { PseudoTarget } from "../steps/pseudo-target.ts";
+import { RowLikelihood, type RowValues } from "../steps/row-likelihood.ts";
 import { Sampler, type Tuned } from "../steps/sampler.ts";
-import { groupingsOf } from "./blocking.ts";
-import { freeze, Layout } from "./search.ts";
-import type { Tuner } from "./tuner.ts";
 import type { Work } from "../work.ts";
-import { RowLikelihood } from "../steps/row-likelihood.ts";
-import { predictorsAt } from "../steps/predictors.ts";
+import { groupingsOf } from "./blocking.ts";
+import { keepsToGrids, tuneCorrections } from "./corrections.ts";
+import { freeze, Layout, type Searched } from "./search.ts";
+import type { Tuner } from "./tuner.ts";
 import { WorkingLikelihood } from "./working-likelihood.ts";
 
-const MOST_ROUNDS = 40;
+const MOST_NEWTON_STEPS = 40;
 /** The most that a Newton step may move a log or a logit. */
 const LONGEST_STEP = 3;
-const PILOT_SWEEPS = 50;
+/** Sweeps that a working likelihood is averaged over, and those that come first. */
+const [AVERAGED_SWEEPS, SETTLING_SWEEPS] = [30, 6];
+const AVERAGING: Correction = { afresh: false, leapfrogs: 4, chance: 1 };
+/** The working likelihood and the hyperparameters are fitted in turn, until a turn raises the log density by less than this. */
+const [LEAST_RISE, MOST_TURNS] = [0.2, 8];
+/** A grid that the true posterior leans out of is made twice as deep, up to this depth. */
+const DEEPEST = 64;
+
+function* each<Item, Result>(items: readonly Item[], work: (item: Item, i: number) => Work<Result>): Work<Result[]> {
+  const results: Result[] = [];
+  for (const [i, item] of items.entries()) results.push(yield* work(item, i));
+  return results;
+}
+
+const groupingsOfAll = (tuners: readonly Tuner[]) => tuners.flatMap(({ moves }, i) => groupingsOf(moves, i));
 
 class Preparation {
-  private readonly rows: RowLikelihood;
-  private readonly layout: Layout;
-  private readonly values = new Float64Array(2);
-  private predictors: Float64Array;
-  private pseudoTarget!: PseudoTarget;
+  private readonly likelihood: RowLikelihood;
+  private readonly layouts: Layout[];
+  /** The best guess so far, and where the family's parameters lie about it. */
+  private readonly at: RowValues;
+  private spread!: Spread;
 
-  constructor(
-    private readonly problem: Problem,
-    private readonly likelihood: Likelihood,
-  ) {
-    const rows = (this.rows = new RowLikelihood(likelihood, problem.response));
-    this.layout = new Layout(problem);
-    this.predictors = likelihood.start ?? problem.response.map((y, row) => likelihood.family.start(y, rows.sizes[row]));
-    rows.move(this.values, rows.axes[0].centre, rows.axes[1].centre);
+  constructor(private readonly problem: Problem) {
+    const { family, response, predictors } = problem;
+    const likelihood = (this.likelihood = new RowLikelihood(problem));
+    this.layouts = predictors.map((predictor) => new Layout(predictor, response.length));
+    this.at = {
+      predictors: predictors.map(
+        ({ start }) => start ?? response.map((y, row) => family.start(y, likelihood.sizes[row])),
+      ),
+      parameters: likelihood.typicalParameters(),
+    };
   }
 
-  private get atMode(): Problem {
-    return new WorkingLikelihood(this.rows).add(this.predictors, this.values).asProblem(this.problem, true);
+  private atMode(predictor: number): Regression {
+    return new WorkingLikelihood(this.likelihood, predictor).add(this.at).asRegression(true);
   }
 
-  /** Takes a Newton step to a fit of the working likelihood, and returns its squared length in posterior sds. */
-  private stepTo({ system, state, moves }: Tuner): number {
-    const longest = this.likelihood.family.link.name === "identity" ? Infinity : LONGEST_STEP;
-    const before = this.predictors;
+  /** Takes a Newton step to a fit of one working likelihood, and returns its squared length in posterior sds. */
+  private stepTo({ system, state, moves }: Tuner, predictor: number): number {
+    const { at } = this;
+    const longest = predictor === 0 && this.problem.family.link.name === "identity" ? Infinity : LONGEST_STEP;
+    const before = at.predictors[predictor];
     const towards = (target: State) =>
       predictorsAt(system, target).map(
         (value, row) => before[row] + Math.max(-longest, Math.min(longest, value - before[row])),
       );
-    this.predictors = towards(state);
     // A fitted mean lies closer to the rows than the truth does, and a scale estimated from it would shrink to nothing.
     const drawn = state.clone();
     const { normal } = new Random(0, "spread");
@@ -55,77 +75,93 @@ class Preparation {
       block.condition(drawn);
       block.draw(drawn, normal);
     }
-    const mode = this.rows.maximise(towards(drawn), this.values);
-    this.pseudoTarget = new PseudoTarget([{ ...mode, weight: 1 }], this.rows.free);
-    return before.reduce(
-      (total, value, row) => total + system.problem.weights![row] * (value - this.predictors[row]) ** 2,
-      0,
-    );
+    this.spread = this.likelihood.maximise({ ...at, predictors: at.predictors.with(predictor, towards(drawn)) });
+    const after = (at.predictors[predictor] = towards(state));
+    return sum(system.source.regression.weights!.map((weight, row) => weight * (after[row] - before[row]) ** 2));
   }
 
   /** Finds the mode of the coefficients, at the hyperparameters that `searched` found or else at typical ones. */
-  private *findMode(searched?: Tuner): Work<Tuner> {
+  private *findMode(searched?: readonly Tuner[]): Work<Tuner[]> {
     for (let round = 1; ; round++) {
-      const tuner = yield* this.layout.tunerFor(this.atMode);
-      if (searched) tuner.adopt(searched);
-      tuner.backfit(tuner.spaces.length > 1 ? 6 : 1);
-      const settled = this.stepTo(tuner) < (searched ? 3 : 1) && (searched || round > 2);
-      if (settled || round === MOST_ROUNDS) return tuner;
-      yield;
+      const tuners: Tuner[] = [];
+      let length = 0;
+      for (const [i, layout] of this.layouts.entries()) {
+        const tuner = (tuners[i] = yield* layout.tunerFor(this.atMode(i)));
+        if (searched) tuner.adopt(searched[i]);
+        else tuner.backfit();
+        yield void (length += this.stepTo(tuner, i));
+      }
+      if ((searched ? length < 3 : length < 1 && round > 2) || round === MOST_NEWTON_STEPS) return tuners;
     }
   }
 
-  private samplerOf(groupings: readonly Grouping[], tuned: Tuned): Sampler {
-    tuned.centre.family.set(this.values);
-    const family = { rows: this.rows, pseudoTarget: this.pseudoTarget };
-    return new Sampler(planSteps(this.problem, groupings), { ...tuned, family });
+  private samplerOf(groupings: readonly Grouping[], tuned: readonly Tuned[], stretches = false): Sampler {
+    const { likelihood, spread, at } = this;
+    const pseudoTarget = new PseudoTarget([{ ...spread, weight: 1 }]);
+    return new Sampler(planSteps(this.problem, groupings, stretches), tuned, {
+      likelihood,
+      pseudoTarget,
+      centre: at.parameters,
+    });
   }
 
-  /** A working likelihood averaged over draws fits a skewed posterior far better than one at its mode. */
-  private *averaged({ system, moves, state }: Tuner): Work<Problem> {
-    const blocks = moves.map(({ block }) => block);
+  /** Averaged over draws at the present hyperparameters, working likelihoods fit a skewed posterior far better than at its mode. */
+  private *averaged(tuners: readonly Tuner[]): Work<Regression[]> {
+    const { likelihood } = this;
     const chain = this.samplerOf(
-      groupingsOf(moves).map((grouping) => ({ ...grouping, curves: [] })),
-      { system, blocks, slices: [], centre: state, warnings: [] },
+      groupingsOfAll(tuners).map(({ block }) => ({ block, curves: [], correction: AVERAGING })),
+      tuners.map(({ system, moves, state }) => {
+        return { system, blocks: moves.map(({ block }) => block), slices: [], centre: state, warnings: [] };
+      }),
     ).start(new Random(0, "pilot"));
-    const working = new WorkingLikelihood(this.rows);
-    const places: [number, number][] = [];
-    for (let sweep = -10; sweep < PILOT_SWEEPS; sweep++) {
+    const working = tuners.map((_, i) => new WorkingLikelihood(likelihood, i));
+    const places: Spread[] = [];
+    for (let sweep = -SETTLING_SWEEPS; sweep < AVERAGED_SWEEPS; sweep++) {
       yield void chain.sweep();
       if (sweep < 0) continue;
-      working.add(chain.predictors!(), chain.state.family);
-      places.push(this.rows.coordinatesOf(chain.state.family));
+      for (const own of working) own.add(chain.rows!);
+      const at = likelihood.coordinates.read(chain.rows!.parameters);
+      places.push({ at, sd: at.map(() => 0), slopes: this.spread.slopes });
     }
-    const [mode] = this.pseudoTarget.components;
-    const [first, second] = [0, 1].map((i) => places.map((place) => place[i]));
-    const sd: [number, number] = [Math.max(mode.sd[0], Math.sqrt(variance(first))), mode.sd[1]];
-    this.pseudoTarget = new PseudoTarget([{ ...mode, at: [mean(first), mean(second)], sd }], this.rows.free);
-    this.rows.move(this.values, mean(first), mean(second));
-    return working.asProblem(this.problem, false);
+    const { at, sd } = covering(places);
+    this.spread = { ...this.spread, at, sd: sd.map((own, i) => Math.max(own, this.spread.sd[i])) };
+    likelihood.coordinates.write(this.at.parameters, at);
+    return working.map((own) => own.asRegression(false));
+  }
+
+  /** Averages the working likelihoods and climbs on them in turn, and then maps the posterior under the last. */
+  private *settle(scanned: readonly Tuner[]): Work<Searched[]> {
+    const { layouts } = this;
+    let [tuners, climbed] = [yield* this.findMode(scanned), scanned];
+    for (let turn = 1; ; turn++) {
+      const working = yield* this.averaged(tuners);
+      tuners = yield* each(layouts, (layout, i) => layout.tunerFor(working[i]));
+      const rise = sum(yield* each(tuners, (tuner, i) => tuner.climb(climbed[i])));
+      climbed = tuners;
+      if (rise < LEAST_RISE || turn === MOST_TURNS)
+        return yield* each(layouts, (layout, i) => layout.search(working[i], { from: [climbed[i], scanned[i]] }));
+    }
   }
 
   *sampler(): Work<Sampler> {
     yield* this.findMode();
-    const { tuner: searched } = yield* this.layout.search(this.atMode, { roughly: true });
-    this.stepTo(searched);
-    const working = yield* this.averaged(yield* this.findMode(searched));
-    const refined = yield* this.layout.search(working, { from: searched });
-    const [groupings, tuned] = [groupingsOf(refined.tuner.moves), yield* freeze(refined)];
-    const pilot = this.samplerOf(groupings, tuned);
-    const chain = pilot.start(new Random(0, "pilot"));
-    const accepted = groupings.map(() => 0);
-    for (let sweep = 0; sweep < PILOT_SWEEPS; sweep++) {
-      const outcomes = chain.sweep().filter((_, at) => pilot.steps[at].kind === "metropolis");
-      yield void outcomes.forEach((outcome, i) => (accepted[i] += Number(outcome)));
+    const scanned: Tuner[] = [];
+    for (const [i, layout] of this.layouts.entries()) {
+      scanned.push((yield* layout.search(this.atMode(i), { roughly: true })).tuner);
+      this.stepTo(scanned[i], i);
     }
-    const { rows } = tuned.system;
-    return this.samplerOf(
-      groupings.map((grouping, i) => ({ ...grouping, pilot: { acceptance: accepted[i] / PILOT_SWEEPS, rows } })),
-      tuned,
-    );
+    const searched = yield* this.settle(scanned);
+    const groupings = groupingsOfAll(searched.map(({ tuner }) => tuner));
+    for (let { depth } = FOR_SAMPLING; ; depth *= 2) {
+      const tuned = yield* each(searched, (own) => freeze(own, depth));
+      const sampler = yield* tuneCorrections(this.problem, groupings, (own, stretches) =>
+        this.samplerOf(own, tuned, stretches),
+      );
+      if (depth >= DEEPEST || (yield* keepsToGrids(sampler))) return sampler;
+    }
   }
 }
 
-export function prepareCorrectedSampler(problem: Problem, likelihood: Likelihood): Work<Sampler> {
-  return new Preparation(problem, likelihood).sampler();
+export function prepareCorrectedSampler(problem: Problem): Work<Sampler> {
+  return new Preparation(problem).sampler();
 }

@@ -38,7 +38,7 @@ export function reachOf({ structure, scales, inputs }: CurveProblem, { rank }: R
 
 /** The patterns left by curves whose basis could still change to follow them. */
 export function patternsLeft(system: System, state: State): Pattern[] {
-  const { curves } = system.problem;
+  const { curves } = system;
   const searched = indices(curves.length).filter(
     (curve) => curves[curve].shape.some(({ step }) => step !== "fixed") && state.solvers[curve].isLowRank,
   );
@@ -46,8 +46,8 @@ export function patternsLeft(system: System, state: State): Pattern[] {
 }
 
 /** A kernel's functions lie where the rows are, and a basis's are spread over the whole range. */
-function rankFor({ problem }: System, { curve, input, bins }: Pattern): number {
-  const { structure, scales } = problem.curves[curve];
+function rankFor({ curves }: System, { curve, input, bins }: Pattern): number {
+  const { structure, scales } = curves[curve];
   const { min, max, occupied } = scales[input];
   return (
     RANK_PER_BIN *
@@ -99,7 +99,7 @@ export function raiseResolutions(
 /** Says so where the finest resolution still falls short. */
 export function resolutionWarnings(system: System, grids: HyperGrid[], patterns: readonly Pattern[]): Warning[] {
   return grids.flatMap((grid, curve) => {
-    const { label, inputs } = system.problem.curves[curve];
+    const { label, inputs } = system.curves[curve];
     const isBeyond = (pattern: Pattern) =>
       pattern.curve === curve && pattern.correlation > STRONG_PATTERN && rankFor(system, pattern) > LIMITS.rank;
     const isCoarse = () => sum(inputs.map((_, input) => excessError(grid, input))) > 100;

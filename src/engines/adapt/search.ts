@@ -1,11 +1,14 @@
 // Lays out the curves' sites, finds the posterior on them, and freezes what was found into a sampler.
 import type { Warning } from "../../ir/diagnostics.ts";
 import { planSteps } from "../../ir/plan.ts";
-import type { CurveProblem, Problem } from "../../ir/problem.ts";
+import type { Predictor, Problem, Regression } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
+import type { State } from "../blocks/state.ts";
+import { FOR_SAMPLING, type HyperGrid } from "../hyperparameters/grid.ts";
 import { chooseSites, type Sites } from "../statistics/sites.ts";
 import { System } from "../statistics/system.ts";
-import { CollapsedSlice } from "../steps/collapsed-slice.ts";
+import { CollapsedSlice, CurveSlice } from "../steps/collapsed-slice.ts";
+import { PseudoTarget } from "../steps/pseudo-target.ts";
 import { Sampler, type Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
 import { groupingsOf } from "./blocking.ts";
@@ -16,6 +19,12 @@ import { Tuner } from "./tuner.ts";
 const PILOT_GRIDS = 5;
 const PILOT_SWEEPS = 8;
 
+const EXACT_FIT: Warning = {
+  code: "exact-fit",
+  message: "The model fits the response to within rounding error, so sigma and the intervals reflect only that.",
+  suggestion: "Check that the response is not computed from the terms.",
+};
+
 /** Where a search ended, with anything that it could not do. */
 export interface Searched {
   tuner: Tuner;
@@ -23,80 +32,81 @@ export interface Searched {
 }
 
 /** With several curves, each one's posterior moves with the others, so its pseudo-target is pooled over a pilot run. */
-export function* freeze({ tuner, warnings }: Searched): Work<Tuned> {
+export function* freeze({ tuner, warnings }: Searched, depth = FOR_SAMPLING.depth): Work<Tuned> {
   const { system, moves, state: centre } = tuner;
-  const grids = tuner.grids.map((grid) => [grid]);
+  function* again(earlier: HyperGrid, state: State): Work<HyperGrid> {
+    const grid = tuner.gridOf(earlier.space.curve, state.clone(), depth);
+    yield* grid.resume(earlier);
+    yield* grid.fill();
+    return grid;
+  }
+  const grids: HyperGrid[][] = [];
+  for (const grid of tuner.grids) grids.push([depth > grid.precision.depth ? yield* again(grid, centre) : grid]);
   const blocks = moves.map(({ block }) => block);
-  const tuned = () => ({ system, blocks, slices: grids.map((made) => new CollapsedSlice(made)), centre, warnings });
+  const tuned = () => ({ system, blocks, slices: grids.map((made) => new CurveSlice(made)), centre, warnings });
   if (grids.length === 1) return tuned();
+  if (grids.length === 0) {
+    const { coordinates, mode } = tuner.findNoise();
+    return { ...tuned(), noiseSlice: new CollapsedSlice(coordinates, new PseudoTarget([{ ...mode, weight: 1 }])) };
+  }
 
-  const steps = planSteps({ ...system.problem, likelihood: undefined }, groupingsOf(moves));
+  const outline = { parameters: [system.noise], predictors: [system], isConjugate: true };
+  const steps = planSteps(outline, groupingsOf(moves, 0));
   const random = new Random(0, "pilot");
   let pilotState = centre;
   for (let round = 0; round < PILOT_GRIDS; round++) {
     pilotState = pilotState.clone();
-    const pilot = new Sampler(steps, tuned()).continueFrom(pilotState, random);
+    const pilot = new Sampler(steps, [tuned()]).continueFrom([pilotState], random);
     for (let sweep = 0; sweep < PILOT_SWEEPS; sweep++) yield void pilot.sweep();
-    for (const [curve, made] of grids.entries()) {
-      const grid = tuner.gridOf(curve, pilotState.clone());
-      yield* grid.resume(made[0]);
-      yield* grid.fill();
-      made.push(grid);
-    }
+    for (const made of grids) made.push(yield* again(made[0], pilotState));
   }
   return tuned();
 }
 
 export function* prepareGaussianSampler(problem: Problem): Work<Sampler> {
-  const searched = yield* new Layout(problem).search(problem);
-  return new Sampler(planSteps(problem, groupingsOf(searched.tuner.moves)), yield* freeze(searched));
+  const { predictors, response, sizes, parameters } = problem;
+  const regression = { ...predictors[0], response, weights: sizes, noise: parameters[0] };
+  const searched = yield* new Layout(regression, response.length).search(regression);
+  return new Sampler(planSteps(problem, groupingsOf(searched.tuner.moves, 0)), [yield* freeze(searched)]);
 }
 
-/** Stands in where a model has no curve, so that σ² and the coefficients need no path of their own. */
-function noCurve(rows: number): CurveProblem {
-  return {
-    label: "",
-    structure: { kind: "basis", size: 0, evaluate: () => 0, variance: () => 0 },
-    inputs: [new Float64Array(rows)],
-    scales: [{ min: 0, max: 1, spread: 1, occupied: 1, distinct: 1, firstGap: 1 }],
-    amplitude: { name: "", step: "fixed", value: 0 },
-    shape: [],
-    nameShape: () => ({}),
-  };
-}
-
-/** The curves of a problem with their sites, which are laid again only when their resolution changes. */
+/** The sites of a predictor's curves, which are laid again only when their resolution changes. */
 export class Layout {
-  readonly curves: CurveProblem[];
-  readonly resolutions: Resolution[];
+  private readonly resolutions: Resolution[];
   private readonly laid: { cells: string; sites: Sites }[] = [];
 
-  constructor({ curves, response }: Problem) {
-    this.curves = curves.length > 0 ? curves : [noCurve(response.length)];
-    this.resolutions = this.curves.map((curve) => firstResolution(curve, response.length));
+  constructor({ curves }: Predictor, rows: number) {
+    this.resolutions = curves.map((curve) => firstResolution(curve, rows));
   }
 
-  *tunerFor(problem: Problem): Work<Tuner> {
+  *tunerFor(regression: Regression, fitsExactly = false): Work<Tuner> {
     for (const [i, { cells }] of this.resolutions.entries()) {
       if (this.laid[i]?.cells !== cells.join())
-        yield void (this.laid[i] = { cells: cells.join(), sites: chooseSites(this.curves[i], cells) });
+        yield void (this.laid[i] = { cells: cells.join(), sites: chooseSites(regression.curves[i], cells) });
     }
     const sites = this.laid.map((laid) => laid.sites);
-    return new Tuner(yield* System.build({ ...problem, curves: this.curves }, sites), this.resolutions);
+    return new Tuner(yield* System.build(regression, sites, fitsExactly), this.resolutions);
   }
 
   /**
-   * Searches a Gaussian problem, again at a finer resolution for as long as the data ask for one. It can start `from`
-   * where a search of a like problem ended, and can stop `roughly`, without filling in the grid.
+   * Searches a regression, again at a finer resolution for as long as the data ask for one. It can start `from` where
+   * searches of a like one ended, and can stop `roughly`, without filling in the grid.
    */
-  *search(problem: Problem, { from, roughly = false }: { from?: Tuner; roughly?: boolean } = {}): Work<Searched> {
-    for (let earlier = from; ; earlier = undefined) {
-      const tuner = yield* this.tunerFor(problem);
-      yield* earlier ? tuner.resume(earlier) : tuner.search(roughly);
+  *search(
+    regression: Regression,
+    { from, roughly = false }: { from?: Parameters<Tuner["resume"]>; roughly?: boolean } = {},
+  ): Work<Searched> {
+    for (let [earlier, fitsExactly] = [from, false]; ; earlier = undefined) {
+      const tuner = yield* this.tunerFor(regression, fitsExactly);
+      if ((yield* earlier ? tuner.resume(...earlier) : tuner.search(roughly)) === "exact") {
+        fitsExactly = true;
+        continue;
+      }
       const { system, state, grids } = tuner;
       const patterns = patternsLeft(system, state);
       if (raiseResolutions(system, patterns, grids, this.resolutions)) continue;
-      return { tuner, warnings: [...tuner.warnings, ...resolutionWarnings(system, grids, patterns)] };
+      const ofFit = fitsExactly ? [EXACT_FIT] : [];
+      return { tuner, warnings: [...tuner.warnings, ...ofFit, ...resolutionWarnings(system, grids, patterns)] };
     }
   }
 }

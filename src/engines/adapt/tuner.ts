@@ -1,24 +1,52 @@
 import { fail, type Warning } from "../../ir/diagnostics.ts";
+import { hypersOf } from "../../ir/plan.ts";
+import { findMode, type Mode } from "../../math/mode.ts";
 import { indices } from "../../math/vectors.ts";
-import { Block } from "../blocks/block.ts";
-import { workOf } from "../blocks/cost.ts";
+import type { Block } from "../blocks/block.ts";
+import { blockOf, workOf } from "../blocks/cost.ts";
 import { State } from "../blocks/state.ts";
-import type { System } from "../statistics/system.ts";
-import { maximiseEvidence, usesEmpiricalBayes } from "./empirical-bayes.ts";
-import { Space } from "../hyperparameters/space.ts";
+import { Axis, Coordinates } from "../hyperparameters/axis.ts";
 import { FOR_SAMPLING, HyperGrid } from "../hyperparameters/grid.ts";
+import { Space } from "../hyperparameters/space.ts";
+import type { System } from "../statistics/system.ts";
 import type { Work } from "../work.ts";
-import { reachOf, type Resolution } from "./resolution.ts";
 import { type Move, scheduleMoves } from "./blocking.ts";
+import { maximiseEvidence } from "./empirical-bayes.ts";
+import { reachOf, type Resolution } from "./resolution.ts";
+
+/** σ² is at its floor once it is within this many times it. */
+const NEAR_FLOOR = 4;
+/** Sweeps of backfitting that bring several curves near their means. */
+const BACKFITS = 6;
+/** A climb takes steps of these lengths along a shape's axes. */
+const [FIRST_STEP, LAST_STEP] = [0.25, 0.125];
 
 /** The block of all the curves, which empirical Bayes needs. */
 function jointBlock(system: System, state: State): Block {
-  const block = new Block(system, indices(state.solvers.length));
+  const block = blockOf(system, state, indices(state.solvers.length));
   if (workOf(system, block, state) === Infinity) {
     const message = "Empirical Bayes cannot be computed with more than one term that is this large or this rough.";
     fail("limit", message, undefined, "Keep to one such Markov or iid term, or give the others prior=gp(se).");
   }
   return block;
+}
+
+/** σ² starts at half of what the linear terms' first guess leaves, and amplitudes at a tenth of their priors' centres. */
+function firstState(system: System, noiseAxis: Axis | undefined, spaces: readonly Space[]): State {
+  const noise =
+    noiseAxis?.valueAt(noiseAxis.coordinateOf(system.totalSquares / system.rows / 2 + system.noiseFloor)) ?? 1;
+  const own = spaces.map(({ axes, amplitudes, shape }) =>
+    axes
+      .slice(0, axes.length - shape.length)
+      .map((axis) => axis.valueAt(axis.centre + (amplitudes.includes(axis) ? Math.log(system.shareLeft / 10) : 0))),
+  );
+  const solvers = spaces.map((space, curve) =>
+    space.solverAt(
+      space.shape.map(() => 0),
+      (100 * FOR_SAMPLING.omission * noise) / own[curve][0],
+    ),
+  );
+  return new State(system, solvers, Float64Array.of(noise, ...own.flat()));
 }
 
 /** Finds where a Gaussian system's posterior lies, and the blocks in which to sample it. */
@@ -29,63 +57,57 @@ export class Tuner {
   readonly grids: HyperGrid[] = [];
   readonly warnings: Warning[] = [];
   private readonly alone: Block[];
-  private exact = false;
+  private readonly noise?: Axis;
 
   constructor(
     readonly system: System,
     private readonly resolutions: readonly Resolution[],
   ) {
-    const curves = indices(system.sums.length);
+    const curves = indices(system.curves.length);
     this.spaces = curves.map((curve) => Space.of(system, curve));
-    this.alone = curves.map((curve) => new Block(system, [curve]));
+    this.noise = system.noise && new Axis(system.noise);
+    this.state = firstState(system, this.noise, this.spaces);
+    this.alone = (curves.length > 0 ? curves.map((curve) => [curve]) : [[]]).map((own) =>
+      blockOf(system, this.state, own),
+    );
     this.moves = this.alone.map((block) => ({ block, curves: block.members }));
-
-    const axis = this.spaces[0].noise;
-    const noise = axis.valueAt(axis.coordinateOf(system.totalSquares / system.rows / 2 + system.noiseFloor));
-    const amplitudes = Float64Array.from(this.spaces, ({ amplitude }) =>
-      amplitude.valueAt(amplitude.centre + Math.log(system.shareLeft / 10)),
-    );
-    const solvers = this.spaces.map((space, curve) =>
-      space.solverAt(
-        space.shape.map(() => 0),
-        (100 * FOR_SAMPLING.omission * noise) / amplitudes[curve],
-      ),
-    );
-    this.state = new State(system.linear.count, solvers, amplitudes, noise);
   }
 
   /** A fresh grid of a curve, in the block where its hyperparameters are updated. */
-  gridOf(curve: number, state = this.state): HyperGrid {
+  gridOf(curve: number, state = this.state, depth = FOR_SAMPLING.depth): HyperGrid {
     const { block } = this.moves.find(({ curves }) => curves.includes(curve))!;
-    return new HyperGrid(this.spaces[curve], block, state, this.system.rows);
+    return new HyperGrid(this.spaces[curve], block, state, this.system.rows, { ...FOR_SAMPLING, depth });
   }
 
-  /** The same for a search, in which labels that another block carries are integrated out with it. */
-  private searchGridOf(curve: number): HyperGrid {
-    const shared = this.moves.find(({ carried, curves }) => carried === curve && curves.length > 0);
-    return shared ? new HyperGrid(this.spaces[curve], shared.block, this.state, this.system.rows) : this.gridOf(curve);
+  /** Without a curve, σ² is all that there is to find. It leaves the state there. */
+  findNoise(): { coordinates: Coordinates; mode: Mode } {
+    const { state, system } = this;
+    const [block, coordinates] = [this.alone[0], new Coordinates([this.noise])];
+    const start = { at: coordinates.read(state.variances), sd: coordinates.axes.map(() => Math.sqrt(2 / system.rows)) };
+    const logDensity = (at: readonly number[]) => coordinates.move(state.variances, at) + block.logMarginal(state);
+    const mode = findMode(logDensity, start, FOR_SAMPLING.gain);
+    refuseImpossible(logDensity(mode.at));
+    block.draw(state);
+    return { coordinates, mode };
   }
 
   private readonly scan = (grid: HyperGrid): Work<void> => {
     const { curve } = grid.space;
-    return grid.scan(reachOf(this.system.problem.curves[curve], this.resolutions[curve]));
+    return grid.scan(reachOf(this.system.curves[curve], this.resolutions[curve]));
   };
 
   private *mapEach(curves: readonly number[], explore: (grid: HyperGrid) => Work<void>): Work<void> {
     for (const curve of curves) {
-      const grid = this.searchGridOf(curve);
+      const grid = this.gridOf(curve);
       yield* explore(grid);
-      if (grid.best.score === -Infinity) {
-        const message = "The model gives these data no probability, so it cannot be fitted.";
-        fail("numerical", message, undefined, "Check that fixed values and priors are in the data's own units.");
-      }
+      refuseImpossible(grid.best.score);
       grid.settle();
       this.grids[curve] = grid;
     }
   }
 
   /** Sets the coefficients to their means at the present hyperparameters. */
-  backfit(sweeps: number): void {
+  backfit(sweeps = this.moves.length > 1 ? BACKFITS : 1): void {
     for (let sweep = 0; sweep < sweeps; sweep++) {
       for (const { block } of this.moves) {
         block.condition(this.state);
@@ -94,72 +116,82 @@ export class Tuner {
     }
   }
 
-  /** Searches the whole range of every hyperparameter, and sets those under empirical Bayes. */
-  *search(roughly: boolean): Work<void> {
+  private isAtFloor(): boolean {
+    const { system, state, noise } = this;
+    return noise?.free === true && !system.fitsExactly && state.noise < NEAR_FLOOR * system.noiseFloor;
+  }
+
+  /** Searches the whole range of every hyperparameter, and sets those under empirical Bayes. It gives up on an exact fit. */
+  *search(roughly: boolean): Work<"done" | "exact"> {
     const { system, state, scan } = this;
     const all = indices(this.spaces.length);
-    const empirical = this.spaces.some(usesEmpiricalBayes);
+    if (all.length === 0) this.findNoise();
     if (all.length > 1) {
-      this.backfit(3);
+      this.backfit(BACKFITS / 2);
       // A curve that went first could take the groups' variance as fine detail, and keep it.
-      const isOnLabels = (curve: number) => system.problem.curves[curve].structure.kind === "labels";
-      yield* this.mapEach([...all.filter(isOnLabels), ...all.filter((curve) => !isOnLabels(curve))], scan);
+      const hasLabels = (curve: number) => system.sums[curve].sites.labels !== undefined;
+      yield* this.mapEach([...all.filter(hasLabels), ...all.filter((curve) => !hasLabels(curve))], scan);
       this.moves = scheduleMoves(system, state, this.alone);
       // Curves that are integrated out together can trade roles, which takes a second look to settle.
       yield* this.mapEach(
-        this.moves.flatMap(({ block, curves }) => (curves.length > 0 && block.members.length > 1 ? block.members : [])),
+        this.moves.flatMap(({ curves }) => (curves.length > 1 ? curves : [])),
         scan,
       );
     }
-    if (empirical) {
-      const joint = jointBlock(system, state);
-      this.spaces = yield* maximiseEvidence(this.spaces, joint, state, system.rows, scan, this.warnings);
+    if (system.curves.flatMap(hypersOf).some(({ step }) => step === "eb")) {
+      const found = yield* maximiseEvidence(this.spaces, jointBlock(system, state), state, system.rows, scan);
+      this.spaces = found.spaces;
+      this.warnings.push(...found.warnings);
     }
-    yield* this.mapEach(all, (grid) => (roughly ? scan(grid) : this.map(grid)));
+    for (const curve of all) {
+      yield* this.mapEach([curve], scan);
+      if (this.isAtFloor()) return "exact";
+      if (roughly) continue;
+      yield* this.grids[curve].refine();
+      this.grids[curve].settle();
+    }
     if (all.length > 1) this.moves = scheduleMoves(system, state, this.alone);
+    return this.isAtFloor() ? "exact" : "done";
   }
 
   /** Takes the hyperparameters and the blocks that another tuner found for the same model. */
   adopt(earlier: Tuner): void {
     const { state, system } = this;
+    state.variances.set(earlier.state.variances);
     earlier.grids.forEach(({ best }, curve) => {
       state.solvers[curve] = this.spaces[curve].solverAt(best.position, FOR_SAMPLING.omission / best.ratio);
-      state.amplitudes[curve] = earlier.state.amplitudes[curve];
       state.roomFor(curve).fill(0);
     });
-    this.moves = earlier.moves.map((move) => ({ ...move, block: new Block(system, move.block.members) }));
+    this.moves = earlier.moves.map((move) => ({ ...move, block: blockOf(system, state, move.block.members) }));
+    this.backfit();
   }
 
-  *resume(earlier: Tuner): Work<void> {
+  /** Goes uphill from another tuner's hyperparameters, and returns how much the log density rose. */
+  *climb(earlier: Tuner): Work<number> {
     this.adopt(earlier);
-    this.backfit(this.spaces.length > 1 ? 6 : 1);
+    let rise = 0;
     yield* this.mapEach(indices(this.spaces.length), function* (grid) {
-      yield* grid.resume(earlier.grids[grid.space.curve]);
+      const { position, mode } = earlier.grids[grid.space.curve].best;
+      const start = grid.visit(position, mode);
+      yield* grid.climb(start, FIRST_STEP, LAST_STEP);
+      const shift = mode.at.reduce((total, at, i) => total + ((at - start.mode.at[i]) / start.mode.sd[i]) ** 2, 0);
+      rise += shift / 2 + grid.best.score - start.score;
+    });
+    return rise;
+  }
+
+  /** Maps the whole posterior, starting at a `climbed` tuner's hyperparameters and on the grids of one that `scanned`. */
+  *resume(climbed: Tuner, scanned: Tuner): Work<void> {
+    this.adopt(climbed);
+    yield* this.mapEach(indices(this.spaces.length), function* (grid) {
+      yield* grid.resume(scanned.grids[grid.space.curve]);
       yield* grid.refine();
     });
   }
+}
 
-  private *map(grid: HyperGrid): Work<void> {
-    const { system, state } = this;
-    yield* this.scan(grid);
-    // At its floor σ² would follow the rounding error. A higher floor makes the density smooth again.
-    if (
-      !this.exact &&
-      grid.space.noise.free &&
-      grid.space.noise.valueAt(grid.best.mode.at[0]) < 4 * system.noiseFloor
-    ) {
-      this.exact = true;
-      state.noise = system.noiseFloor *= 300;
-      const message =
-        "The model fits the response to within rounding error, so sigma and the intervals reflect only that.";
-      this.warnings.push({
-        code: "exact-fit",
-        message,
-        suggestion: "Check that the response is not computed from the terms.",
-      });
-      grid.forget();
-      yield* this.scan(grid);
-    }
-    yield* grid.refine();
-  }
+function refuseImpossible(logDensity: number): void {
+  if (logDensity > -Infinity) return;
+  const message = "The model gives these data no probability, so it cannot be fitted.";
+  fail("numerical", message, undefined, "Check that fixed values and priors are in the data's own units.");
 }

@@ -2,7 +2,8 @@ import { concatenate, dot, indices } from "../../math/vectors.ts";
 import { locateRows, newStencil } from "../statistics/sites.ts";
 import type { State } from "./state.ts";
 import { gather } from "../statistics/stencils.ts";
-import { CHUNK, type System } from "../statistics/system.ts";
+import { CHUNK } from "../statistics/rows.ts";
+import type { System } from "../statistics/system.ts";
 
 /** Linear coefficients, and each curve's values at its sites. */
 export interface Terms {
@@ -22,14 +23,14 @@ export function forEachResidual(
   stride = 1,
 ): void {
   const residuals = new Float64Array(CHUNK);
-  const stencil = newStencil(CHUNK, Math.max(...system.sums.map(({ sites }) => sites.width)));
+  const stencil = newStencil(CHUNK, Math.max(1, ...system.sums.map(({ sites }) => sites.width)));
   const negated = curves.map((values) => values.map((value) => -value));
   for (let from = 0; from < system.rows; from += stride * CHUNK) {
     const to = Math.min(system.rows, from + CHUNK);
-    system.readResponse(from, to, residuals);
+    system.source.readResponse(from, to, residuals);
     system.linear.addTo(residuals, from, to, linear, -1);
     system.sums.forEach(({ sites }, j) => {
-      locateRows(system.problem.curves[j], sites, from, to, stencil);
+      locateRows(system.curves[j], sites, from, to, stencil);
       gather(stencil, sites.width, to - from, negated[j], residuals);
     });
     use(residuals.subarray(0, to - from), from);
@@ -55,7 +56,7 @@ export function checkedRows(rows: number): number[] {
 
 export function predictorsOfChecked(system: System, state: State): Float64Array {
   const runs: Float64Array[] = [];
-  const { response } = system.problem;
+  const { response } = system.source.regression;
   const keep = (residuals: Float64Array, from: number) =>
     runs.push(residuals.map((left, at) => response[from + at] - left));
   forEachResidual(system, termsAt(state), keep, checkedStride(system.rows));
@@ -79,7 +80,7 @@ export function squaredResiduals(system: System, terms: Terms): number {
         (total += dot(system.carry(other, others, curve, new Float64Array(length)), 0, values, 0, length)),
     );
   });
-  if (!system.problem.weights && total > 1e-6 * system.totalSquares) return total;
+  if (!system.source.regression.weights && total > 1e-6 * system.totalSquares) return total;
   total = 0;
   forEachResidual(system, terms, (residuals) => (total += dot(residuals, 0, residuals, 0, residuals.length)));
   return total;

@@ -1,12 +1,14 @@
 import type { CurveDraws, ExpansionDraws, Parameter, SiteDraws } from "../../ir/posterior.ts";
+import { hypersOf } from "../../ir/plan.ts";
 import type { Hyper } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
 import { mean, sum, variance } from "../../math/statistics.ts";
 import { addScaled, concatenate, indices, transposed, vectorAt } from "../../math/vectors.ts";
-import type { LowRankSolver } from "../solvers/low-rank/solver.ts";
-import type { ChainRecord, CurveRecord } from "./record.ts";
-import type { Sampler } from "../steps/sampler.ts";
-import type { Knots } from "./storage.ts";
+import { placesOf } from "../blocks/state.ts";
+import type { Solver } from "../solvers/solver.ts";
+import type { Tuned } from "../steps/sampler.ts";
+import type { CurveRecord, PredictorRecord } from "./record.ts";
+import type { KeptKnots } from "./storage.ts";
 
 type Own<Draws> = Omit<Draws, "shapes" | "shape" | "amplitude" | "centre">;
 
@@ -17,7 +19,7 @@ export interface Collected<Draws = CurveDraws> {
 }
 
 function collectExpansion(
-  solvers: LowRankSolver[],
+  solvers: Solver[],
   shape: Float64Array,
   records: CurveRecord[],
 ): Collected<Own<ExpansionDraws>> {
@@ -29,7 +31,11 @@ function collectExpansion(
   const [atSites, ...parts] = solvers.map(({ basis }, i) => basis.valuesOf(means[i]));
   for (const part of parts) addScaled(atSites, 0, part, 0, 1, part.length);
   return {
-    draws: { kind: "expansion", expansions: solvers.map(({ series }) => series.expansion()), weights },
+    draws: {
+      kind: "expansion",
+      expansions: solvers.flatMap(({ storage }) => ("expansion" in storage ? storage.expansion() : [])),
+      weights,
+    },
     atSites,
   };
 }
@@ -37,7 +43,7 @@ function collectExpansion(
 function collectSites(
   sites: Float64Array,
   base: Float64Array,
-  knots: Knots,
+  knots: KeptKnots,
   records: CurveRecord[],
 ): Collected<Own<SiteDraws>> {
   const total = records.length * records[0].point.length;
@@ -67,17 +73,31 @@ function collectSites(
   };
 }
 
-export function collectCurve(sampler: Sampler, chains: ChainRecord[], curve: number, knots?: Knots): Collected {
+/** Each of some quantities' draws, from arrays that hold `count` of them for each draw in turn. */
+export function byQuantity(records: readonly Float64Array[], count: number): Float64Array[] {
+  const held = transposed(concatenate(records), count);
+  return indices(count).map((i) => vectorAt(held, i, held.length / count));
+}
+
+/** The draws of σ², and then of each curve's amplitudes and correlations. */
+export function collectVariances({ centre }: Tuned, chains: PredictorRecord[]): Float64Array[] {
+  return byQuantity(
+    chains.map(({ variances }) => variances),
+    centre.variances.length,
+  );
+}
+
+export function collectCurve(tuned: Tuned, chains: PredictorRecord[], curve: number, knots?: KeptKnots): Collected {
   const records = chains.map(({ curves }) => curves[curve]);
   const points = concatenate(records.map(({ point }) => point));
   const used = [...new Set(points)].sort((a, b) => a - b);
   const position = new Map(used.map((point, i) => [point, i]));
   const shape = points.map((point) => position.get(point)!);
-  const solvers = used.map((point) => sampler.slices[curve].pseudoTarget.components[point].solver);
+  const solvers = used.map((point) => tuned.slices[curve].pseudoTarget.components[point].solver);
   const { draws, atSites } = knots
-    ? collectSites(sampler.system.sums[curve].sites.coordinates[0], sampler.centre.curves[curve], knots, records)
-    : collectExpansion(solvers as LowRankSolver[], shape, records);
-  const amplitude = concatenate(records.map((record) => record.amplitude));
+    ? collectSites(tuned.system.sums[curve].sites.coordinates[0], tuned.centre.curves[curve], knots, records)
+    : collectExpansion(solvers, shape, records);
+  const amplitude = collectVariances(tuned, chains)[placesOf(tuned.system, curve)[0]].slice();
   const centre = concatenate(records.map((record) => record.centre));
   return { draws: { ...draws, shapes: solvers.map((solver) => [...solver.shape]), shape, amplitude, centre }, atSites };
 }
@@ -88,9 +108,8 @@ export function parameterOf(written: Hyper, tuned: Hyper, draws: () => Float64Ar
   return { name: written.name, kind: written.step === "eb" ? "eb" : "fixed", values: Float64Array.of(tuned.value) };
 }
 
-export function collectHypers(sampler: Sampler, chains: ChainRecord[], curve: number, seed: number): Parameter[] {
-  const { space, pseudoTarget, spacing } = sampler.slices[curve];
-  const { amplitude, shape } = sampler.system.problem.curves[curve];
+export function collectHypers(tuned: Tuned, chains: PredictorRecord[], curve: number, seed: number): Parameter[] {
+  const { space, pseudoTarget, spacing } = tuned.slices[curve];
   const points = concatenate(chains.map(({ curves }) => curves[curve].point));
   const { uniform } = new Random(seed, `cells of curve ${curve}`);
 
@@ -104,18 +123,20 @@ export function collectHypers(sampler: Sampler, chains: ChainRecord[], curve: nu
       axis.valueAt(axis.centre + centre + shrink * (at - centre + (uniform() - 0.5) * spacing[i])),
     );
   };
-  return [
-    parameterOf(amplitude, space.amplitude.hyper, () =>
-      concatenate(chains.map(({ curves }) => curves[curve].amplitude)),
+  const [places, variances] = [placesOf(tuned.system, curve), collectVariances(tuned, chains)];
+  return hypersOf(tuned.system.curves[curve]).map((hyper, i) =>
+    parameterOf(hyper, space.hypers[i], () =>
+      i < places.length ? variances[places[i]].slice() : spreadOverCells(i - places.length),
     ),
-    ...shape.map((hyper, i) => parameterOf(hyper, space.shape[i].hyper, () => spreadOverCells(i))),
-  ];
+  );
 }
 
 /** Each coefficient's draws, and their mean measured from the engine's origin. */
-export function collectLinear({ system: { linear } }: Sampler, chains: ChainRecord[]) {
-  const held = transposed(concatenate(chains.map((chain) => chain.linear)), linear.count);
-  const columns = indices(linear.count).map((i) => vectorAt(held, i, held.length / linear.count));
+export function collectLinear({ system: { linear } }: Tuned, chains: PredictorRecord[]) {
+  const columns = byQuantity(
+    chains.map((chain) => chain.linear),
+    linear.count,
+  );
   return {
     draws: columns.map((column, i) => column.map((value) => value + linear.origin[i])),
     means: Float64Array.from(columns, mean),
@@ -123,18 +144,17 @@ export function collectLinear({ system: { linear } }: Sampler, chains: ChainReco
 }
 
 /** The hyperparameters of up to `count` draws spread through the chains, one after another in one state. */
-export function* hyperDraws(sampler: Sampler, chains: ChainRecord[], count: number) {
-  const state = sampler.centre.clone();
-  const length = chains[0].noise.length;
+export function* hyperDraws({ centre, slices }: Tuned, chains: PredictorRecord[], count: number) {
+  const state = centre.clone();
+  const length = chains[0].variances.length / state.variances.length;
   const total = chains.length * length;
   const taken = Math.min(count, total);
   for (let i = 0; i < taken; i++) {
     const at = Math.floor(((i + 0.5) * total) / taken);
-    const [{ noise, curves }, draw] = [chains[Math.floor(at / length)], at % length];
-    state.noise = noise[draw];
-    curves.forEach(({ point, amplitude }, curve) => {
-      state.solvers[curve] = sampler.slices[curve].pseudoTarget.components[point[draw]].solver;
-      state.amplitudes[curve] = amplitude[draw];
+    const [{ variances, curves }, draw] = [chains[Math.floor(at / length)], at % length];
+    state.variances.set(vectorAt(variances, draw, state.variances.length));
+    curves.forEach(({ point }, curve) => {
+      state.solvers[curve] = slices[curve].pseudoTarget.components[point[draw]].solver;
       state.roomFor(curve);
     });
     yield state;

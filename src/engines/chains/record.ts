@@ -1,15 +1,17 @@
 import type { Sampling } from "../../ir/problem.ts";
 import { copy, dot } from "../../math/vectors.ts";
 import { checkedRows, predictorsOfChecked } from "../blocks/residuals.ts";
-import type { Chain, Sampler } from "../steps/sampler.ts";
-import { type Knots, storageOf } from "./storage.ts";
+import type { State } from "../blocks/state.ts";
+import type { RowValues } from "../steps/row-likelihood.ts";
+import type { Chain, Sampler, Tuned } from "../steps/sampler.ts";
+import { type KeptKnots, storageOf } from "./storage.ts";
 
+/** The rows' expected responses are averaged over one draw in this many. */
 export const EXPECTED_EVERY = 5;
 
 export interface CurveRecord {
   /** Each draw's point of the grid. */
   point: Float64Array;
-  amplitude: Float64Array;
   centre: Float64Array;
   /** A low-rank curve's weights, or another's distance from the sampler's centre at its knots. */
   kept: Float64Array | Float32Array;
@@ -17,95 +19,63 @@ export interface CurveRecord {
   sums: Float64Array;
 }
 
-/** One chain's draws, as arrays that can cross between threads. */
-export interface ChainRecord {
+export interface PredictorRecord {
+  /** Each draw's in turn. */
   linear: Float64Array;
-  noise: Float64Array;
-  /** The two parameters of another family. */
-  family: Float64Array[];
-  /** The sum of some draws' expected responses. */
-  expected: Float64Array;
-  /** The last draw's predictors, at the rows whose residuals are checked. */
-  checked: Float64Array;
+  variances: Float64Array;
   curves: CurveRecord[];
+  /** The last draw's values, at the rows whose residuals are checked. */
+  checked: Float64Array;
 }
 
-export class Recorder {
-  private readonly record: ChainRecord;
-  private readonly knots: (Knots | undefined)[];
-  private readonly lengths: number[];
-  private next = 0;
-  /** How many draws the chains before this one have. */
-  private readonly earlier: number;
+/** One chain's draws, as arrays that can cross between threads. */
+export interface ChainRecord {
+  draws: number;
+  predictors: PredictorRecord[];
+  /** Outside the Gaussian family: each draw's parameters in turn, and the sum of some draws' expected responses. */
+  parameters: Float64Array;
+  expected: Float64Array;
+}
 
+class PredictorRecorder {
+  private readonly record: Omit<PredictorRecord, "checked">;
+  private readonly knots: (KeptKnots | undefined)[];
+  private readonly lengths: number[];
+
+  /** `earlier` is how many draws the chains before this one have. */
   constructor(
-    private readonly sampler: Sampler,
+    private readonly tuned: Tuned,
     { chains, draws }: Sampling,
-    chain: number,
+    private readonly earlier: number,
   ) {
-    this.earlier = chain * draws;
-    this.knots = storageOf(sampler, chains * draws);
+    const { solvers, linear, variances } = tuned.centre;
+    this.knots = storageOf(tuned, chains * draws);
     this.lengths = this.knots.map(() => 0);
-    const {
-      rows,
-      problem: { likelihood },
-    } = sampler.system;
-    const perDraw = () => new Float64Array(draws);
-    const curves = this.knots.map((knots, curve) => {
-      const { size } = sampler.centre.solvers[curve].basis;
-      return {
-        point: perDraw(),
-        amplitude: perDraw(),
-        centre: perDraw(),
-        kept: knots
-          ? new Float32Array(Math.ceil(draws / knots.every) * knots.sites.length * knots.order)
-          : new Float64Array(draws * (size + 8)),
-        sums: new Float64Array(knots ? size * knots.order : 0),
-      };
-    });
-    this.record = {
-      linear: new Float64Array(draws * sampler.system.linear.count),
-      noise: perDraw(),
-      family: [perDraw(), perDraw()],
-      expected: new Float64Array(likelihood ? rows : 0),
-      checked: new Float64Array(0),
-      curves,
-    };
+    const perDraw = (count = 1) => new Float64Array(draws * count);
+    const curves = this.knots.map((knots, curve) => ({
+      point: perDraw(),
+      centre: perDraw(),
+      kept: knots
+        ? new Float32Array(Math.ceil(draws / knots.every) * knots.sites.length * knots.order)
+        : perDraw(solvers[curve].basis.size + 8),
+      sums: new Float64Array(knots ? knots.among * knots.order : 0),
+    }));
+    this.record = { linear: perDraw(linear.length), variances: perDraw(variances.length), curves };
   }
 
-  add({ state, predictors }: Chain): void {
-    const draw = this.next++;
-    const { linear, noise, family, curves } = this.record;
+  add(state: State, draw: number): void {
+    const { linear, variances, curves } = this.record;
     copy(linear, draw * state.linear.length, state.linear, 0, state.linear.length);
-    noise[draw] = state.noise;
-    family[0][draw] = state.family[0];
-    family[1][draw] = state.family[1];
-    if (predictors && draw % EXPECTED_EVERY === 0) this.addExpected(predictors());
+    copy(variances, draw * state.variances.length, state.variances, 0, state.variances.length);
     for (let curve = 0; curve < curves.length; curve++) {
       const record = curves[curve];
       const { means, size } = state.solvers[curve].basis;
-      record.point[draw] = this.sampler.slices[curve].indexIn(state);
-      record.amplitude[draw] = state.amplitudes[curve];
+      record.point[draw] = this.tuned.slices[curve].indexIn(state);
       record.centre[draw] = dot(means, 0, state.curves[curve], 0, size);
       const knots = this.knots[curve];
-      if (knots) this.addSites(curve, state.curves[curve], size, knots, draw);
+      if (knots) this.addSites(curve, state.curves[curve], knots, draw);
       else this.addWeights(curve, state.curves[curve], size);
     }
-    if (this.next < noise.length) return;
-    const { system } = this.sampler;
-    const all = predictors?.();
-    this.record.checked = all
-      ? Float64Array.from(checkedRows(system.rows), (row) => all[row])
-      : predictorsOfChecked(system, state);
-  }
-
-  private addExpected(predictors: Float64Array): void {
-    const { expected } = this.record;
-    const { family, sizes } = this.sampler.system.problem.likelihood!;
-    const toMean = family.link.inverse;
-    const trials = family.size === "trials" ? sizes : undefined;
-    for (let row = 0; row < expected.length; row++)
-      expected[row] += toMean ? toMean(predictors[row]) * (trials ? trials[row] : 1) : predictors[row];
   }
 
   private addWeights(curve: number, weights: Float64Array, rank: number): void {
@@ -120,26 +90,70 @@ export class Recorder {
     this.lengths[curve] += rank;
   }
 
-  private addSites(
-    curve: number,
-    states: Float64Array,
-    size: number,
-    { sites, order, every }: Knots,
-    draw: number,
-  ): void {
+  private addSites(curve: number, states: Float64Array, { sites, among, order, every }: KeptKnots, draw: number): void {
     const { sums, kept } = this.record.curves[curve];
-    const base = this.sampler.centre.curves[curve];
+    const base = this.tuned.centre.curves[curve];
     for (let i = 0; i < sums.length; i++) sums[i] += states[i] - base[i];
     if ((this.earlier + draw) % every !== 0) return;
     let at = this.lengths[curve];
-    for (let start = 0; start < order * size; start += size) {
+    for (let start = 0; start < order * among; start += among) {
       for (const site of sites) kept[at++] = states[start + site] - base[start + site];
     }
     this.lengths[curve] = at;
   }
 
-  finish(): ChainRecord {
+  /** `rows` are the predictor's values at `last`, if the chain has them. */
+  finish(last: State, rows: Float64Array | undefined): PredictorRecord {
+    const { system } = this.tuned;
     this.record.curves.forEach((record, curve) => (record.kept = record.kept.subarray(0, this.lengths[curve])));
-    return this.record;
+    const checked = rows
+      ? Float64Array.from(checkedRows(system.rows), (row) => rows[row])
+      : predictorsOfChecked(system, last);
+    return { ...this.record, checked };
+  }
+}
+
+export class Recorder {
+  private readonly predictors: PredictorRecorder[];
+  private readonly parameters: Float64Array;
+  private readonly expected: Float64Array;
+  private draws = 0;
+
+  constructor(
+    private readonly sampler: Sampler,
+    private readonly chain: Chain,
+    sampling: Sampling,
+    number: number,
+  ) {
+    this.predictors = sampler.predictors.map(
+      (tuned) => new PredictorRecorder(tuned, sampling, number * sampling.draws),
+    );
+    this.parameters = new Float64Array(sampling.draws * (chain.rows?.parameters.length ?? 0));
+    this.expected = new Float64Array(chain.rows?.predictors[0].length ?? 0);
+  }
+
+  add(): void {
+    const draw = this.draws++;
+    const { states, rows } = this.chain;
+    for (let i = 0; i < states.length; i++) this.predictors[i].add(states[i], draw);
+    if (!rows) return;
+    this.parameters.set(rows.parameters, draw * rows.parameters.length);
+    if (draw % EXPECTED_EVERY === 0) this.addExpected(rows);
+  }
+
+  private addExpected({ predictors: [predictors] }: RowValues): void {
+    const { expected } = this;
+    const { family, sizes } = this.sampler.family!.likelihood.problem;
+    const toMean = family.link.inverse;
+    const trials = family.size === "trials" ? sizes : undefined;
+    for (let row = 0; row < expected.length; row++)
+      expected[row] += toMean ? toMean(predictors[row]) * (trials ? trials[row] : 1) : predictors[row];
+  }
+
+  finish(): ChainRecord {
+    const { draws, parameters, expected } = this;
+    const { states, rows } = this.chain;
+    const predictors = this.predictors.map((recorder, i) => recorder.finish(states[i], rows?.predictors[i]));
+    return { draws, predictors, parameters, expected };
   }
 }

@@ -7,10 +7,28 @@ import { residualsAt } from "../blocks/residuals.ts";
 import type { State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
 
-/** How many passes over the rows `heldOutDensities` makes. */
-function passesOf(joint: Block, state: State): number {
-  const focus = state.solvers[joint.focus];
-  return joint.marginalTerms(state).denseCount + (focus && !focus.variances ? focus.innovationCount : 0);
+/**
+ * For each of a block's deviates, the pass over the rows in which it is set to 1, or −1 if its solver has its variances.
+ * No row has two labels of one term, so their deviates can share passes.
+ */
+function passesOf(
+  joint: Block,
+  { solvers }: State,
+  layout: readonly number[],
+): { ofDeviate: Int32Array; count: number } {
+  const ofDeviate = new Int32Array(sum(layout)).fill(-1);
+  let count = sum(layout.slice(0, joint.others.length + 1));
+  ofDeviate.set(indices(count));
+  let at = count;
+  for (const curve of joint.focus.curves) {
+    const solver = solvers[curve];
+    const labels = solver.labelsOfInnovations?.() ?? new Int32Array(solver.innovationCount);
+    const [first, taken] = [count, new Int32Array(labels.length)];
+    if (!solver.variances)
+      labels.forEach((label, i) => (count = Math.max(count, 1 + (ofDeviate[at + i] = first + taken[label]++))));
+    at += labels.length;
+  }
+  return { ofDeviate, count };
 }
 
 /** Numbers that may be held, and the settings of the hyperparameters that importance sampling needs and can use. */
@@ -23,10 +41,10 @@ export function affordableSettings(system: System, joint: Block, centre: State, 
   const passWork =
     system.rows * (10 + system.linear.count + 10 * solvers.length) +
     sum(solvers.map(({ isLowRank, basis }, i) => (isLowRank ? basis.size * system.sums[i].sites.count : 0)));
-  const work = workOf(system, joint, centre) + passesOf(joint, centre.clone()) * passWork;
+  const work = workOf(system, joint, centre) + passesOf(joint, centre, joint.layout(centre)).count * passWork;
   const affordable = Math.min(budget / work, MOST_HELD / system.rows);
   // With a value at each site, one row can matter too much for plain importance sampling, so more work is worth it.
-  const fewest = FEWEST_SETTINGS / (solvers.some(({ variances }) => variances) ? 4 : 1);
+  const fewest = FEWEST_SETTINGS / (solvers.some(({ isLowRank }) => !isLowRank) ? 4 : 1);
   return affordable >= fewest ? Math.min(MOST_SETTINGS, Math.floor(affordable)) : 0;
 }
 
@@ -35,21 +53,23 @@ export function heldOutDensities(system: System, joint: Block, state: State): Fl
   joint.draw(state);
   const residuals = residualsAt(system, state);
 
-  // A draw is linear in its normal numbers, so setting each to 1 in turn gives the fitted values' variance.
+  // A draw is linear in its deviates, so setting each to 1 in turn gives the fitted values' variance.
   const variances = new Float64Array(system.rows);
-  for (const pass of indices(passesOf(joint, state))) {
-    let asked = 0;
-    joint.draw(state, () => (asked++ === pass ? 1 : 0));
+  const { ofDeviate, count } = passesOf(joint, state, joint.layout(state));
+  const deviates = new Float64Array(ofDeviate.length);
+  for (const pass of indices(count)) {
+    for (let i = 0; i < deviates.length; i++) deviates[i] = Number(ofDeviate[i] === pass);
+    joint.place(state, deviates);
     residualsAt(system, state).forEach((moved, row) => (variances[row] += (moved - residuals[row]) ** 2));
   }
-  const atSites = joint.focusVariances(state);
+  const atSites = joint.focus.lowestVariances();
   if (atSites) {
-    const { first, weights } = system.stencilOf(joint.focus);
-    weights.forEach((weight, row) => (variances[row] += weight * weight * atSites[first[row]]));
+    const { first, weights } = system.source.stencilOf(joint.focus.curves[0]);
+    weights.forEach((weight, row) => (variances[row] += state.noise * weight * weight * atSites[first[row]]));
   }
 
   return residuals.map((residual, row) => {
-    const noise = state.noise / (system.problem.weights?.[row] ?? 1);
+    const noise = state.noise / (system.source.regression.weights?.[row] ?? 1);
     const left = Math.max(1e-14, 1 - variances[row] / noise);
     return -(LOG_TWO_PI + Math.log(noise / left) + (residual * residual) / (noise * left)) / 2;
   });

@@ -1,7 +1,7 @@
 import { Random } from "../../math/random.ts";
 import { logSumExp, variance } from "../../math/statistics.ts";
 import type { Block } from "../blocks/block.ts";
-import type { Sampler } from "../steps/sampler.ts";
+import type { Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
 
 export interface Evidence {
@@ -17,22 +17,22 @@ const WANTED_ERROR = 0.01;
  * The log marginal likelihood. `joint` integrates every coefficient and curve exactly, and the sampled hyperparameters
  * are integrated by importance sampling from the sampler's pseudo-targets. `budget` caps the number of samples.
  */
-export function* logMarginalOf({ slices, centre }: Sampler, joint: Block, budget: number): Work<Evidence> {
-  const state = centre.clone();
+export function* logMarginalOf(tuned: Tuned, joint: Block, budget: number): Work<Evidence> {
+  const slices = tuned.noiseSlice ? [tuned.noiseSlice] : tuned.slices;
+  const state = tuned.centre.clone();
   const { uniform } = new Random(0, "evidence");
-  const place = { index: 0, first: 0, second: 0 };
 
   const logWeight = () => {
     let total = 0;
-    let noise = 0;
-    for (const [curve, slice] of slices.entries()) {
-      const { pseudoTarget, space } = slice;
-      pseudoTarget.placeAt(uniform(), uniform(), uniform(), place);
-      // The curves share σ², so the first one's pseudo-target draws it for all.
-      if (curve === 0) noise = place.first;
-      else place.second = pseudoTarget.secondAt(uniform(), Object.assign(place, { first: noise }));
-      total += slice.move(state, place) + slice.logCell - pseudoTarget.logDensity(place, curve > 0);
-      if (curve > 0) total -= space.noise.logPrior(noise);
+    // The curves share σ², so the first one's pseudo-target draws it for all.
+    let noise: number[] = [];
+    for (const slice of slices) {
+      const { pseudoTarget, coordinates } = slice;
+      const place = pseudoTarget.placeAt([uniform(), ...coordinates.axes.map(uniform)], noise);
+      slice.move(state, place);
+      total += slice.logPrior(place) - coordinates.logPrior(noise) + slice.logCell;
+      total -= pseudoTarget.logDensity(place, noise.length);
+      noise = coordinates.places[0] === 0 ? [place.at[0]] : [];
     }
     const weight = total + joint.logMarginal(state);
     return weight < Infinity ? weight : -Infinity;

@@ -1,17 +1,19 @@
-import { DISTRIBUTIONS } from "../../ir/distributions.ts";
+import { DISTRIBUTIONS, typicalOf } from "../../ir/distributions.ts";
 import type { Hyper } from "../../ir/problem.ts";
-import { logistic } from "../../math/special.ts";
+import { POSITIVE, unbounding, type Unbounding } from "../../ir/ranges.ts";
 
 /** How far a search without a prior may go from its start, in natural logs. */
 const FLAT_REACH = 70;
 
-/** A positive parameter as a coordinate on the whole line: its log, or its logit under a uniform prior. */
+/** A parameter as a coordinate on the whole line: its log, or its logit if it or its prior has two ends. */
 export class Axis {
   readonly free: boolean;
   readonly centre: number = 0;
   private readonly fixed: number = NaN;
+  /** The parameter is this power of what its prior is on. */
   private readonly power: number = 1;
-  private readonly bounds?: number[];
+  private readonly range = POSITIVE;
+  private readonly map?: Unbounding;
   private readonly logDensity?: (x: number) => number;
 
   /** A `flat` axis has no prior. */
@@ -25,40 +27,71 @@ export class Axis {
       return;
     }
     const { name, args } = hyper.prior;
-    const form = DISTRIBUTIONS[name];
+    const range = (this.range = name === "uniform" ? { min: args[0], max: args[1] } : (hyper.range ?? POSITIVE));
     this.power = hyper.onRoot ? 2 : 1;
-    if (name === "uniform") this.bounds = args;
-    if (!flat) this.logDensity = form.logDensity(args[0], args[1]);
-    this.centre = this.coordinateOf(form.typical(args[0], args[1]) ** this.power);
+    this.map = unbounding(range);
+    if (!flat) this.logDensity = DISTRIBUTIONS[name].logDensity(args[0], args[1], range);
+    this.centre = this.power * this.map.coordinateOf(typicalOf(hyper.prior, range));
   }
 
   valueAt(coordinate: number): number {
-    if (!this.free) return this.fixed;
-    if (!this.bounds) return Math.exp(coordinate);
-    return (this.bounds[0] + (this.bounds[1] - this.bounds[0]) * logistic(coordinate)) ** this.power;
+    if (!this.map) return this.fixed;
+    const value = this.map.valueAt(coordinate / this.power);
+    return this.power === 1 ? value : value * value;
   }
 
   coordinateOf(value: number): number {
-    if (!this.free) return 0;
-    if (!this.bounds) return Math.log(value);
-    const share = (value ** (1 / this.power) - this.bounds[0]) / (this.bounds[1] - this.bounds[0]);
-    const inside = Math.min(1 - 1e-15, Math.max(1e-15, share));
-    return Math.log(inside / (1 - inside));
+    return this.map ? this.power * this.map.coordinateOf(this.power === 1 ? value : Math.sqrt(value)) : 0;
   }
 
   /** The log prior density of the coordinate. */
   logPrior(coordinate: number): number {
-    if (!this.free) return 0;
+    if (!this.map) return 0;
     if (!this.logDensity) return Math.abs(coordinate - this.centre) <= FLAT_REACH ? 0 : -Infinity;
-    if (this.bounds) return Math.log(logistic(coordinate) * logistic(-coordinate));
-    const logValue = coordinate / this.power;
-    const density = this.logDensity(Math.exp(logValue)) + logValue - (this.power - 1) * Math.LN2;
+    const own = coordinate / this.power;
+    const density = this.logDensity(this.map.valueAt(own)) + this.map.logSlope(own) - (this.power - 1) * Math.LN2;
     return density < Infinity ? density : -Infinity;
+  }
+
+  /** The log prior density of a positive value's log, less a constant. */
+  logDensityOfLog(value: number): number {
+    const own = value ** (1 / this.power);
+    return own > this.range.min && own < this.range.max ? this.logDensity!(own) + Math.log(own) : -Infinity;
   }
 }
 
-export function fixedAt({ name }: Hyper, value: number): Hyper {
-  return { name, step: "fixed", value };
+export function fixedAt({ name, range }: Hyper, value: number): Hyper {
+  return { name, range, step: "fixed", value };
 }
 
-export const NO_AXIS = new Axis({ name: "", step: "fixed", value: 1 });
+/** The free ones among some parameters that are held in an array. */
+export class Coordinates {
+  readonly axes: Axis[];
+  /** Where each one is in the array. */
+  readonly places: number[];
+
+  constructor(axes: readonly (Axis | undefined)[], places: readonly number[] = [...axes.keys()]) {
+    this.axes = axes.filter((axis): axis is Axis => axis?.free === true);
+    this.places = places.filter((_, i) => axes[i]?.free);
+  }
+
+  read(values: Float64Array): number[] {
+    return this.axes.map((axis, i) => axis.coordinateOf(values[this.places[i]]));
+  }
+
+  logPrior(at: readonly number[]): number {
+    let total = 0;
+    for (let i = 0; i < at.length; i++) total += this.axes[i].logPrior(at[i]);
+    return total;
+  }
+
+  write(values: Float64Array, at: readonly number[]): void {
+    for (let i = 0; i < at.length; i++) values[this.places[i]] = this.axes[i].valueAt(at[i]);
+  }
+
+  /** The same, and returns the log prior there. */
+  move(values: Float64Array, at: readonly number[]): number {
+    this.write(values, at);
+    return this.logPrior(at);
+  }
+}

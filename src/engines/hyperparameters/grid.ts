@@ -1,5 +1,5 @@
 import { LIMITS } from "../../ir/limits.ts";
-import { allowForSkew, findMode, type Mode } from "../../math/mode.ts";
+import { allowForSkew, findMode, type Mode, type Spread } from "../../math/mode.ts";
 import type { Block } from "../blocks/block.ts";
 import type { State } from "../blocks/state.ts";
 import type { Solver } from "../solvers/solver.ts";
@@ -16,20 +16,24 @@ export interface GridPoint {
   logPrior: number;
   mode: Mode;
   /** The normal distribution that covers the density best, which is off the mode if that is skewed. */
-  spread: Mode;
+  spread: Spread;
   /** The log of the posterior mass here or, for empirical Bayes, of the height. */
   score: number;
-  /** A high value of the amplitude over σ². Times a prior variance, it is what the data could see of that variance. */
+  /** `Space.highRatio` here. */
   ratio: number;
 }
 
 export type LiveGridPoint = Required<GridPoint>;
+
+type Start = Pick<Spread, "at" | "sd">;
 
 export interface Precision {
   /** How many degrees of freedom a basis may leave out. */
   omission: number;
   /** The least gain in log density that is worth a step. */
   gain: number;
+  /** Points whose score is this far behind the best are left out of the posterior. */
+  depth: number;
   maximising: boolean;
 }
 
@@ -46,16 +50,20 @@ export interface Reach {
 /** Logs of amplitudes to try, from the prior's centre. An exact solver can be trusted with the second list too. */
 const AMPLITUDE_SHIFTS = [-12, -8, -4, 0, 4, 8, 12, 17];
 const VAST_SHIFTS = [22, 28, 35, 43];
+/** No search starts further below the centre than this, as it would from an amplitude of 0. */
+const LOWEST_START = 65;
 
-export const FOR_SAMPLING: Precision = { omission: 0.05, gain: 0.01, maximising: false };
+export const FOR_SAMPLING: Precision = { omission: 0.05, gain: 0.01, depth: 8, maximising: false };
 
-/** Points whose score is this far behind the best are left out of the posterior. */
-const DEPTH = 8;
 const FARTHEST = 24;
 const FINEST = 2 ** -9;
 const MOST_VISITS = 5000;
-/** A solver with fewer functions than this takes too little memory to be worth making twice. */
-const RELEASED_RANK = 64;
+/** A solver with more functions than this is costly to make and to keep, so the grid is sparing with them. */
+const LARGE_RANK = 64;
+/** At the edge of the posterior, a large basis may leave out e to this power, less one, times as much as at its top. */
+const TAIL_SLACK = 4;
+/** A basis starts with a tolerance this many times too loose, since it can grow and cannot shrink. */
+const FIRST_SLACK = 100;
 
 /** Whether the limit on rank leaves out much that the data could see. */
 export function isCutShort({ solver, rank, ratio }: LiveGridPoint): boolean {
@@ -69,84 +77,96 @@ export class HyperGrid {
   best!: LiveGridPoint;
   readonly freeAxes: number[];
   private readonly made = new Set<GridPoint>();
-  private readonly start: Pick<Mode, "at" | "sd">;
+  readonly start: Start;
 
   constructor(
     readonly space: Space,
     private readonly block: Block,
     private readonly state: State,
     private readonly rows: number,
-    private readonly precision = FOR_SAMPLING,
+    readonly precision = FOR_SAMPLING,
   ) {
     this.freeAxes = space.shape.flatMap((axis, i) => (axis.free ? [i] : []));
     this.spacing = space.shape.map(() => (this.freeAxes.length > 1 ? 1 : 0.5));
-    const amplitude = Math.max(
-      space.amplitude.centre - 65,
-      space.amplitude.coordinateOf(state.amplitudes[space.curve]),
-    );
-    this.start = { at: [space.noise.coordinateOf(state.noise), amplitude], sd: [Math.sqrt(2 / rows), 1] };
+    const { coordinates, noise } = space;
+    this.start = {
+      at: space.changed(coordinates.read(state.variances), (axis, at) =>
+        axis === noise ? at : Math.max(at, axis.centre - LOWEST_START),
+      ),
+      sd: coordinates.axes.map((axis) => (axis === noise ? Math.sqrt(2 / rows) : 1)),
+    };
     block.condition(state);
   }
 
-  private logDensity(solver: Solver, noise: number, amplitude: number): number {
-    return this.space.move(this.state, solver, noise, amplitude) + this.block.logMarginal(this.state);
+  /** The least score of a point in the posterior. */
+  private get floor(): number {
+    return this.best.score - this.precision.depth;
+  }
+
+  private logDensity(solver: Solver, at: readonly number[]): number {
+    return this.space.move(this.state, solver, at) + this.block.logMarginal(this.state);
   }
 
   /** Tries amplitudes far apart, each with the σ² that suits it, since the density is flat where the curve vanishes. */
-  private bestStart(solver: Solver, near: Pick<Mode, "at" | "sd">): Pick<Mode, "at" | "sd"> {
-    const { noise, amplitude, curve } = this.space;
+  private bestStart(solver: Solver, near: Start): Start {
+    const { space, state } = this;
     const shifts = [...AMPLITUDE_SHIFTS, ...(solver.isLowRank ? [] : VAST_SHIFTS)];
-    const far = amplitude.free ? shifts.map((shift) => amplitude.centre + shift) : [];
+    const far = (space.amplitudes.some(({ free }) => free) ? shifts : []).map((shift) =>
+      space.changed(near.at, (axis, at) => (axis === space.noise ? at : axis.centre + shift)),
+    );
     let best = near.at;
     let height = -Infinity;
-    for (const tried of [near.at[1], ...far]) {
-      let at: [number, number] = [near.at[0], tried];
-      for (let pass = 0; pass < (noise.free ? 2 : 1); pass++) {
-        const density = this.logDensity(solver, ...at);
+    for (let at of [near.at, ...far]) {
+      for (let pass = 0; pass < (space.noise?.free ? 2 : 1); pass++) {
+        const density = this.logDensity(solver, at);
         if (density > height) [best, height] = [at, density];
-        const scale = this.block.marginalTerms(this.state).quadratic / this.rows;
-        at = [
-          noise.coordinateOf(scale * this.state.noise),
-          amplitude.coordinateOf(scale * this.state.amplitudes[curve]),
-        ];
+        const scale = this.block.marginalTerms(state).quadratic / this.rows;
+        at = space.changed(at, (axis, own) => axis.coordinateOf(scale * axis.valueAt(own)));
       }
     }
     return { at: best, sd: near.sd };
   }
 
-  private ratioAt({ at, sd }: Pick<Mode, "at" | "sd">): number {
-    const { noise, amplitude } = this.space;
-    return amplitude.valueAt(at[1] + 2 * Math.min(sd[1], 1.25)) / noise.valueAt(at[0] - 2 * Math.min(sd[0], 1));
+  private ratioAt(start: Start): number {
+    return this.space.highRatio(start, this.state);
   }
 
-  visit(position: number[], near = this.start, searchWidely = false): GridPoint {
+  /** What a large basis may leave out grows as its point's weight falls, though more slowly. */
+  private slackAt(score: number, rank: number): number {
+    if (rank <= LARGE_RANK || !this.best || this.precision.maximising) return 1;
+    return Math.min(
+      FIRST_SLACK,
+      Math.max(1, Math.exp((TAIL_SLACK * (this.best.score - score)) / this.precision.depth - 1)),
+    );
+  }
+
+  visit(position: number[], near = this.start, searchWidely = false, slack = FIRST_SLACK): GridPoint {
     const key = position.join();
     const known = this.visits.get(key);
     if (known) return known;
 
     const { space, precision } = this;
-    const free = [space.noise.free, space.amplitude.free] as const;
-    // Start with too few functions: a basis can grow, and cannot shrink.
     const isNew = !space.hasSolverAt(position);
-    const solver = space.solverAt(position, (100 * precision.omission) / this.ratioAt(near));
-    const fit = (from: Pick<Mode, "at" | "sd">) =>
-      findMode((noise, amplitude) => this.logDensity(solver, noise, amplitude), from, free, precision.gain);
+    const solver = space.solverAt(position, (slack * precision.omission) / this.ratioAt(near));
+    const logDensity = (at: readonly number[]) => this.logDensity(solver, at);
+    const fit = (from: Start) => findMode(logDensity, from, precision.gain);
     let mode = fit(searchWidely ? this.bestStart(solver, near) : near);
     if (mode.height === -Infinity && !searchWidely) mode = fit(this.bestStart(solver, near));
     // A fixed shape cannot move to suit the data, which may then lie largely in what a basis leaves out.
     const omission = precision.omission * (this.freeAxes.length === 0 && solver.isLowRank ? 0.01 : 1);
-    for (let round = 0; round < 12 && solver.sharpen(omission / this.ratioAt(mode)); round++) mode = fit(mode);
-
-    const isWide = free[1] && !precision.maximising && mode.sd[1] > 0.25 && mode.height > -Infinity;
-    const spread = isWide ? allowForSkew((noise, amplitude) => this.logDensity(solver, noise, amplitude), mode) : mode;
     const logPrior = space.logPriorAt(position);
-    const volume = precision.maximising ? 1 : (free[0] ? mode.sd[0] : 1) * (free[1] ? spread.sd[1] : 1);
-    const score = logPrior + mode.height + Math.log(volume);
+    const scoreOf = ({ sd }: Spread) =>
+      logPrior + mode.height + (precision.maximising ? 0 : Math.log(sd.reduce((volume, own) => volume * own, 1)));
+    const tolerance = () => (omission * this.slackAt(scoreOf(mode), solver.basis.size)) / this.ratioAt(mode);
+    for (let round = 0; round < 12 && solver.sharpen(tolerance()); round++) mode = fit(mode);
+
+    const spread = precision.maximising ? mode : allowForSkew(logDensity, mode);
+    const score = scoreOf(spread);
     const rank = solver.isLowRank ? solver.basis.size : 0;
     const visit = { position, solver, rank, logPrior, mode, spread, score, ratio: this.ratioAt(mode) };
     this.visits.set(key, visit);
     if (!this.best || score > this.best.score) this.best = visit;
-    if (isNew && rank > RELEASED_RANK) this.made.add(visit);
+    if (isNew && rank > LARGE_RANK) this.made.add(visit);
     this.releaseHopeless();
     return visit;
   }
@@ -154,21 +174,17 @@ export class HyperGrid {
   /** Frees the large solvers that this grid made and will never use. */
   private releaseHopeless(): void {
     for (const visit of this.made) {
-      if (visit.score >= this.best.score - DEPTH) continue;
+      if (visit.score >= this.floor) continue;
       this.space.release(visit.position);
       this.made.delete(visit);
       this.visits.set(visit.position.join(), { ...visit, solver: undefined });
     }
   }
 
-  forget(): void {
-    this.visits.clear();
-    this.made.clear();
-    this.best = { ...this.best, score: -Infinity };
-  }
-
   neighbour(of: GridPoint, axis: number, step: number): GridPoint {
-    return this.visit(of.position.with(axis, of.position[axis] + step), of.mode);
+    // A large basis aims a little past what its neighbour needed, so that it is seldom made twice.
+    const slack = of.rank > LARGE_RANK ? this.slackAt(of.score, of.rank) / 1.5 : FIRST_SLACK;
+    return this.visit(of.position.with(axis, of.position[axis] + step), of.mode, false, slack);
   }
 
   /** Walks from a visit in one direction. A fall in the score does not stop it, since a better mode may lie beyond. */
@@ -186,11 +202,27 @@ export class HyperGrid {
       level = Math.abs(visit.score - last.score) < 1e-4 ? level + 1 : 0;
       // A shape that is too smooth can fill its basis by straining its amplitude, just short of the shape that fits.
       if (visit.rank >= rank) full++;
-      const promising = visit.score > this.best.score - DEPTH && level < 3;
+      const promising = visit.score > this.floor && level < 3;
       const exploring = full <= Number(thorough) && distance < reach && visit.logPrior > origin.logPrior - 10 * reach;
       if (!promising && !exploring) break;
       distance += promising ? this.spacing[0] : 1;
       if (visit.score > -Infinity) last = visit;
+    }
+  }
+
+  /** A pattern search: steps along each axis while that gains enough, then halves the step. */
+  *climb(from: Pick<GridPoint, "position"> & { mode: Start }, firstStep: number, lastStep: number): Work<void> {
+    let top = this.visit(from.position, from.mode, true);
+    for (let step = firstStep; step >= lastStep;) {
+      const before = top;
+      for (const axis of this.freeAxes) {
+        for (const move of [step, -step]) {
+          const tried = this.neighbour(top, axis, move);
+          if (tried.score > top.score + 10 * this.precision.gain) top = tried;
+          yield;
+        }
+      }
+      if (top === before) step /= 2;
     }
   }
 
@@ -216,13 +248,13 @@ export class HyperGrid {
   /** Starts from where another grid found the posterior, and needs no scan. */
   *resume(earlier: HyperGrid): Work<void> {
     this.spacing = earlier.spacing;
-    for (const { position, mode } of [earlier.best, ...earlier.support(DEPTH / 2)]) {
+    for (const { position, mode } of [earlier.best, ...earlier.support(earlier.precision.depth / 2)]) {
       this.visit(position, mode);
       yield;
     }
   }
 
-  support(depth = DEPTH): LiveGridPoint[] {
+  support(depth = this.precision.depth): LiveGridPoint[] {
     return [...this.visits.values()].filter((visit): visit is LiveGridPoint => visit.score >= this.best.score - depth);
   }
 
@@ -230,10 +262,13 @@ export class HyperGrid {
   *fill(): Work<void> {
     const queue: GridPoint[] = this.support().sort((a, b) => b.score - a.score);
     for (const visit of queue) {
-      if (visit.score < this.best.score - DEPTH || this.visits.size > MOST_VISITS) continue;
+      if (visit.score < this.floor || this.visits.size > MOST_VISITS) continue;
       for (const axis of this.freeAxes) {
         for (const step of [this.spacing[axis], -this.spacing[axis]]) {
           if (Math.abs(visit.position[axis] + step) > FARTHEST) continue;
+          // Where the score is concave, it falls at least as far again in the next step.
+          const behind = this.visits.get(visit.position.with(axis, visit.position[axis] - step).join());
+          if (visit.rank > LARGE_RANK && behind && 2 * visit.score - behind.score < this.floor) continue;
           const before = this.visits.size;
           const next = this.neighbour(visit, axis, step);
           if (this.visits.size === before) continue;
@@ -284,7 +319,7 @@ export class HyperGrid {
 
   /** Leaves the state at a visit's mode, with the block at its mean. */
   settle({ solver, mode } = this.best): void {
-    this.space.move(this.state, solver, ...mode.at);
+    this.space.move(this.state, solver, mode.at);
     this.block.draw(this.state);
   }
 }

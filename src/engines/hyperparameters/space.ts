@@ -1,11 +1,13 @@
 import { fail } from "../../ir/diagnostics.ts";
 import { LIMITS } from "../../ir/limits.ts";
+import { hypersOf } from "../../ir/plan.ts";
 import type { Hyper } from "../../ir/problem.ts";
-import type { State } from "../blocks/state.ts";
+import type { Spread } from "../../math/mode.ts";
+import { placesOf, type State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
 import { solverMakerFor } from "../solvers/index.ts";
 import type { Solver, SolverMaker } from "../solvers/solver.ts";
-import { Axis } from "./axis.ts";
+import { Axis, Coordinates } from "./axis.ts";
 
 function numbersIn(solver: Solver | undefined): number {
   const columns = solver?.basis.columns ?? [];
@@ -45,30 +47,60 @@ class SolverCache {
   }
 }
 
-/** The parameters that are updated together for one curve: σ², its amplitude and its shape. */
+/** A ratio is taken this many sds from the mode, with an sd counted as at most the second figure. */
+const [HIGH_RATIO, WIDEST] = [2, 1.25];
+
+/** The parameters that are updated together for one curve: σ², its amplitudes and correlations, and its shape. */
 export class Space {
+  /** Those that are continuous and free. The shape lies on a grid. */
+  readonly coordinates: Coordinates;
+  readonly amplitudes: readonly Axis[];
+  readonly shape: readonly Axis[];
+
+  /** `axes` are the curve's own, in the order of `hypersOf`. */
   constructor(
+    private readonly system: System,
     readonly curve: number,
-    readonly noise: Axis,
-    readonly amplitude: Axis,
-    readonly shape: readonly Axis[],
+    readonly noise: Axis | undefined,
+    readonly axes: readonly Axis[],
     private readonly solvers: SolverCache,
-  ) {}
+  ) {
+    const places = placesOf(system, curve);
+    this.coordinates = new Coordinates([noise, ...axes.slice(0, places.length)], [0, ...places]);
+    this.amplitudes = axes.slice(0, system.curves[curve].amplitudes.length);
+    this.shape = axes.slice(places.length);
+  }
 
   static of(system: System, curve: number): Space {
-    const { amplitude, shape, label } = system.problem.curves[curve];
-    const axes = shape.map((hyper) => new Axis(hyper));
-    const noise = new Axis(system.problem.noise);
-    return new Space(curve, noise, new Axis(amplitude), axes, new SolverCache(solverMakerFor(system, curve), label));
+    const solvers = new SolverCache(solverMakerFor(system, curve), system.curves[curve].label);
+    const axes = hypersOf(system.curves[curve]).map((hyper) => new Axis(hyper));
+    return new Space(system, curve, system.noise && new Axis(system.noise), axes, solvers);
   }
 
   get hypers(): Hyper[] {
-    return [this.amplitude, ...this.shape].map(({ hyper }) => hyper);
+    return this.axes.map(({ hyper }) => hyper);
   }
 
   /** The same curve and its solvers, with other axes. */
-  with(noise: Axis, [amplitude, ...shape]: Axis[]): Space {
-    return new Space(this.curve, noise, amplitude, shape, this.solvers);
+  with(noise: Axis | undefined, axes: readonly Axis[]): Space {
+    return new Space(this.system, this.curve, noise, axes, this.solvers);
+  }
+
+  /** Some coordinates, with those of the amplitudes or of σ² changed. */
+  changed(at: readonly number[], change: (axis: Axis, at: number, i: number) => number): number[] {
+    const isVariance = (axis: Axis) => axis === this.noise || this.amplitudes.includes(axis);
+    return this.coordinates.axes.map((axis, i) => (isVariance(axis) ? change(axis, at[i], i) : at[i]));
+  }
+
+  /** A high value of the amplitude over σ². Times a prior variance, it is what the data could see of that variance. */
+  highRatio({ at, sd }: Pick<Spread, "at" | "sd">, state: State): number {
+    const variances = state.variances.slice();
+    const reach = (axis: Axis, i: number) => (axis === this.noise ? -Math.min(sd[i], 1) : Math.min(sd[i], WIDEST));
+    this.coordinates.write(
+      variances,
+      this.changed(at, (axis, own, i) => own + HIGH_RATIO * reach(axis, i)),
+    );
+    return variances[placesOf(this.system, this.curve)[0]] / variances[0];
   }
 
   /** `position` is measured from each shape axis's centre. */
@@ -92,11 +124,9 @@ export class Space {
     return this.shape.reduce((total, axis, i) => total + axis.logPrior(axis.centre + position[i]), 0);
   }
 
-  /** Moves the state to a solver and two coordinates, and returns the log prior of those two. */
-  move(state: State, solver: Solver, noise: number, amplitude: number): number {
+  /** Moves the state to a solver and some coordinates, and returns the log prior of those. */
+  move(state: State, solver: Solver, at: readonly number[]): number {
     state.solvers[this.curve] = solver;
-    state.noise = this.noise.valueAt(noise);
-    state.amplitudes[this.curve] = this.amplitude.valueAt(amplitude);
-    return this.noise.logPrior(noise) + this.amplitude.logPrior(amplitude);
+    return this.coordinates.move(state.variances, at);
   }
 }

@@ -1,3 +1,5 @@
+import type { Expansion } from "../../ir/posterior.ts";
+import { copy } from "../../math/vectors.ts";
 import type { Basis } from "../statistics/basis.ts";
 
 /** A basis keeps all but this share of the prior's variance, or a search from amplitude 0 could find nothing. */
@@ -10,8 +12,21 @@ export interface DenseView {
   absolute: number;
   /** Whether the columns meet the tolerance asked of them. */
   complete: boolean;
-  /** From weights to the solver's own coefficients. What the columns leave open is drawn with `normal`, at this `sd`. */
-  expand(weights: Float64Array, start: number, coefficients: Float64Array, sd: number, normal?: () => number): void;
+  /** How many standard normals it takes to draw what the columns leave open. */
+  remainderCount: number;
+  /** From weights to the solver's own coefficients. The remainder has this `sd`. */
+  expand(weights: Float64Array, start: number, coefficients: Float64Array, sd: number, remainder: Float64Array): void;
+  /** The way back. `normal` stands in for any weight that leaves no trace. */
+  restrict(coefficients: Float64Array, weights: Float64Array, start: number, normal: () => number): void;
+}
+
+/** What is kept of each draw of a curve that has a state at each site. */
+export interface Knots {
+  sites: number[];
+  /** How many sites there are in all. */
+  among: number;
+  /** How many numbers of the state are kept at each. */
+  order: number;
 }
 
 /**
@@ -24,6 +39,8 @@ export interface Solver {
   readonly shape: readonly number[];
   /** Whether the basis is a few functions, cut to what the data can see. Otherwise it is exact, with one for each site. */
   readonly isLowRank: boolean;
+  /** The degrees of freedom, besides a level, that the amplitude does not hold. */
+  readonly unpenalised: number;
   basis: Basis;
   /** The coefficients are those of `basis`, and then any more that the structure carries. */
   coefficientCount: number;
@@ -36,15 +53,54 @@ export interface Solver {
   sharpen(tolerance: number): boolean;
   /** The weighted variance of the error from interpolating between sites along one input, at amplitude 1. */
   interpolationError(input: number): number;
-  /** Readies a vector of products with the basis for `whiten`. */
-  prepare(products: Float64Array, start: number): void;
-  /** Returns log det(I + c × prior × ΦᵀWΦ). */
-  factor(amplitude: number, noise: number, factor: Float64Array): number;
+  /** Readies a vector of products with the basis for `whiten`, if that takes anything. */
+  prepare?(products: Float64Array, start: number): void;
+  /** Returns log det(I + c × prior × ΦᵀWΦ). `amplitudes` has any correlations after it. */
+  factor(amplitudes: Float64Array, noise: number, factor: Float64Array): number;
   whiten(factor: Float64Array, products: Float64Array, start: number, whitened: Float64Array, to: number): void;
-  colour(factor: Float64Array, innovations: Float64Array, coefficients: Float64Array): void;
+  colour(factor: Float64Array, innovations: Float64Array, start: number, coefficients: Float64Array): void;
+  /** Applies R⁻¹. `normal` stands in for any innovation that leaves no trace. */
+  uncolour(
+    factor: Float64Array,
+    coefficients: Float64Array,
+    innovations: Float64Array,
+    start: number,
+    normal: () => number,
+  ): void;
+  /** For a term that is independent from label to label, the one label that each innovation moves. */
+  labelsOfInnovations?(): Int32Array;
   /** The diagonal of R Rᵀ, for a basis of one function per site. */
   variances?(factor: Float64Array): Float64Array;
   dense(): DenseView;
+  /** Its draws are kept as the weights of an expansion, or at knots: about `most` numbers, at this amplitude over σ². */
+  readonly storage: { expansion(): Expansion } | { knots(most: number, ratio: number): Knots };
 }
 
 export type SolverMaker = (shape: readonly number[], tolerance: number) => Solver;
+
+const preparedBy = new WeakMap<Basis, WeakMap<Float64Array, Float64Array>>();
+
+/** Some vectors of products with a solver's basis that will not change, readied for `whiten` once. */
+export function prepared(solver: Solver, products: Float64Array): Float64Array {
+  if (!solver.prepare) return products;
+  const { basis } = solver;
+  const known = preparedBy.get(basis) ?? preparedBy.set(basis, new WeakMap()).get(basis)!;
+  let ready = known.get(products);
+  if (!ready) {
+    known.set(products, (ready = products.slice()));
+    for (let start = 0; start < ready.length; start += basis.size) solver.prepare(ready, start);
+  }
+  return ready;
+}
+
+/** The view of a curve whose coefficients are the weights of its own columns. */
+export function plainView(basis: Basis, complete = true): DenseView {
+  return {
+    basis,
+    absolute: 0,
+    complete,
+    remainderCount: 0,
+    expand: (weights, start, coefficients) => copy(coefficients, 0, weights, start, basis.size),
+    restrict: (coefficients, weights, start) => copy(weights, start, coefficients, 0, basis.size),
+  };
+}

@@ -1,12 +1,15 @@
-import { addProducts, addScaled, copy, transposed, vectorAt } from "../../math/vectors.ts";
-import { onDifferentRows, type System } from "./system.ts";
+import { addProducts, addScaled, vectorAt } from "../../math/vectors.ts";
+import type { Functions } from "./functions.ts";
+import { onDifferentRows } from "./rows.ts";
+import type { System } from "./system.ts";
 
 /** Past this many entries, a product with a basis of one function per site is computed afresh and not kept. */
 const LARGEST_KEPT = 200_000;
 
-/** Functions given by their values at one curve's sites, with their cross-products. Without `columns`, one per site. */
+/** Functions on one curve's sites, with their cross-products. */
 export class Basis {
   readonly size: number;
+  readonly columns?: readonly Float64Array[];
   /** Products with each linear column, and last with the response. */
   readonly linear: Float64Array;
   /** Each function's mean over the rows. */
@@ -14,39 +17,34 @@ export class Basis {
   private readonly siteCount: number;
   private readonly carried: Float64Array[] = [];
   private readonly products = new WeakMap<Basis, Float64Array>();
-  private buffer?: Float64Array;
+  private readonly buffers: Float64Array[] = [];
 
   constructor(
     private readonly system: System,
     readonly curve: number,
-    readonly columns?: readonly Float64Array[],
+    readonly functions: Functions,
     /** Their products with each other, if there is a quicker way to them. */
     private readonly ownGram?: () => Float64Array,
   ) {
     const sums = system.sums[curve];
     this.siteCount = sums.sites.count;
-    this.size = columns?.length ?? this.siteCount;
+    ({ size: this.size, columns: this.columns } = functions);
     this.linear = this.projectAll(sums.columns);
     this.means = this.projectAll(sums.share);
   }
 
   /** Turns products with the sites into products with the functions, for each of several vectors. */
   private projectAll(vectors: Float64Array): Float64Array {
-    const { columns, siteCount, size } = this;
-    if (!columns) return vectors;
+    const { siteCount, size } = this;
     const count = vectors.length / siteCount;
-    const byColumn = new Float64Array(count * size);
-    columns.forEach((column, i) => addProducts(byColumn, i * count, vectors, count, column, 0, siteCount));
-    const projected = transposed(byColumn, count);
+    const projected = new Float64Array(count * size);
+    for (let i = 0; i < count; i++) this.functions.project(projected, i * size, vectors, i * siteCount, 1);
     return projected;
   }
 
   /** The curve with these coefficients, at the sites. */
   valuesOf(coefficients: Float64Array, values: Float64Array = new Float64Array(this.siteCount)): Float64Array {
-    const { columns, siteCount } = this;
-    if (!columns) copy(values, 0, coefficients, 0, siteCount);
-    else values.fill(0, 0, siteCount);
-    columns?.forEach((column, i) => addScaled(values, 0, column, 0, coefficients[i], siteCount));
+    this.functions.combine(coefficients, values);
     return values;
   }
 
@@ -90,10 +88,14 @@ export class Basis {
       : this.size * other.size <= LARGEST_KEPT;
   }
 
+  private room(buffer: number): Float64Array {
+    return (this.buffers[buffer] ??= new Float64Array(this.siteCount));
+  }
+
   /** Subtracts from `target` this basis's products with the curve that has `coefficients` in `source`. */
   subtractProducts(source: Basis, coefficients: Float64Array, target: Float64Array, start: number): void {
     const { size, system } = this;
-    if (onDifferentRows(system.problem.curves[this.curve], system.problem.curves[source.curve])) return;
+    if (onDifferentRows(system.curves[this.curve], system.curves[source.curve])) return;
     if (this.keepsProductsWith(source)) {
       const products = this.productsWith(source);
       addProducts(target, start, products, size, coefficients, 0, source.size, -1);
@@ -101,16 +103,8 @@ export class Basis {
       const products = source.productsWith(this);
       for (let i = 0; i < source.size; i++) addScaled(target, start, products, i * size, -coefficients[i], size);
     } else {
-      const values = source.columns ? source.valuesOf(coefficients) : coefficients;
-      this.buffer ??= new Float64Array(this.siteCount);
-      addScaled(
-        target,
-        start,
-        this.projectAll(system.carry(source.curve, values, this.curve, this.buffer)),
-        0,
-        -1,
-        size,
-      );
+      const values = source.valuesOf(coefficients, source.room(0));
+      this.functions.project(target, start, system.carry(source.curve, values, this.curve, this.room(1)), 0, -1);
     }
   }
 }

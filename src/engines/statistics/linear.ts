@@ -1,4 +1,5 @@
 import type { LinearProblem } from "../../ir/problem.ts";
+import { sum } from "../../math/statistics.ts";
 import { addProducts, dot, transposed } from "../../math/vectors.ts";
 
 /** The linear terms. Coefficients are measured from `origin`, a first guess, so that cross-products keep their digits. */
@@ -34,11 +35,27 @@ export class LinearTerms {
     return form;
   }
 
+  /** The log prior density of some coefficients, less a constant. */
+  logPrior(coefficients: Float64Array): number {
+    const { root, means } = this.problem.prior;
+    const misses = means.slice();
+    for (const part of [this.origin, coefficients]) addProducts(misses, 0, root, this.count, part, 0, this.count, -1);
+    return -dot(misses, 0, misses, 0, this.count) / 2;
+  }
+
   readColumn(index: number, from: number, to: number, target: Float64Array): void {
     const column = this.problem.columns[index];
     const centre = this.problem.centres[index];
     if (column) for (let row = from; row < to; row++) target[row - from] = column[row] - centre;
     else target.fill(1, 0, to - from);
+  }
+
+  /** Each column's product with `rows`. */
+  project(rows: Float64Array, products: Float64Array): void {
+    const total = sum(rows);
+    this.problem.columns.forEach((column, i) => {
+      products[i] = column ? dot(column, 0, rows, 0, rows.length) - this.problem.centres[i] * total : total;
+    });
   }
 
   /** rows += scale × the columns times `coefficients` */

@@ -3,11 +3,18 @@ import { LIMITS } from "../../ir/limits.ts";
 import type { Point } from "../../ir/prior.ts";
 import { type CurveProblem, type CurveRows, ownInputs } from "../../ir/problem.ts";
 import { distinctUpTo } from "../../math/distinct.ts";
+import { indices } from "../../math/vectors.ts";
 
 /** For each row: the first of the `width` consecutive sites that give its value, and their weights. */
 export interface Stencil {
   first: Int32Array;
   weights: Float64Array;
+}
+
+/** For a term that is independent from label to label, the label of each site. */
+export interface Labels {
+  count: number;
+  ofSite: Int32Array;
 }
 
 /**
@@ -18,6 +25,7 @@ export interface Sites {
   count: number;
   width: number;
   coordinates: Float64Array[];
+  labels?: Labels;
   /** Writes the stencil of rows `from` up to `to`, starting at its index 0. */
   locate(from: number, to: number, stencil: Stencil): void;
   /** A point halfway across a cell along one input, where interpolation in that input is at its worst. */
@@ -190,7 +198,11 @@ function sitesFor(curve: ScaledRows, cells: readonly number[]): Sites {
 /** `cells` is how many to lay across each input's spread, less any voids in it. */
 export function chooseSites(curve: CurveProblem, cells: readonly number[]): Sites {
   const { inputs, structure } = curve;
-  if (structure.kind === "markov" || structure.kind === "labels" || inputs.length > 2) {
+  if (structure.kind === "labels") {
+    const sites = exactSites(curve, Infinity)!;
+    return { ...sites, labels: { count: sites.count, ofSite: Int32Array.from(indices(sites.count)) } };
+  }
+  if (structure.kind === "markov" || inputs.length > 2) {
     const limit = inputs.length > 2 ? LIMITS.scatteredSites : LIMITS.markovSites;
     const message = `${curve.label} may have ${count(limit, "distinct input")} under this prior.`;
     return (

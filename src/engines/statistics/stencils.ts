@@ -49,6 +49,17 @@ export function scatter(
   }
 }
 
+/** `gather` and then `scatter` in one pass, for two curves that each take one site for a row. */
+export function carrySingly(
+  sources: Int32Array,
+  targets: Int32Array,
+  weights: Float64Array,
+  values: Float64Array,
+  products: Float64Array,
+): void {
+  for (let row = 0; row < weights.length; row++) products[targets[row]] += weights[row] * values[sources[row]];
+}
+
 /**
  * Adds each row's weighted outer product of two stencils to `table`, which has a line `stride` long for each site
  * of the first. `columns` says where in those lines each row's entries start.

@@ -1,16 +1,73 @@
+import { covering } from "../../math/mode.ts";
 import type { Random } from "../../math/random.ts";
-import { logSumExp, mean, sum, variance } from "../../math/statistics.ts";
+import { logSumExp, sum } from "../../math/statistics.ts";
 import type { Block } from "../blocks/block.ts";
 import type { State } from "../blocks/state.ts";
+import type { Coordinates } from "../hyperparameters/axis.ts";
+import type { HyperGrid, LiveGridPoint } from "../hyperparameters/grid.ts";
+import type { Space } from "../hyperparameters/space.ts";
 import type { Solver } from "../solvers/solver.ts";
 import { type Component, type Place, PseudoTarget } from "./pseudo-target.ts";
-import type { Space } from "../hyperparameters/space.ts";
-import type { LiveGridPoint, HyperGrid } from "../hyperparameters/grid.ts";
 
-export interface SliceComponent extends Component, Pick<LiveGridPoint, "solver" | "position" | "logPrior"> {}
+/** A chain starts no further out in the pseudo-target than this quantile, and tries this many times for a finite density. */
+const [OUTERMOST_START, MOST_STARTS] = [0.02, 100];
+/** A grid's weights are flattened to span this much in their logs, so that no point is proposed much too rarely. */
+const WEIGHTS_SPAN = 7.2;
+/** Its outskirts begin this share of the way down. */
+const OUTSKIRTS = 0.6;
+
+/** A slice step for some of a state's variances, with a block integrated out. */
+export class CollapsedSlice<C extends Component = Component> {
+  constructor(
+    readonly coordinates: Coordinates,
+    readonly pseudoTarget: PseudoTarget<C>,
+  ) {}
+
+  /** The log volume that one component stands for. */
+  get logCell(): number {
+    return 0;
+  }
+
+  indexIn(_state: State): number {
+    return 0;
+  }
+
+  logPrior({ at }: Place): number {
+    return this.coordinates.logPrior(at);
+  }
+
+  move(state: State, { at }: Place): void {
+    this.coordinates.write(state.variances, at);
+  }
+
+  /** Starts a chain somewhere in the pseudo-target, which is wider than the posterior. */
+  scatter(state: State, block: Block, { uniform }: Random): void {
+    const inner = () => OUTERMOST_START + (1 - 2 * OUTERMOST_START) * uniform();
+    for (let tries = 0; tries < MOST_STARTS; tries++) {
+      const place = this.pseudoTarget.placeAt([uniform(), ...this.coordinates.axes.map(inner)]);
+      this.move(state, place);
+      if (this.logPrior(place) + block.logMarginal(state) > -Infinity) return;
+    }
+  }
+
+  /** `gain` is any further term of the log density, less its present value. It says whether the state moved. */
+  step(state: State, block: Block, random: Random, gain?: () => number): boolean {
+    const from = { index: this.indexIn(state), at: this.coordinates.read(state.variances) };
+    const logTarget = (place: Place) => {
+      this.move(state, place);
+      const collapsed = this.logPrior(place) + block.logMarginal(state);
+      return gain && collapsed > -Infinity ? collapsed + gain() : collapsed;
+    };
+    const moved = this.pseudoTarget.slice(from, this.logPrior(from) + block.logMarginal(state), logTarget, random);
+    if (!moved) this.move(state, from);
+    return moved !== undefined;
+  }
+}
+
+type GridComponent = Component & Pick<LiveGridPoint, "solver" | "position" | "logPrior">;
 
 /** Averages grids made at several values of the other curves, since the step must serve them all. */
-function pool(grids: readonly HyperGrid[]): SliceComponent[] {
+function pool(grids: readonly HyperGrid[]): GridComponent[] {
   const found = new Map<Solver, { visits: LiveGridPoint[]; mass: number }>();
   for (const grid of grids) {
     const support = grid.support();
@@ -22,78 +79,53 @@ function pool(grids: readonly HyperGrid[]): SliceComponent[] {
       found.set(visit.solver, entry);
     }
   }
-  const points = [...found.values()].map(({ visits, mass }): SliceComponent => {
-    const centres = (i: number) => visits.map(({ spread }) => spread.at[i]);
-    const width = (i: number) => Math.sqrt(mean(visits.map(({ spread }) => spread.sd[i] ** 2)) + variance(centres(i)));
+  const points = [...found.values()].map(({ visits, mass }): GridComponent => {
     const { solver, position, logPrior } = visits[0];
-    const slope = mean(visits.map(({ mode }) => mode.slope));
-    // A little flatter than measured, so that no point is proposed much more rarely than it should be.
-    const weight = mass ** 0.9;
     return {
       solver,
       position,
       logPrior,
-      weight,
-      slope,
-      at: [mean(centres(0)), mean(centres(1))],
-      sd: [width(0), width(1)],
+      weight: mass ** (WEIGHTS_SPAN / grids[0].precision.depth),
+      ...covering(visits.map(({ spread }) => spread)),
     };
   });
-  const order = (a: SliceComponent, b: SliceComponent) =>
+  const order = (a: GridComponent, b: GridComponent) =>
     a.position.map((value, i) => value - b.position[i]).find(Boolean) ?? 0;
   return points.sort(order);
 }
 
-/** The slice step for one curve's shape and amplitude, and σ². */
-export class CollapsedSlice {
+/** The same for σ² and all of one curve's hyperparameters. Each component is a point of the grid over its shape. */
+export class CurveSlice extends CollapsedSlice<GridComponent> {
   readonly space: Space;
-  readonly pseudoTarget: PseudoTarget<SliceComponent>;
   /** The grid's spacing along each axis of the shape. */
   readonly spacing: readonly number[];
   private readonly indexOfSolver: Map<Solver, number>;
-  private readonly place: Place = { index: 0, first: 0, second: 0 };
 
   constructor(grids: readonly HyperGrid[]) {
+    super(grids[0].space.coordinates, new PseudoTarget(pool(grids)));
     ({ space: this.space, spacing: this.spacing } = grids[0]);
-    this.pseudoTarget = new PseudoTarget(pool(grids), [this.space.noise.free, this.space.amplitude.free]);
     this.indexOfSolver = new Map(this.pseudoTarget.components.map(({ solver }, index) => [solver, index]));
   }
 
-  /** The log volume of one grid point's cell. */
-  get logCell(): number {
+  override get logCell(): number {
     return sum(this.space.shape.map((axis, i) => (axis.free ? Math.log(this.spacing[i]) : 0)));
   }
 
-  indexIn(state: State): number {
+  override indexIn(state: State): number {
     return this.indexOfSolver.get(state.solvers[this.space.curve])!;
   }
 
-  /** Moves the state to `place`, and returns the log prior there. */
-  move(state: State, { index, first, second }: Place): number {
-    const { solver, logPrior } = this.pseudoTarget.components[index];
-    return logPrior + this.space.move(state, solver, first, second);
+  isOnOutskirts(state: State): boolean {
+    const weights = this.pseudoTarget.components.map(({ weight }) => weight);
+    return Math.log(Math.max(...weights) / weights[this.indexIn(state)]) > OUTSKIRTS * WEIGHTS_SPAN;
   }
 
-  /** Starts a chain somewhere in the pseudo-target, which is wider than the posterior. */
-  scatter(state: State, block: Block, { uniform }: Random): void {
-    const inner = () => 0.02 + 0.96 * uniform();
-    for (let tries = 0; tries < 100; tries++) {
-      const logPrior = this.move(state, this.pseudoTarget.placeAt(uniform(), inner(), inner(), this.place));
-      if (logPrior + block.logMarginal(state) > -Infinity) return;
-    }
+  override logPrior(place: Place): number {
+    return this.pseudoTarget.components[place.index].logPrior + super.logPrior(place);
   }
 
-  step(state: State, block: Block, random: Random): void {
-    const { place, pseudoTarget, space } = this;
-    if (!pseudoTarget.varies) return;
-    place.index = this.indexIn(state);
-    place.first = space.noise.coordinateOf(state.noise);
-    place.second = space.amplitude.coordinateOf(state.amplitudes[space.curve]);
-    const logPrior =
-      pseudoTarget.components[place.index].logPrior +
-      space.noise.logPrior(place.first) +
-      space.amplitude.logPrior(place.second);
-    const logTarget = (tried: Place) => this.move(state, tried) + block.logMarginal(state);
-    this.move(state, pseudoTarget.slice(place, logPrior + block.logMarginal(state), logTarget, random));
+  override move(state: State, place: Place): void {
+    state.solvers[this.space.curve] = this.pseudoTarget.components[place.index].solver;
+    super.move(state, place);
   }
 }

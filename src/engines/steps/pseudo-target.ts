@@ -1,110 +1,103 @@
-import type { Mode } from "../../math/mode.ts";
+import type { Spread } from "../../math/mode.ts";
 import type { Random } from "../../math/random.ts";
 import { student4 } from "../../math/special.ts";
 import { lastAtMost, sum } from "../../math/statistics.ts";
 
-export interface Component extends Pick<Mode, "at" | "sd" | "slope"> {
+export interface Component extends Spread {
   weight: number;
 }
 
-/** A point of a pseudo-target's space: one of its components, and two coordinates. */
+/** A point of a pseudo-target's space: one of its components, and some coordinates. */
 export interface Place {
   index: number;
-  first: number;
-  second: number;
+  at: number[];
 }
 
 const MOST_SHRINKS = 100;
 
+/** A coordinate's centre, given the earlier ones. */
+function centreOf({ at, slopes }: Spread, i: number, earlier: readonly number[]): number {
+  let centre = at[i];
+  for (let j = 0; j < i; j++) centre += slopes[i][j] * (earlier[j] - at[j]);
+  return centre;
+}
+
 /**
- * A frozen approximation to a posterior over a discrete index and two coordinates: a weight for each index, and
+ * A frozen approximation to a posterior over a discrete index and a few coordinates: a weight for each index, and
  * Student t distributions for the coordinates. It only guides the sampler, so a poor one costs time and not accuracy.
  */
 export class PseudoTarget<C extends Component = Component> {
+  readonly dimension: number;
   private readonly starts: Float64Array;
   private readonly widths: Float64Array;
+  /** In quantiles, the index's first: the present point, the box round it, and the point that is tried. */
+  private readonly box: Record<"present" | "low" | "high" | "tried", Float64Array>;
 
-  constructor(
-    readonly components: readonly C[],
-    private readonly free: readonly [boolean, boolean],
-  ) {
+  constructor(readonly components: readonly C[]) {
     const total = sum(components.map(({ weight }) => weight));
     this.widths = Float64Array.from(components, ({ weight }) => weight / total);
     let reached = 0;
     this.starts = this.widths.map((width) => (reached += width) - width);
     this.starts[0] = 0;
+    this.dimension = components[0].at.length;
+    const room = () => new Float64Array(this.dimension + 1);
+    this.box = { present: room(), low: room(), high: room(), tried: room() };
   }
 
   /** Whether there is anything to sample. */
   get varies(): boolean {
-    return this.free[0] || this.free[1] || this.components.length > 1;
+    return this.dimension > 0 || this.components.length > 1;
   }
 
-  /** Moves `place` to these quantiles. */
-  placeAt(index: number, first: number, second: number, place: Place): Place {
-    place.index = lastAtMost(this.starts, index);
-    const { at, sd } = this.components[place.index];
-    place.first = at[0] + (this.free[0] ? sd[0] * student4.quantile(first) : 0);
-    place.second = this.secondAt(second, place);
-    return place;
+  /** The place at some quantiles, the index's first. Its first coordinates may be `given`. */
+  placeAt(quantiles: ArrayLike<number>, given: readonly number[] = []): Place {
+    const index = lastAtMost(this.starts, quantiles[0]);
+    const component = this.components[index];
+    const at = component.at.slice();
+    for (let i = 0; i < at.length; i++) {
+      at[i] =
+        i < given.length
+          ? given[i]
+          : centreOf(component, i, at) + component.sd[i] * student4.quantile(quantiles[i + 1]);
+    }
+    return { index, at };
   }
 
-  /** A quantile of the second coordinate, given the rest of `place`. */
-  secondAt(quantile: number, { index, first }: Place): number {
-    const { at, sd, slope } = this.components[index];
-    return at[1] + (this.free[1] ? slope * (first - at[0]) + sd[1] * student4.quantile(quantile) : 0);
+  private scoreOf({ index, at }: Place, i: number): number {
+    const component = this.components[index];
+    return (at[i] - centreOf(component, i, at)) / component.sd[i];
   }
 
-  private firstScore({ index, first }: Place): number {
-    const { at, sd } = this.components[index];
-    return (first - at[0]) / sd[0];
-  }
-
-  private secondScore({ index, first, second }: Place): number {
-    const { at, sd, slope } = this.components[index];
-    return (second - at[1] - slope * (first - at[0])) / sd[1];
-  }
-
-  /** With `givenFirst`, the first coordinate's own factor is left out. */
-  logDensity(place: Place, givenFirst = false): number {
+  /** The factors of the first `given` coordinates are left out. */
+  logDensity(place: Place, given = 0): number {
     const { sd } = this.components[place.index];
     let density = this.widths[place.index];
-    if (this.free[0] && !givenFirst) density *= student4.density(this.firstScore(place)) / sd[0];
-    if (this.free[1]) density *= student4.density(this.secondScore(place)) / sd[1];
+    for (let i = given; i < sd.length; i++) density *= student4.density(this.scoreOf(place, i)) / sd[i];
     return Math.log(density);
   }
 
   /**
    * One slice step in the pseudo-target's quantiles (Heiner, Johnson, Christensen and Dahl, 2024). The first proposal is
-   * a fresh draw from the pseudo-target, and later ones close in on `from`, where the log target is `present`.
+   * a fresh draw from the pseudo-target, and later ones close in on `from`, where the log target is `height`.
+   * It returns the place at which it last asked for the target, or nothing if it must stay where it was.
    */
-  slice(
-    from: Place,
-    present: number,
-    logTarget: (place: Place) => number,
-    { uniform }: Random,
-  ): Place & { logTarget: number } {
-    const { index } = from;
-    const place = { index, first: from.first, second: from.second, logTarget: present };
-    const level = present - this.logDensity(place) + Math.log(uniform());
-    const atIndex = this.starts[index] + uniform() * this.widths[index];
-    const atFirst = student4.cdf(this.firstScore(place));
-    const atSecond = student4.cdf(this.secondScore(place));
-    let [indexLow, indexHigh, firstLow, firstHigh, secondLow, secondHigh] = [0, 1, 0, 1, 0, 1];
-    for (let shrinks = 0; shrinks < MOST_SHRINKS; shrinks++) {
-      const tryIndex = indexLow + uniform() * (indexHigh - indexLow);
-      const tryFirst = firstLow + uniform() * (firstHigh - firstLow);
-      const trySecond = secondLow + uniform() * (secondHigh - secondLow);
-      this.placeAt(tryIndex, tryFirst, trySecond, place);
-      place.logTarget = logTarget(place);
-      if (place.logTarget - this.logDensity(place) > level) return place;
-      if (tryIndex < atIndex) indexLow = tryIndex;
-      else indexHigh = tryIndex;
-      if (tryFirst < atFirst) firstLow = tryFirst;
-      else firstHigh = tryFirst;
-      if (trySecond < atSecond) secondLow = trySecond;
-      else secondHigh = trySecond;
+  slice(from: Place, height: number, logTarget: (place: Place) => number, { uniform }: Random): Place | undefined {
+    const { present, low, high, tried } = this.box;
+    const level = height - this.logDensity(from) + Math.log(uniform());
+    for (let i = 0; i < present.length; i++) {
+      present[i] =
+        i === 0
+          ? this.starts[from.index] + uniform() * this.widths[from.index]
+          : student4.cdf(this.scoreOf(from, i - 1));
+      low[i] = 0;
+      high[i] = 1;
     }
-    return { ...from, logTarget: present };
+    for (let shrinks = 0; shrinks < MOST_SHRINKS; shrinks++) {
+      for (let i = 0; i < tried.length; i++) tried[i] = low[i] + uniform() * (high[i] - low[i]);
+      const place = this.placeAt(tried);
+      if (logTarget(place) - this.logDensity(place) > level) return place;
+      for (let i = 0; i < tried.length; i++) (tried[i] < present[i] ? low : high)[i] = tried[i];
+    }
+    return undefined;
   }
 }

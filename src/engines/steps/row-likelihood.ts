@@ -1,60 +1,132 @@
-import type { FamilyValues } from "../../ir/family.ts";
-import type { Likelihood } from "../../ir/problem.ts";
+import { parameterAt } from "../../ir/family.ts";
+import type { Problem } from "../../ir/problem.ts";
 import { findMode, type Mode } from "../../math/mode.ts";
-import { Axis, NO_AXIS } from "../hyperparameters/axis.ts";
+import { Axis, Coordinates } from "../hyperparameters/axis.ts";
 
-/** A family's likelihood over all the rows, as a function of their predictors and its own parameters. */
+/** What a likelihood is a function of: each predictor in every row, and the family's parameters that have none. */
+export interface RowValues {
+  predictors: Float64Array[];
+  parameters: Float64Array;
+}
+
+/** The step of the differences that give the score and information in a parameter's predictor. */
+const DIFFERENCE = 1e-4;
+/** A parameter's sd on its axis, before anything is known, and the gain in log density at which its search stops. */
+const [FIRST_SD, LEAST_GAIN] = [0.3, 0.01];
+
+/** Each distinct response with how many rows have it, or every row if they differ in size. */
+function tallyOf(response: Float64Array, sizes: Float64Array | undefined, isDiscrete: boolean) {
+  if (sizes || !isDiscrete) return { responses: response, counts: undefined };
+  const tally = new Map<number, number>();
+  for (const y of response) tally.set(y, (tally.get(y) ?? 0) + 1);
+  return { responses: Float64Array.from(tally.keys()), counts: Float64Array.from(tally.values()) };
+}
+
+/** A family's likelihood over all the rows. */
 export class RowLikelihood {
-  readonly axes: [Axis, Axis];
+  readonly coordinates: Coordinates;
   readonly sizes: Float64Array;
-  /** Responses with how many rows have each, for `logConstant`. A continuous family's must not depend on y, and is taken at 0. */
-  private readonly tally = new Map<number, number>();
+  private readonly axes: (Axis | undefined)[];
+  /** For each predictor after the first, the parameter that it gives, and how. */
+  private readonly given: { parameter: number; valueAt: (predictor: number) => number }[];
+  private readonly tally: ReturnType<typeof tallyOf>;
 
-  constructor(
-    readonly likelihood: Likelihood,
-    readonly response: Float64Array,
-  ) {
-    const [first = NO_AXIS, second = NO_AXIS] = likelihood.parameters.map((hyper) => new Axis(hyper));
-    this.axes = [first, second];
-    this.sizes = likelihood.sizes ?? new Float64Array(response.length).fill(1);
-    if (!likelihood.family.discrete) this.tally.set(0, response.length);
-    else if (first.free) for (const y of response) this.tally.set(y, (this.tally.get(y) ?? 0) + 1);
+  constructor(readonly problem: Problem) {
+    const { family, response, sizes, parameters, predictors } = problem;
+    this.axes = parameters.map((hyper) => hyper && new Axis(hyper));
+    this.coordinates = new Coordinates(this.axes);
+    this.sizes = sizes ?? new Float64Array(response.length).fill(1);
+    this.given = predictors
+      .slice(1)
+      .map(({ parameter }) => ({ parameter: parameter!, valueAt: parameterAt(family.parameters[parameter!]) }));
+    this.tally = tallyOf(response, sizes, family.discrete && this.given.length === 0);
   }
 
-  get free(): [boolean, boolean] {
-    return [this.axes[0].free, this.axes[1].free];
+  /** The parameters at the centres of their priors. */
+  typicalParameters(): Float64Array {
+    return Float64Array.from(this.axes, (axis) => axis?.valueAt(axis.centre) ?? NaN);
   }
 
-  kernel(predictors: Float64Array, values: FamilyValues): number {
-    const { response, sizes } = this;
-    const { family } = this.likelihood;
-    if (family.sumKernel) return family.sumKernel(response, predictors);
+  /** The family's parameters in one row. It fills in those of `at` that predictors give. */
+  parametersIn({ predictors, parameters }: RowValues, row: number): Float64Array {
+    const { given } = this;
+    for (let i = 0; i < given.length; i++) parameters[given[i].parameter] = given[i].valueAt(predictors[i + 1][row]);
+    return parameters;
+  }
+
+  /** The terms of the log likelihood that depend on the mean. */
+  kernel(at: RowValues): number {
+    const { family, response } = this.problem;
+    const [means] = at.predictors;
+    if (family.sumKernel) return family.sumKernel(response, means);
     let total = 0;
     for (let row = 0; row < response.length; row++)
-      total += family.logKernel(response[row], predictors[row], sizes[row], values);
+      total += family.logKernel(response[row], means[row], this.sizes[row], this.parametersIn(at, row));
     return total;
   }
 
-  /** Sets the family's parameters from their coordinates, and returns every term in them but the kernel. */
-  move(values: Float64Array, first: number, second: number): number {
-    values[0] = this.axes[0].valueAt(first);
-    values[1] = this.axes[1].valueAt(second);
-    let total = this.axes[0].logPrior(first) + this.axes[1].logPrior(second);
-    for (const [y, rows] of this.tally) total += rows * this.likelihood.family.logConstant(y, 1, values);
-    // Past this the terms cancel to rounding error.
-    return Math.max(values[0] * +this.likelihood.family.discrete, values[1]) < 1e11 ? total : -Infinity;
+  /** The other terms, as far as they depend on anything that is sampled. */
+  constant(at: RowValues): number {
+    const { family } = this.problem;
+    if (family.parameters.length === 0) return 0;
+    const { responses, counts } = this.tally;
+    let total = 0;
+    for (let i = 0; i < responses.length; i++)
+      total += (counts ? counts[i] : 1) * family.logConstant(responses[i], this.sizes[i], this.parametersIn(at, i));
+    return total;
   }
 
-  coordinatesOf(values: FamilyValues): [number, number] {
-    return [this.axes[0].coordinateOf(values[0]), this.axes[1].coordinateOf(values[1])];
+  /** A row's log density, with the predictor of one parameter moved. */
+  private movedDensity(at: RowValues, predictor: number, row: number, move: number): number {
+    const { family, response } = this.problem;
+    const { parameter, valueAt } = this.given[predictor - 1];
+    const [y, size, parameters] = [response[row], this.sizes[row], this.parametersIn(at, row)];
+    parameters[parameter] = valueAt(at.predictors[predictor][row] + move);
+    return family.logKernel(y, at.predictors[0][row], size, parameters) + family.logConstant(y, size, parameters);
   }
 
-  /** Moves `values` to their most probable, given the predictors. */
-  maximise(predictors: Float64Array, values: Float64Array): Mode {
-    const logDensity = (first: number, second: number) =>
-      this.move(values, first, second) + this.kernel(predictors, values);
-    const mode = findMode(logDensity, { at: this.coordinatesOf(values), sd: [0.3, 0.3] }, this.free, 0.01);
-    this.move(values, ...mode.at);
+  /** Each row's slope in one predictor. */
+  scores(at: RowValues, predictor: number, scores: Float64Array): Float64Array {
+    const { family, response } = this.problem;
+    const [means] = at.predictors;
+    for (let row = 0; row < scores.length; row++) {
+      scores[row] =
+        predictor === 0
+          ? family.score(response[row], means[row], this.sizes[row], this.parametersIn(at, row))
+          : (this.movedDensity(at, predictor, row, DIFFERENCE) - this.movedDensity(at, predictor, row, -DIFFERENCE)) /
+            (2 * DIFFERENCE);
+    }
+    return scores;
+  }
+
+  /** Minus each row's second derivative in one predictor, and something near it that is never negative. */
+  information(at: RowValues, predictor: number): Record<"information" | "positive", Float64Array> {
+    const { family, response } = this.problem;
+    if (predictor === 0) {
+      const inRows = (of: typeof family.information) =>
+        response.map((y, row) => of(y, at.predictors[0][row], this.sizes[row], this.parametersIn(at, row)));
+      const information = inRows(family.information);
+      return { information, positive: family.positiveInformation ? inRows(family.positiveInformation) : information };
+    }
+    const information = response.map((_, row) => {
+      const densityAt = (move: number) => this.movedDensity(at, predictor, row, move);
+      return (2 * densityAt(0) - densityAt(DIFFERENCE) - densityAt(-DIFFERENCE)) / DIFFERENCE ** 2;
+    });
+    return { information, positive: information.map(Math.abs) };
+  }
+
+  /** Moves the parameters to some coordinates, and returns the log posterior there. */
+  logPosterior(at: RowValues, coordinates: readonly number[]): number {
+    const total = this.coordinates.move(at.parameters, coordinates) + this.kernel(at) + this.constant(at);
+    return total < Infinity ? total : -Infinity;
+  }
+
+  /** Moves the parameters to their most probable, given the predictors. */
+  maximise(at: RowValues): Mode {
+    const { coordinates } = this;
+    const start = { at: coordinates.read(at.parameters), sd: coordinates.axes.map(() => FIRST_SD) };
+    const mode = findMode((tried) => this.logPosterior(at, tried), start, LEAST_GAIN);
+    coordinates.write(at.parameters, mode.at);
     return mode;
   }
 }

@@ -4,137 +4,166 @@ import type { BlockMembers, Step } from "../../ir/plan.ts";
 import type { Random } from "../../math/random.ts";
 import { sum } from "../../math/statistics.ts";
 import type { Block } from "../blocks/block.ts";
-import { workOf } from "../blocks/cost.ts";
+import { placingWork, workOf } from "../blocks/cost.ts";
 import type { State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
-import type { CollapsedSlice } from "./collapsed-slice.ts";
-import { FamilySteps } from "./family-steps.ts";
-import { Predictors } from "./predictors.ts";
+import type { CollapsedSlice, CurveSlice } from "./collapsed-slice.ts";
+import { Correction, type Evaluated, evaluated, predictorsAt } from "./correction.ts";
+import { familySlice } from "./family-slice.ts";
+import { Hamiltonian } from "./hamiltonian.ts";
+import { metropolis } from "./metropolis.ts";
 import type { PseudoTarget } from "./pseudo-target.ts";
-import type { RowLikelihood } from "./row-likelihood.ts";
+import type { RowLikelihood, RowValues } from "./row-likelihood.ts";
+import { stretch } from "./stretch.ts";
+import { transport } from "./transport.ts";
 
-/** What a plan's steps work with, once tuning is over. It does not depend on the seed. */
+/** What one predictor's steps work with, once tuning is over. It does not depend on the seed. */
 export interface Tuned {
   system: System;
   blocks: readonly Block[];
   /** One for each curve. */
-  slices: readonly CollapsedSlice[];
+  slices: readonly CurveSlice[];
+  /** For σ², where there is no curve for it to move with. */
+  noiseSlice?: CollapsedSlice;
   /** The posterior's mode, roughly. */
   centre: State;
   warnings: Warning[];
-  /** Outside the Gaussian family: the true likelihood, and a guide to its own parameters. */
-  family?: { rows: RowLikelihood; pseudoTarget: PseudoTarget };
+}
+
+/** The same for a likelihood that is not Gaussian. */
+export interface TunedFamily {
+  likelihood: RowLikelihood;
+  pseudoTarget: PseudoTarget;
+  centre: Float64Array;
 }
 
 export interface Chain {
-  state: State;
-  /** Takes every step, and says for each of `Sampler.steps` whether it was accepted. */
-  sweep(): boolean[];
-  /** The rows' linear predictors, where the sampler has them. */
-  predictors?(): Float64Array;
+  /** One for each predictor. */
+  states: State[];
+  /** Outside the Gaussian family, the rows' predictors and the family's parameters. */
+  rows?: RowValues;
+  /** Takes every step, and gives the chance of acceptance for each that has one. */
+  sweep(): (number | void)[];
 }
 
 /** Multiplications for each row in one evaluation of a family's likelihood. */
 const ROW_WORK = 40;
+/** How many times a slice step usually evaluates its target. */
+const SLICE_TRIES = 2;
 
 export class Sampler {
-  readonly system: System;
-  readonly slices: readonly CollapsedSlice[];
-  readonly centre: State;
-
   constructor(
     readonly steps: readonly Step[],
-    readonly tuned: Tuned,
-  ) {
-    ({ system: this.system, slices: this.slices, centre: this.centre } = tuned);
+    readonly predictors: readonly Tuned[],
+    readonly family?: TunedFamily,
+  ) {}
+
+  private blockOf({ predictor, curves }: BlockMembers): Block {
+    return this.predictors[predictor].blocks.find(({ members }) => members.join() === curves.join())!;
   }
 
-  private blockOf(members: BlockMembers): Block {
-    return this.tuned.blocks.find((block) => block.members.join() === members.join())!;
+  private sliceOf({ predictor }: BlockMembers, curve: number | undefined): CollapsedSlice {
+    const { slices, noiseSlice } = this.predictors[predictor];
+    return curve === undefined ? noiseSlice! : slices[curve];
+  }
+
+  /** The multiplications in a block's factor, in turning deviates to coefficients, and in taking those to the rows. */
+  private costsOf(members: BlockMembers) {
+    const { system, centre } = this.predictors[members.predictor];
+    const block = this.blockOf(members);
+    const { placing, atSites } = placingWork(system, block, centre);
+    return { factor: workOf(system, block, centre), placing, pass: placing + atSites + ROW_WORK * system.rows };
   }
 
   private workOf(step: Step): number {
-    const factor = "block" in step ? workOf(this.system, this.blockOf(step.block), this.centre) : 0;
-    const pass = ROW_WORK * this.system.rows;
+    if (step.kind === "empirical-bayes") return 0;
+    if (step.kind === "family-slice" || step.kind === "stretch")
+      return SLICE_TRIES * ROW_WORK * this.predictors[0].system.rows;
+    const { factor, placing, pass } = this.costsOf(step.block);
     switch (step.kind) {
-      case "empirical-bayes":
-        return 0;
       case "slice":
-        return 2 * factor;
+        return SLICE_TRIES * factor;
       case "conjugate":
-        return factor;
+        return factor + placing;
       case "metropolis":
-        return (1 + 2 * step.curves.length) * factor + pass;
-      case "elliptical-slice":
-      case "label-metropolis":
-        return 4 * pass;
-      case "amplitude-metropolis":
-        return pass;
-      case "family-slice":
-        return 2 * pass;
-      case "sometimes":
-        return step.chance * sum(step.steps.map((inner) => this.workOf(inner)));
+        return (1 + SLICE_TRIES * step.curves.length) * factor + pass;
+      case "transport":
+        return SLICE_TRIES * (factor + pass);
+      case "hamiltonian":
+        return step.chance * (factor + (step.leapfrogs + 1) * pass);
     }
   }
 
   /** Roughly the multiplications in a sweep. */
   get work(): number {
-    const rotations = this.centre.solvers.map(({ isLowRank, basis }) => (isLowRank ? 4 * basis.size ** 2 : 0));
-    return sum([...rotations, ...this.steps.map((step) => this.workOf(step))]);
+    return sum(this.steps.map((step) => this.workOf(step)));
   }
 
   /** A Gaussian chain starts at a scattered point. Any other starts at the centre, since from a tail it could refuse every proposal. */
   start(random: Random): Chain {
-    const state = this.centre.clone();
+    const states = this.predictors.map(({ centre }) => centre.clone());
     for (const step of this.steps) {
       if (step.kind !== "slice" && step.kind !== "conjugate") continue;
-      const block = this.blockOf(step.block);
+      const [block, state] = [this.blockOf(step.block), states[step.block.predictor]];
       block.condition(state);
-      if (step.kind === "slice") this.slices[step.curve].scatter(state, block, random);
+      if (step.kind === "slice") this.sliceOf(step.block, step.curve).scatter(state, block, random);
       else block.draw(state, random.normal);
     }
-    return this.continueFrom(state, random);
+    return this.continueFrom(states, random);
   }
 
-  continueFrom(state: State, random: Random): Chain {
-    const { system, slices, family } = this.tuned;
-    const corrected = family && new FamilySteps(system, slices, new Predictors(system, family.rows), state, random);
-    // A step returns false only if it is refused.
-    const runnerOf = (step: Step, at: number, steps: readonly Step[]): (() => boolean | void) => {
-      const block = ("block" in step && this.blockOf(step.block)) as Block;
-      const previous = steps[at - 1];
-      const condition =
-        previous?.kind === "slice" && this.blockOf(previous.block) === block ? () => {} : () => block.condition(state);
+  continueFrom(
+    states: State[],
+    random: Random,
+    parameters: Float64Array | undefined = this.family?.centre.slice(),
+  ): Chain {
+    const { family, predictors } = this;
+    const rows: Evaluated | undefined =
+      family &&
+      evaluated(family.likelihood, {
+        predictors: predictors.map(({ system }, i) => predictorsAt(system, states[i])),
+        parameters: parameters!,
+      });
+    const corrections = family
+      ? predictors.map(({ system }, i) => new Correction(system, family.likelihood, rows!, i, states[i]))
+      : [];
+    const runnerOf = (step: Step, at: number): (() => number | void) => {
+      if (step.kind === "empirical-bayes") return () => {};
+      if (step.kind === "family-slice")
+        return () => familySlice(family!.likelihood, family!.pseudoTarget, rows!, random);
+      if (step.kind === "stretch")
+        return () => stretch(corrections[0], predictors[0].system.linear, predictors[0].slices, random);
+      const { predictor } = step.block;
+      const [block, state, correction] = [this.blockOf(step.block), states[predictor], corrections[predictor]];
+      const { slices } = predictors[predictor];
+      const previous = this.steps[at - 1];
+      const isConditioned = previous?.kind === "slice" && this.blockOf(previous.block) === block;
       switch (step.kind) {
-        case "empirical-bayes":
-          return () => {};
-        case "slice":
-          return () => (condition(), slices[step.curve].step(state, block, random));
-        case "conjugate":
-          return () => (condition(), block.draw(state, random.normal));
-        case "metropolis": {
-          const carried = step.carried === undefined ? undefined : this.blockOf([step.carried]);
-          return () => corrected!.metropolis(block, step.curves, carried);
+        case "slice": {
+          const slice = this.sliceOf(step.block, step.curve);
+          return () => {
+            if (!isConditioned) block.condition(state);
+            slice.step(state, block, random);
+          };
         }
-        case "elliptical-slice":
-          return () => corrected!.ellipse(block);
-        case "label-metropolis":
-          return () => corrected!.labels(block);
-        case "amplitude-metropolis":
-          return () => corrected!.amplitude(step.curve);
-        case "family-slice":
-          return () => corrected!.family(family!.pseudoTarget);
-        case "sometimes": {
-          const inner = step.steps.map(runnerOf);
-          return () => void (random.uniform() <= step.chance && inner.forEach((run) => run()));
+        case "conjugate":
+          return () => {
+            if (!isConditioned) block.condition(state);
+            block.draw(state, random.normal);
+          };
+        case "metropolis": {
+          const own = step.curves.map((curve) => slices[curve]);
+          return () => metropolis(correction, block, own, random);
+        }
+        case "transport":
+          return () => transport(correction, block, slices[step.curve], random);
+        case "hamiltonian": {
+          const hamiltonian = new Hamiltonian(correction, block, step.leapfrogs);
+          return () => (random.uniform() < step.chance ? hamiltonian.step(random) : undefined);
         }
       }
     };
     const runners = this.steps.map(runnerOf);
-    return {
-      state,
-      sweep: () => runners.map((run) => run() !== false),
-      predictors: corrected && (() => corrected.predictors.present.predictors),
-    };
+    return { states, rows, sweep: () => runners.map((run) => run()) };
   }
 }

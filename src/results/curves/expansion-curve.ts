@@ -6,8 +6,8 @@ import {
   type KernelStructure,
   phaseOf,
   type Point,
-  type Range,
 } from "../../ir/prior.ts";
+import type { Range } from "../../ir/ranges.ts";
 import { evenlySpaced, sum } from "../../math/statistics.ts";
 import { addScaled, dot } from "../../math/vectors.ts";
 import { type Combination, thinned, Vector } from "../combination.ts";

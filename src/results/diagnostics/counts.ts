@@ -2,7 +2,7 @@ import type { Bound } from "../../compile/bind.ts";
 import { isNoise } from "../../compile/design/confounding.ts";
 import type { Warning } from "../../ir/diagnostics.ts";
 import { printNumber } from "../../ir/print.ts";
-import type { Likelihood, Problem } from "../../ir/problem.ts";
+import type { Problem } from "../../ir/problem.ts";
 import { extent, sum } from "../../math/statistics.ts";
 
 /** Counts are overdispersed if their variance passes the family's by this share, and by this many standard errors. */
@@ -10,7 +10,7 @@ const [LEAST_EXCESS, LEAST_SCORE] = [0.1, 4];
 /** A smooth curve follows single rows once it has this many degrees of freedom for each. */
 const CHASING = 0.2;
 
-function separationWarnings({ response, curves }: Problem, means: Float64Array): Warning[] {
+function separationWarnings({ response, predictors: [{ curves }] }: Problem, means: Float64Array): Warning[] {
   const [[, highestMiss], [lowestHit]] = [0, 1].map((outcome) =>
     extent(means.filter((_, row) => response[row] === outcome)),
   );
@@ -39,13 +39,9 @@ function dispersionOf(response: Float64Array, trials: Float64Array | undefined, 
 }
 
 /** What the fitted means say against a family for counts or yes and no. `edf` is each curve's. */
-export function countWarnings(
-  { problem, design }: Bound,
-  { family, sizes }: Likelihood,
-  means: Float64Array,
-  edf: number[],
-): Warning[] {
-  const { response, linear } = problem;
+export function countWarnings({ problem, design }: Bound, means: Float64Array, edf: number[]): Warning[] {
+  const { family, sizes, response } = problem;
+  const [{ linear }] = problem.predictors;
   if (family.name === "bernoulli") return separationWarnings(problem, means);
   if (!family.discrete || family.parameters.length > 0) return [];
 

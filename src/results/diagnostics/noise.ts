@@ -184,8 +184,8 @@ export function noiseWarnings(bound: Bound, { rows, draws }: FitAtRows): Warning
   if (rows.length < FEWEST_ROWS) return [];
   const { design, problem, smoothing } = bound;
   const family = familyNamed(design.family);
-  const [response, sizes] = [(smoothing ?? problem).response, problem.likelihood?.sizes ?? problem.weights].map(
-    (values) => Float64Array.from(rows, (row) => values?.[row] ?? 1),
+  const [response, sizes] = [(smoothing ?? problem).response, problem.sizes].map((values) =>
+    Float64Array.from(rows, (row) => values?.[row] ?? 1),
   );
   const { uniform } = new Random(0, "misfit");
   // Only ranks are used, so a continuous family's residuals need no more than its weights.

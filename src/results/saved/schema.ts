@@ -153,7 +153,7 @@ export const saved = v.object({
     priors: array(object({ name: string(), prior: string(), default: v.boolean() })),
     blocks: array(
       object({
-        step: v.picklist(["conjugate", "slice", "empirical-bayes", "metropolis", "smoother"]),
+        step: v.picklist(["conjugate", "slice", "empirical-bayes", "metropolis", "hamiltonian", "smoother"]),
         parameters: array(string()),
         method: string(),
       }),

@@ -8,10 +8,11 @@ import { Tridiagonal } from "../../../math/tridiagonal.ts";
 import { LogProduct } from "../../../math/log-product.ts";
 import { addScaled, copy, dot } from "../../../math/vectors.ts";
 import { Basis } from "../../statistics/basis.ts";
+import { ofColumns } from "../../statistics/functions.ts";
 import { middleWeights, pointsOf } from "../../statistics/sites.ts";
 import type { System } from "../../statistics/system.ts";
 import { featuresAt } from "./features.ts";
-import { type DenseView, MOST_OMITTED, type Solver, type SolverMaker } from "../solver.ts";
+import { type DenseView, MOST_OMITTED, plainView, type Solver, type SolverMaker } from "../solver.ts";
 
 /** Columns that can be added to until they leave out little enough. */
 interface Series {
@@ -23,8 +24,10 @@ interface Series {
 }
 
 /** A basis or kernel prior, cut to the rank that the data can see, and solved in tridiagonal form. */
-export class LowRankSolver implements Solver {
+class LowRankSolver implements Solver {
   readonly isLowRank = true;
+  readonly unpenalised = 0;
+  readonly storage = { expansion: () => this.series.expansion() };
   basis!: Basis;
   coefficientCount = -1;
   innovationCount = 0;
@@ -38,7 +41,7 @@ export class LowRankSolver implements Solver {
     private readonly system: System,
     private readonly curve: number,
     readonly shape: readonly number[],
-    readonly series: Series,
+    private readonly series: Series,
     tolerance: number,
   ) {
     series.extend(Infinity);
@@ -51,13 +54,18 @@ export class LowRankSolver implements Solver {
     this.omitted = omitted;
     const rank = columns.length;
     if (rank === this.coefficientCount) return false;
-    const basis = (this.basis = new Basis(this.system, this.curve, [...columns], gram && (() => gram(rank))));
+    const basis = (this.basis = new Basis(
+      this.system,
+      this.curve,
+      ofColumns([...columns]),
+      gram && (() => gram(rank)),
+    ));
     if (!basis.means.every(Number.isFinite)) refuseInvalid(this.system, this.curve);
     this.coefficientCount = this.innovationCount = rank;
     this.factorSize = 2 * rank + 1;
     this.reduced = undefined;
     this.errors = [];
-    this.view = { basis, absolute: 0, complete: true, expand: (from, start, to) => copy(to, 0, from, start, rank) };
+    this.view = plainView(basis);
     return true;
   }
 
@@ -68,7 +76,7 @@ export class LowRankSolver implements Solver {
   interpolationError(input: number): number {
     const { sites, weights } = this.system.sums[this.curve];
     if (!sites.middleOf || input in this.errors) return this.errors[input] ?? 0;
-    const problem = this.system.problem.curves[this.curve];
+    const problem = this.system.curves[this.curve];
     const structure = problem.structure as BasisStructure | KernelStructure;
     const [hyper, expansion] = [problem.nameShape(this.shape), this.series.expansion()];
     const middle = middleWeights(sites.width, input);
@@ -88,9 +96,9 @@ export class LowRankSolver implements Solver {
   }
 
   /** L D Lᵀ of I + cT, kept as √(c / D) and then L's subdiagonal. */
-  factor(amplitude: number, noise: number, factor: Float64Array): number {
+  factor(amplitudes: Float64Array, noise: number, factor: Float64Array): number {
     const { diagonal, offDiagonal, size } = this.tridiagonal;
-    const ratio = amplitude / noise;
+    const ratio = amplitudes[0] / noise;
     // A basis that is cut short could mimic finer detail with an amplitude so vast that rounding decides the fit.
     const penalty = size >= LIMITS.rank ? (1e-13 * ratio * diagonal[0]) ** 2 : 0;
     const determinant = new LogProduct();
@@ -116,13 +124,29 @@ export class LowRankSolver implements Solver {
     }
   }
 
-  colour(factor: Float64Array, innovations: Float64Array, coefficients: Float64Array): void {
+  colour(factor: Float64Array, innovations: Float64Array, start: number, coefficients: Float64Array): void {
     const size = this.innovationCount;
     for (let i = size - 1, solved = 0; i >= 0; i--) {
-      solved = factor[i] * innovations[i] - factor[size + i + 1] * solved;
+      solved = factor[i] * innovations[start + i] - factor[size + i + 1] * solved;
       coefficients[i] = solved;
     }
     this.tridiagonal.rotateBack(coefficients, 0);
+  }
+
+  uncolour(
+    factor: Float64Array,
+    coefficients: Float64Array,
+    innovations: Float64Array,
+    start: number,
+    normal: () => number,
+  ): void {
+    const size = this.innovationCount;
+    copy(innovations, start, coefficients, 0, size);
+    this.tridiagonal.rotate(innovations, start);
+    for (let i = 0, at = start; i < size; i++, at++) {
+      const next = i + 1 < size ? factor[size + i + 1] * innovations[at + 1] : 0;
+      innovations[at] = factor[i] > 0 ? (innovations[at] + next) / factor[i] : normal();
+    }
   }
 
   dense(): DenseView {
@@ -131,7 +155,7 @@ export class LowRankSolver implements Solver {
 }
 
 function refuseInvalid(system: System, curve: number): never {
-  const { label } = system.problem.curves[curve];
+  const { label } = system.curves[curve];
   fail(
     "prior",
     `The prior of ${label} is not a valid covariance on these data.`,
@@ -140,7 +164,7 @@ function refuseInvalid(system: System, curve: number): never {
   );
 }
 
-/** Beyond the data a kernel's mean moves with the square root of the variance left out, so its tolerance is tighter. */
+/** Beyond the data a kernel's mean moves with the square root of the variance left out, so no one direction may have more than this share of it. */
 const KERNEL_MARGIN = 0.01;
 
 export function kernelSolvers(system: System, curve: number, kernel: KernelStructure): SolverMaker {
@@ -152,7 +176,7 @@ export function kernelSolvers(system: System, curve: number, kernel: KernelStruc
     return values;
   };
   return (shape, tolerance) => {
-    const hyper = system.problem.curves[curve].nameShape(shape);
+    const hyper = system.curves[curve].nameShape(shape);
     const variances = atSites((site) => kernel.covariance(points[site], points[site], hyper));
     if (!variances.every((value) => value >= 0) || !variances.some(Boolean)) refuseInvalid(system, curve);
     const [, largest] = extent(variances);
@@ -163,7 +187,7 @@ export function kernelSolvers(system: System, curve: number, kernel: KernelStruc
       columns: factor.columns,
       omitted: 0,
       extend(within) {
-        factor.extend(KERNEL_MARGIN * within, LIMITS.rank);
+        factor.extend(KERNEL_MARGIN * within, LIMITS.rank, "largestOmitted");
         // The factor works in `variances`, and only an indefinite kernel leaves them well below zero.
         if (extent(variances)[0] < -1e-3 * largest) refuseInvalid(system, curve);
         series.omitted = factor.omitted;
@@ -235,5 +259,5 @@ export function basisSolvers(system: System, curve: number, structure: BasisStru
     return series;
   };
   return (shape, tolerance) =>
-    new LowRankSolver(system, curve, shape, seriesAt(system.problem.curves[curve].nameShape(shape)), tolerance);
+    new LowRankSolver(system, curve, shape, seriesAt(system.curves[curve].nameShape(shape)), tolerance);
 }

@@ -5,6 +5,7 @@
 // The state is padded to three and written out, which keeps it in registers. A shorter one skips the third number.
 
 import { LogProduct } from "../../../math/log-product.ts";
+import { addScaled, dot } from "../../../math/vectors.ts";
 
 export const ORDER = 3;
 const CELLS = ORDER * ORDER;
@@ -143,6 +144,7 @@ export function runForward(
   { sites, order, transitions: A, firsts }: StateSpaceModel,
   gains: Float64Array,
   innovations: Float64Array,
+  start: number,
   states: Float64Array,
 ): void {
   let s0 = 0;
@@ -161,7 +163,7 @@ export function runForward(
     s1 = t1;
     for (let k = firsts[site + 1] - 1, first = firsts[site]; k >= first; k--) {
       const at = GAIN_SIZE * k;
-      let shock = innovations[k] - gains[at + 3] * s0 - gains[at + 4] * s1;
+      let shock = innovations[start + k] - gains[at + 3] * s0 - gains[at + 4] * s1;
       if (order > 2) s2 += gains[at + 2] * (shock -= gains[at + 5] * s2);
       s0 += gains[at] * shock;
       s1 += gains[at + 1] * shock;
@@ -169,6 +171,45 @@ export function runForward(
     states[site] = s0;
     if (order > 1) states[sites + site] = s1;
     if (order > 2) states[2 * sites + site] = s2;
+  }
+}
+
+/** An innovation that moves a state by less than this share of its size cannot be told from rounding error. */
+const FAINTEST = 1e-9;
+
+/** The inverse of `runForward`. `normal` stands in for the innovations that are too faint, as between near ties. */
+export function recoverInnovations(
+  { sites, order, transitions, firsts }: StateSpaceModel,
+  gains: Float64Array,
+  states: Float64Array,
+  innovations: Float64Array,
+  start: number,
+  normal: () => number,
+): void {
+  const [expected, left, shocks] = [new Float64Array(ORDER), new Float64Array(ORDER), new Float64Array(ORDER)];
+  for (let site = 0; site < sites; site++) {
+    for (let i = 0; i < order; i++) {
+      expected[i] = 0;
+      for (let j = 0; j < order && site > 0; j++)
+        expected[i] += transitions[CELLS * site + ORDER * i + j] * states[j * sites + site - 1];
+      left[i] = states[i * sites + site] - expected[i];
+    }
+    // The loadings are a pivoted Cholesky factor: each is largest at its pivot, where the later ones are zero.
+    const first = firsts[site];
+    for (let k = first, used = 0; k < firsts[site + 1]; k++) {
+      const at = GAIN_SIZE * k;
+      let pivot = -1;
+      for (let i = 0; i < order; i++)
+        if (!(used & (1 << i)) && (pivot < 0 || Math.abs(gains[at + i]) > Math.abs(gains[at + pivot]))) pivot = i;
+      used |= 1 << pivot;
+      const shows = Math.abs(gains[at + pivot]) > FAINTEST * Math.abs(states[pivot * sites + site]);
+      const shock = (shocks[k - first] = shows ? left[pivot] / gains[at + pivot] : normal());
+      for (let i = 0; i < order; i++) left[i] -= gains[at + i] * shock;
+    }
+    for (let k = firsts[site + 1] - 1; k >= first; k--) {
+      innovations[start + k] = shocks[k - first] + dot(gains, GAIN_SIZE * k + ORDER, expected, 0, order);
+      addScaled(expected, 0, gains, GAIN_SIZE * k, shocks[k - first], order);
+    }
   }
 }
 

@@ -2,8 +2,9 @@ import { fail } from "../../../ir/diagnostics.ts";
 import type { Hyperparameters, MarkovStructure, Matrix } from "../../../ir/prior.ts";
 import { solveLower, solveUpper } from "../../../math/cholesky.ts";
 import { PivotedCholesky } from "../../../math/pivoted-cholesky.ts";
-import { addScaled } from "../../../math/vectors.ts";
+import { addScaled, copy } from "../../../math/vectors.ts";
 import { Basis } from "../../statistics/basis.ts";
+import { ofColumns, onePerSite } from "../../statistics/functions.ts";
 import type { System } from "../../statistics/system.ts";
 import {
   type StateSpaceModel,
@@ -12,8 +13,10 @@ import {
   forwardVariances,
   GAIN_SIZE,
   ORDER,
+  recoverInnovations,
   runForward,
 } from "./kalman.ts";
+import { markovKnots } from "./knots.ts";
 import { type DenseView, MOST_OMITTED, type Solver, type SolverMaker } from "../solver.ts";
 
 /** The most numbers in a dense view, and the most columns. */
@@ -76,6 +79,19 @@ class StateSpaceSolver implements Solver {
   readonly factorSize: number;
   readonly isLowRank = false;
   readonly omitted = 0;
+  readonly unpenalised: number;
+  readonly storage = {
+    knots: (most: number, ratio: number) => {
+      const { system, structure, basis } = this;
+      const order = structure.covarianceBeyond ? 1 : this.coefficientCount / basis.size;
+      const hyper = system.curves[basis.curve].nameShape(this.shape);
+      return {
+        sites: markovKnots(system.sums[basis.curve], structure, hyper, ratio, most / order),
+        among: basis.size,
+        order,
+      };
+    },
+  };
   private view?: DenseView;
 
   constructor(
@@ -83,7 +99,7 @@ class StateSpaceSolver implements Solver {
     readonly basis: Basis,
     readonly shape: readonly number[],
     private readonly start: Float64Array,
-    private readonly absoluteStart: boolean,
+    private readonly structure: MarkovStructure,
     private readonly chain: () => StateSpaceModel,
     private tolerance: number,
   ) {
@@ -91,6 +107,7 @@ class StateSpaceSolver implements Solver {
     this.coefficientCount = sites * order;
     this.innovationCount = firsts[sites];
     this.factorSize = GAIN_SIZE * this.innovationCount;
+    this.unpenalised = structure.absoluteStart ? order - 1 : 0;
   }
 
   sharpen(tolerance: number): boolean {
@@ -105,20 +122,23 @@ class StateSpaceSolver implements Solver {
     return 0;
   }
 
-  prepare(): void {}
-
-  factor(amplitude: number, noise: number, gains: Float64Array): number {
-    const scale = Math.sqrt(amplitude / noise);
+  factor(amplitudes: Float64Array, noise: number, gains: Float64Array): number {
+    const scale = Math.sqrt(amplitudes[0] / noise);
     const { weights } = this.system.sums[this.basis.curve];
-    return filterGains(this.chain(), this.start, this.absoluteStart ? noise ** -0.5 : scale, scale, weights, gains);
+    const startScale = this.structure.absoluteStart ? noise ** -0.5 : scale;
+    return filterGains(this.chain(), this.start, startScale, scale, weights, gains);
   }
 
   whiten(gains: Float64Array, products: Float64Array, start: number, whitened: Float64Array, to: number): void {
     filterColumn(this.chain(), gains, products, start, whitened, to);
   }
 
-  colour(gains: Float64Array, innovations: Float64Array, coefficients: Float64Array): void {
-    runForward(this.chain(), gains, innovations, coefficients);
+  colour(gains: Float64Array, innovations: Float64Array, start: number, coefficients: Float64Array): void {
+    runForward(this.chain(), gains, innovations, start, coefficients);
+  }
+
+  uncolour(gains: Float64Array, states: Float64Array, innovations: Float64Array, start: number, normal: () => number) {
+    recoverInnovations(this.chain(), gains, states, innovations, start, normal);
   }
 
   variances(gains: Float64Array): Float64Array {
@@ -133,7 +153,7 @@ class StateSpaceSolver implements Solver {
   private asKernel(): DenseView {
     const { sites, order } = this.chain();
     const { curve } = this.basis;
-    const absolute = this.absoluteStart ? order : 0;
+    const absolute = this.structure.absoluteStart ? order : 0;
     const gains = new Float64Array(this.factorSize);
     const innovations = new Float64Array(this.innovationCount);
     const states = new Float64Array(this.coefficientCount);
@@ -153,7 +173,7 @@ class StateSpaceSolver implements Solver {
       pivots.forEach((pivot, i) => (masses[pivot] = atPivots[i]));
       this.whiten(gains, masses, 0, innovations, 0);
       for (let i = 0; i < absolute; i++) innovations[i] = atStart[i] ?? 0;
-      this.colour(gains, innovations, target);
+      this.colour(gains, innovations, 0, target);
       return target;
     };
     const factor = new PivotedCholesky(variances, this.system.sums[curve].weights, (pivot) =>
@@ -168,13 +188,14 @@ class StateSpaceSolver implements Solver {
     const triangle = factor.triangle();
     const rank = factor.pivots.length;
     return {
-      basis: new Basis(this.system, curve, [...startColumns, ...factor.columns]),
+      basis: new Basis(this.system, curve, ofColumns([...startColumns, ...factor.columns])),
       absolute,
       complete: factor.omitted <= tolerance,
-      expand: (weights, start, coefficients, sd, normal) => {
+      remainderCount: innovations.length - absolute,
+      expand: (weights, start, coefficients, sd, remainder) => {
         // Matheron's rule: a draw from the prior, corrected to pass through the pivots' values.
-        for (let i = 0; i < innovations.length; i++) innovations[i] = normal && i >= absolute ? sd * normal() : 0;
-        this.colour(gains, innovations, states);
+        for (let i = 0; i < innovations.length; i++) innovations[i] = i < absolute ? 0 : sd * remainder[i - absolute];
+        this.colour(gains, innovations, 0, states);
         const atPivots = Float64Array.from(factor.pivots, (pivot) => -states[pivot]);
         solveLower(triangle, rank, atPivots);
         addScaled(atPivots, 0, weights, start + absolute, 1, rank);
@@ -182,14 +203,23 @@ class StateSpaceSolver implements Solver {
         combine(factor.pivots, atPivots, weights.subarray(start), coefficients);
         addScaled(coefficients, 0, states, 0, 1, states.length);
       },
+      restrict: (coefficients, weights, start, normal) => {
+        if (absolute > 0) this.uncolour(gains, coefficients, innovations, 0, normal);
+        const atPivots = Float64Array.from(factor.pivots, (pivot) =>
+          startColumns.reduce((left, column, i) => left - innovations[i] * column[pivot], coefficients[pivot]),
+        );
+        solveLower(triangle, rank, atPivots);
+        copy(weights, start, innovations, 0, absolute);
+        weights.set(atPivots, start + absolute);
+      },
     };
   }
 }
 
 export function stateSpaceSolvers(system: System, curve: number, structure: MarkovStructure): SolverMaker {
   const [inputs] = system.sums[curve].sites.coordinates;
-  const problem = system.problem.curves[curve];
-  const basis = new Basis(system, curve);
+  const problem = system.curves[curve];
+  const basis = new Basis(system, curve, onePerSite(inputs.length));
   const meanGap = (inputs[inputs.length - 1] - inputs[0]) / (inputs.length - 1);
   const slots = new Map<string, { chain?: StateSpaceModel }>();
   const filled: { chain?: StateSpaceModel }[] = [];
@@ -212,6 +242,6 @@ export function stateSpaceSolvers(system: System, curve: number, structure: Mark
       if (filled.push(slot) > Math.max(KEPT_CHAINS, KEPT_SITES / inputs.length)) filled.shift()!.chain = undefined;
       return (slot.chain = chainOver(inputs, covariance.length, structure, hyper));
     };
-    return new StateSpaceSolver(system, basis, shape, start, structure.absoluteStart === true, chain, tolerance);
+    return new StateSpaceSolver(system, basis, shape, start, structure, chain, tolerance);
   };
 }

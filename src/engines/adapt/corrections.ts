@@ -1,0 +1,87 @@
+// Chooses, from pilot runs, how each block is moved under a likelihood that is not Gaussian.
+import { type Correction, type Grouping, isSampled, UNTUNED } from "../../ir/plan.ts";
+import type { Problem } from "../../ir/problem.ts";
+import { Random } from "../../math/random.ts";
+import type { Sampler } from "../steps/sampler.ts";
+import type { Work } from "../work.ts";
+
+const [PILOT_ROUNDS, PILOT_SWEEPS] = [3, 20];
+/** With less acceptance than this, fresh draws cost more than they give. */
+const LEAST_FRESH = 0.65;
+/** With few rows a posterior's tails can outweigh the working likelihood's and hold a chain, so fresh draws get some help. */
+const FEW_ROWS = 400;
+/** The share of Hamiltonian steps that may be refused. Refusals fall with the square of the leapfrogs. */
+const REFUSED = 0.2;
+const MOST_LEAPFROGS = 24;
+/** A chain leans out of a grid if it spends more than this share of its sweeps on the outskirts. */
+const MOST_OUTSKIRTS = 0.15;
+
+/** The leapfrogs that would have the right share refused, though at most half or twice as many as now. */
+function betterLeapfrogs(leapfrogs: number, acceptance: number): number {
+  const factor = Math.min(2, Math.max(0.5, Math.sqrt((1 - acceptance) / REFUSED)));
+  return Math.min(MOST_LEAPFROGS, Math.ceil(factor * leapfrogs));
+}
+
+/** Only odds can grow without bound at little cost, and only curves whose whole prior scales can follow them. */
+function canStretch({ family, predictors: [{ curves }] }: Problem): boolean {
+  const scales = ({ amplitudes, structure }: (typeof curves)[number]) =>
+    amplitudes.every(isSampled) && !(structure.kind === "markov" && structure.absoluteStart);
+  return family.link.name === "logit" && curves.every(scales);
+}
+
+export function* tuneCorrections(
+  problem: Problem,
+  groupings: readonly Grouping[],
+  samplerOf: (groupings: readonly Grouping[], stretches: boolean) => Sampler,
+): Work<Sampler> {
+  const samplerWith = (corrections: readonly Correction[], stretches = false) =>
+    samplerOf(
+      groupings.map((grouping, i) => ({ ...grouping, correction: corrections[i] })),
+      stretches,
+    );
+  const random = new Random(0, "pilot");
+  const fresh = groupings.map(() => 0);
+  let corrections = groupings.map(() => UNTUNED);
+  let chain = samplerWith(corrections).start(random);
+  for (let round = 0; round < PILOT_ROUNDS; round++) {
+    const accepted = groupings.map(() => 0);
+    const pilot = samplerWith(corrections);
+    chain = pilot.continueFrom(chain.states, random, chain.rows!.parameters);
+    for (let sweep = 0; sweep < PILOT_SWEEPS; sweep++) {
+      // Each grouping has a Metropolis step and then a Hamiltonian one.
+      const chances = chain.sweep() as number[];
+      groupings.forEach((_, i) => {
+        fresh[i] += chances[2 * i] / (PILOT_ROUNDS * PILOT_SWEEPS);
+        accepted[i] += chances[2 * i + 1] / PILOT_SWEEPS;
+      });
+      yield;
+    }
+    corrections = corrections.map((own, i) => ({ ...own, leapfrogs: betterLeapfrogs(own.leapfrogs, accepted[i]) }));
+  }
+  const tuned = corrections.map(({ leapfrogs }, i) => {
+    const afresh = fresh[i] >= LEAST_FRESH;
+    return {
+      afresh,
+      leapfrogs,
+      chance: afresh ? Math.min(1, ((1 - fresh[i]) * FEW_ROWS) / problem.response.length) : 1,
+    };
+  });
+  return samplerWith(tuned, canStretch(problem) && tuned.some(({ afresh }) => !afresh));
+}
+
+/** Grids are laid under the working likelihood. Where fresh draws fail, the true posterior may lie to one side of them. */
+export function* keepsToGrids(sampler: Sampler): Work<boolean> {
+  const watched = sampler.steps.flatMap((step) => {
+    const slice = step.kind === "transport" && sampler.predictors[step.block.predictor].slices[step.curve];
+    return slice && slice.pseudoTarget.components.length > 1
+      ? { slice, predictor: step.block.predictor, outside: 0 }
+      : [];
+  });
+  const chain = sampler.start(new Random(0, "outskirts"));
+  const sweeps = watched.length > 0 ? PILOT_ROUNDS * PILOT_SWEEPS : 0;
+  for (let sweep = 0; sweep < sweeps; sweep++) {
+    yield void chain.sweep();
+    for (const own of watched) own.outside += Number(own.slice.isOnOutskirts(chain.states[own.predictor]));
+  }
+  return watched.every(({ outside }) => outside <= MOST_OUTSKIRTS * sweeps);
+}

@@ -1,0 +1,156 @@
+import { atLeast, copy, dot, indices } from "../../math/vectors.ts";
+import { type DenseView, prepared } from "../solvers/solver.ts";
+import type { Basis } from "../statistics/basis.ts";
+import { onDifferentRows } from "../statistics/rows.ts";
+import type { System } from "../statistics/system.ts";
+import type { State } from "./state.ts";
+
+const EMPTY: Float64Array = new Float64Array(0);
+
+/** A run of the dense columns, by their prepared products with each term of the focus. */
+export interface Run {
+  products: Float64Array[];
+  first: number;
+  count: number;
+}
+
+/**
+ * A block's sums. Its dense columns are the linear ones, the views of the members that are not in its focus, and last
+ * the response less the curves outside it.
+ */
+export class CrossProducts {
+  size = 0;
+  /** The dense columns' products with each other, as a lower triangle. */
+  gram = EMPTY;
+  readonly views: DenseView[] = [];
+  readonly runs: Run[];
+  private readonly outside: number[];
+  private readonly bases: Basis[] = [];
+  private readonly responseProducts: Float64Array;
+  private isCurrent = false;
+  private spare = EMPTY;
+
+  constructor(
+    private readonly system: System,
+    private readonly focus: readonly number[],
+    private readonly others: readonly number[],
+  ) {
+    const { count } = system.linear;
+    this.outside = indices(system.curves.length).filter((curve) => !focus.includes(curve) && !others.includes(curve));
+    this.responseProducts = system.gram.slice(count * (count + 1));
+    const runOf = (first: number, columns: number) => ({ products: focus.map(() => EMPTY), first, count: columns });
+    this.runs = [runOf(0, count), ...others.map(() => runOf(0, 0)), runOf(this.outside.length > 0 ? 0 : count, 1)];
+  }
+
+  /** Takes in the present values of the curves outside the block. */
+  condition(state: State): void {
+    const { outside, responseProducts: products } = this;
+    if (outside.length === 0) return;
+    const { count } = this.system.linear;
+    this.isCurrent = false;
+    copy(products, 0, this.system.gram, count * (count + 1), count + 1);
+    for (const curve of outside) {
+      const { basis } = state.solvers[curve];
+      const coefficients = state.curves[curve];
+      for (let i = 0; i < count; i++) products[i] -= dot(basis.linear, i * basis.size, coefficients, 0, basis.size);
+      // ‖y − Σf‖² = ‖y‖² − Σ f·(2(y − the curves before f) − f)
+      const rest = (this.spare = atLeast(this.spare, basis.size));
+      copy(rest, 0, basis.linear, count * basis.size, basis.size);
+      for (const other of outside) {
+        if (other < curve) basis.subtractProducts(state.solvers[other].basis, state.curves[other], rest, 0);
+      }
+      for (let i = 0; i < basis.size; i++) rest[i] *= 2;
+      basis.subtractProducts(basis, coefficients, rest, 0);
+      products[count] -= dot(rest, 0, coefficients, 0, basis.size);
+    }
+  }
+
+  /** Brings the sums up to date with the state's solvers, and says whether anything changed. */
+  assemble(state: State): boolean {
+    const { focus, others, views, bases } = this;
+    let [viewsChanged, focusChanged] = [this.size === 0, false];
+    for (let i = 0; i < others.length; i++) {
+      const view = state.solvers[others[i]].dense();
+      viewsChanged ||= view !== views[i];
+      views[i] = view;
+    }
+    for (let i = 0; i < focus.length; i++) {
+      const { basis } = state.solvers[focus[i]];
+      focusChanged ||= basis !== bases[i];
+      bases[i] = basis;
+    }
+    if (viewsChanged) this.assembleGram();
+    if (viewsChanged || focusChanged) this.assembleRuns(state);
+    if (viewsChanged || !this.isCurrent) this.assembleResponse(state);
+    if (focusChanged || !this.isCurrent) this.assembleFocusResponse(state);
+    const changed = viewsChanged || focusChanged || !this.isCurrent;
+    this.isCurrent = true;
+    return changed;
+  }
+
+  private assembleGram(): void {
+    const { views, system } = this;
+    const { count } = system.linear;
+    const size = (this.size = views.reduce((total, { basis }) => total + basis.size, count + 1));
+    const gram = (this.gram = atLeast(this.gram, size * size)).fill(0, 0, size * size);
+    for (let i = 0; i < count; i++) copy(gram, i * size, system.gram, i * (count + 1), i + 1);
+    let row = count;
+    for (const { basis } of views) {
+      for (let i = 0; i < basis.size; i++) {
+        for (let j = 0; j < count; j++) gram[(row + i) * size + j] = basis.linear[j * basis.size + i];
+      }
+      for (let k = 0, column = count; column <= row && k < views.length; column += views[k++].basis.size) {
+        const other = views[k].basis;
+        if (onDifferentRows(system.curves[basis.curve], system.curves[other.curve])) continue;
+        const products = basis.productsWith(other);
+        for (let i = 0; i < basis.size; i++)
+          copy(gram, (row + i) * size + column, products, i * other.size, other.size);
+      }
+      row += basis.size;
+    }
+  }
+
+  private assembleRuns(state: State): void {
+    const { focus, views, runs } = this;
+    for (let depth = 0; depth < focus.length; depth++) {
+      const solver = state.solvers[focus[depth]];
+      runs[0].products[depth] = prepared(solver, solver.basis.linear);
+      for (let i = 0; i < views.length; i++) {
+        runs[i + 1].count = views[i].basis.size;
+        runs[i + 1].products[depth] = prepared(solver, views[i].basis.productsWith(solver.basis));
+      }
+    }
+  }
+
+  private assembleResponse(state: State): void {
+    const { size, gram } = this;
+    const { count } = this.system.linear;
+    let at = (size - 1) * size;
+    copy(gram, at, this.responseProducts, 0, count);
+    at += count;
+    for (const { basis } of this.views) {
+      this.writeResponse(basis, state, gram, at);
+      at += basis.size;
+    }
+    gram[at] = this.responseProducts[count];
+  }
+
+  private assembleFocusResponse(state: State): void {
+    const { focus, runs } = this;
+    const { products } = runs[runs.length - 1];
+    for (let depth = 0; depth < focus.length; depth++) {
+      const solver = state.solvers[focus[depth]];
+      if (this.outside.length === 0) products[depth] = runs[0].products[depth];
+      else {
+        this.writeResponse(solver.basis, state, (products[depth] = atLeast(products[depth], solver.basis.size)), 0);
+        solver.prepare?.(products[depth], 0);
+      }
+    }
+  }
+
+  private writeResponse(basis: Basis, state: State, target: Float64Array, start: number): void {
+    copy(target, start, basis.linear, this.system.linear.count * basis.size, basis.size);
+    for (const curve of this.outside)
+      basis.subtractProducts(state.solvers[curve].basis, state.curves[curve], target, start);
+  }
+}

@@ -1,0 +1,113 @@
+import { fail } from "../../ir/diagnostics.ts";
+import type { Estimated, Posterior } from "../../ir/posterior.ts";
+import type { Problem, Sampling } from "../../ir/problem.ts";
+import { mean, sum } from "../../math/statistics.ts";
+import { addScaled } from "../../math/vectors.ts";
+import { blockOf } from "../blocks/cost.ts";
+import { checkedRows, squaredResiduals, type Terms } from "../blocks/residuals.ts";
+import type { Sampler, Tuned } from "../steps/sampler.ts";
+import type { Work } from "../work.ts";
+import {
+  byQuantity,
+  collectCurve,
+  collectHypers,
+  collectLinear,
+  collectVariances,
+  hyperDraws,
+  parameterOf,
+} from "./collect.ts";
+import { type ChainRecord, EXPECTED_EVERY, type PredictorRecord } from "./record.ts";
+import { storageOf } from "./storage.ts";
+
+const EDF_DRAWS = 40;
+/** The step in an amplitude's log for that slope, and the weight left on the coefficients' prior, which makes it flat. */
+const [EDF_STEP, FLAT] = [0.05, 1e-6];
+const CHECKED_DRAWS = 2;
+
+/** A curve's effective degrees of freedom are the slope of the log determinant in the log of its amplitudes. */
+function* degreesOfFreedom(tuned: Tuned, chains: PredictorRecord[], curve: number): Work<number> {
+  const { system, blocks, centre } = tuned;
+  const block = blockOf(system, centre, blocks.findLast(({ members }) => members.includes(curve))!.members, FLAT);
+  const slopes: number[] = [];
+  for (const state of hyperDraws(tuned, chains, EDF_DRAWS)) {
+    const amplitudes = state.amplitudes[curve].slice(0, system.curves[curve].amplitudes.length);
+    const [above, below] = [EDF_STEP, -EDF_STEP].map((step) => {
+      state.amplitudes[curve].set(amplitudes.map((amplitude) => amplitude * Math.exp(step)));
+      return block.marginalTerms(state).logDeterminant;
+    });
+    if (Number.isFinite(above - below)) slopes.push((above - below) / (2 * EDF_STEP));
+    yield;
+  }
+  return Math.max(0, mean(slopes) || 0) + centre.solvers[curve].unpenalised;
+}
+
+type PredictorDraws = Pick<Posterior, "coefficients" | "parameters" | "curves" | "edf">;
+
+/** One predictor's draws, and the posterior means of its terms. */
+function* summarisePredictor(
+  tuned: Tuned,
+  chains: PredictorRecord[],
+  { draws, seed }: Sampling,
+): Work<{ draws: PredictorDraws; means: Terms }> {
+  const linear = collectLinear(tuned, chains);
+  const curves = storageOf(tuned, chains.length * draws).map((knots, curve) =>
+    collectCurve(tuned, chains, curve, knots),
+  );
+  const edf: number[] = [];
+  for (const curve of curves.keys()) edf.push(yield* degreesOfFreedom(tuned, chains, curve));
+  const parameters = curves.flatMap((_, curve) => collectHypers(tuned, chains, curve, seed));
+  return {
+    draws: { coefficients: linear.draws, parameters, curves: curves.map((curve) => curve.draws), edf },
+    means: { linear: linear.means, curves: curves.map(({ atSites }) => atSites) },
+  };
+}
+
+/** The rows' mean expected responses under a family other than the Gaussian. */
+function expectedResponses(chains: ChainRecord[]): Float64Array {
+  const count = chains.length * Math.ceil(chains[0].draws / EXPECTED_EVERY);
+  const means = new Float64Array(chains[0].expected.length);
+  for (const { expected } of chains) addScaled(means, 0, expected, 0, 1 / count, means.length);
+  return means;
+}
+
+export function* summariseChains(
+  { response, parameters, isConjugate }: Problem,
+  sampler: Sampler,
+  chains: ChainRecord[],
+  sampling: Sampling,
+): Work<Estimated> {
+  const [tuned] = sampler.predictors;
+  const records = chains.map(({ predictors }) => predictors[0]);
+  const { draws: own, means: terms } = yield* summarisePredictor(tuned, records, sampling);
+  const familyDraws = isConjugate
+    ? collectVariances(tuned, records)
+    : byQuantity(
+        chains.map((chain) => chain.parameters),
+        parameters.length,
+      );
+  const ofFamily = parameters.flatMap((hyper, i) =>
+    hyper ? parameterOf(hyper, hyper, () => familyDraws[i].slice()) : [],
+  );
+  const means = isConjugate ? undefined : expectedResponses(chains);
+  const squares = means
+    ? sum(means.map((value, row) => (response[row] - value) ** 2))
+    : squaredResiduals(tuned.system, terms);
+  if (!Number.isFinite(squares)) {
+    const advice = "Check the data for extreme values, and the priors for their units.";
+    fail("numerical", "The sampler lost its precision on these data.", undefined, advice);
+  }
+  const posterior = {
+    ...own,
+    chains: sampling.chains,
+    draws: sampling.draws,
+    thin: sampling.thin ?? 1,
+    parameters: [...ofFamily, ...own.parameters],
+    rmse: Math.sqrt(squares / response.length),
+  };
+  const draws = records.slice(0, CHECKED_DRAWS).map(({ checked }, chain) => ({
+    predictors: checked,
+    values: ofFamily.map(({ values }) => values[((chain + 1) * sampling.draws - 1) % values.length]),
+  }));
+  const warnings = sampler.predictors.flatMap((predictor) => predictor.warnings);
+  return { posterior, steps: sampler.steps, warnings, atRows: { rows: checkedRows(response.length), draws, means } };
+}

@@ -1,0 +1,52 @@
+// The three ways in which a basis's functions are given at a curve's sites.
+import { addColumnProducts, addCombination, addScaled, copy } from "../../math/vectors.ts";
+import type { Labels } from "./sites.ts";
+
+export interface Functions {
+  size: number;
+  /** Their values, if they are few and each may be non-zero at any site. */
+  columns?: readonly Float64Array[];
+  /** target += scale × the functions' products with a vector that has a number for each site */
+  project(target: Float64Array, start: number, atSites: Float64Array, from: number, scale: number): void;
+  /** Sets `values` to the curve that has these coefficients. */
+  combine(coefficients: Float64Array, values: Float64Array): void;
+}
+
+export function onePerSite(sites: number): Functions {
+  return {
+    size: sites,
+    project: (target, start, atSites, from, scale) => addScaled(target, start, atSites, from, scale, sites),
+    combine: (coefficients, values) => copy(values, 0, coefficients, 0, sites),
+  };
+}
+
+export function ofColumns(columns: readonly Float64Array[]): Functions {
+  return {
+    size: columns.length,
+    columns,
+    project: (target, start, atSites, from, scale) => addColumnProducts(target, start, columns, atSites, from, scale),
+    combine: (coefficients, values) => addCombination(values.fill(0), columns, coefficients),
+  };
+}
+
+/** Each column within each label. The first column's coefficients come first. */
+export function withinLabels(columns: readonly Float64Array[], { count, ofSite }: Labels): Functions {
+  return {
+    size: columns.length * count,
+    project(target, start, atSites, from, scale) {
+      for (let i = 0, first = start; i < columns.length; i++, first += count) {
+        const column = columns[i];
+        for (let site = 0; site < ofSite.length; site++)
+          target[first + ofSite[site]] += scale * column[site] * atSites[from + site];
+      }
+    },
+    combine(coefficients, values) {
+      values.fill(0);
+      for (let i = 0, first = 0; i < columns.length; i++, first += count) {
+        const column = columns[i];
+        for (let site = 0; site < ofSite.length; site++)
+          values[site] += column[site] * coefficients[first + ofSite[site]];
+      }
+    },
+  };
+}

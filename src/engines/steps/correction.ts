@@ -1,0 +1,123 @@
+// Outside the Gaussian family, a step proposes under a working likelihood and corrects to the true one.
+import { addScaled, atLeast, indices } from "../../math/vectors.ts";
+import type { Block } from "../blocks/block.ts";
+import { residualsAt } from "../blocks/residuals.ts";
+import type { State } from "../blocks/state.ts";
+import type { System } from "../statistics/system.ts";
+import type { RowLikelihood, RowValues } from "./row-likelihood.ts";
+
+export function predictorsAt(system: System, state: State): Float64Array {
+  const { response } = system.source.regression;
+  return residualsAt(system, state).map((residual, row) => response[row] - residual);
+}
+
+/** A chain's predictors and family parameters, with the two parts of the log likelihood there. */
+export interface Evaluated extends RowValues {
+  kernel: number;
+  constant: number;
+}
+
+export function evaluated(likelihood: RowLikelihood, at: RowValues): Evaluated {
+  return { ...at, kernel: likelihood.kernel(at), constant: likelihood.constant(at) };
+}
+
+type Terms = Pick<Block, "members">;
+
+/** Follows one predictor's rows in a chain, and in a proposal that differs from it in one block. */
+export class Correction {
+  /** Equal to `state` between steps. */
+  readonly proposal: State;
+  private readonly candidate: Evaluated;
+  private rows: Float64Array;
+  private readonly values: Float64Array[];
+  private readonly proposedValues: Float64Array[];
+  /** Room for a change or a gradient, in the linear coefficients and at each curve's sites. */
+  private readonly spare: { linear: Float64Array; curves: Float64Array[]; rows: Float64Array };
+  private deviates: Float64Array = new Float64Array(0);
+
+  constructor(
+    private readonly system: System,
+    private readonly likelihood: RowLikelihood,
+    private readonly present: Evaluated,
+    private readonly predictor: number,
+    readonly state: State,
+  ) {
+    this.proposal = state.clone();
+    this.candidate = { ...present, predictors: [...present.predictors] };
+    this.rows = new Float64Array(system.rows);
+    this.values = indices(system.curves.length).map((curve) => state.valuesAtSites(curve));
+    const atSites = () => this.values.map((values) => values.slice());
+    this.proposedValues = atSites();
+    this.spare = { linear: state.linear.slice(), curves: atSites(), rows: this.rows.slice() };
+  }
+
+  /** Brings the candidate's rows to the proposal, changing only the terms that can differ. */
+  private shift({ members }: Terms): void {
+    const { system, state, proposal, spare, rows, present, candidate } = this;
+    rows.set(present.predictors[this.predictor]);
+    for (let i = 0; i < spare.linear.length; i++) spare.linear[i] = proposal.linear[i] - state.linear[i];
+    system.linear.addTo(rows, 0, system.rows, spare.linear);
+    for (const curve of members) {
+      const change = spare.curves[curve];
+      change.set(proposal.valuesAtSites(curve, this.proposedValues[curve]));
+      addScaled(change, 0, this.values[curve], 0, -1, change.length);
+      system.source.gather(curve, change, rows);
+    }
+    present.predictors.forEach((own, i) => (candidate.predictors[i] = i === this.predictor ? rows : own));
+  }
+
+  /** How much the log likelihood gains by the proposal, which differs in the coefficients and these terms. */
+  exactGain(terms: Terms): number {
+    this.shift(terms);
+    const { present, candidate, likelihood } = this;
+    candidate.kernel = likelihood.kernel(candidate);
+    candidate.constant = this.predictor === 0 ? present.constant : likelihood.constant(candidate);
+    const gain = candidate.kernel - present.kernel + (candidate.constant - present.constant);
+    return gain < Infinity ? gain : -Infinity;
+  }
+
+  /** The same, less what the working likelihood gains. */
+  gain(block: Block): number {
+    let gain = this.exactGain(block);
+    const { response, weights } = this.system.source.regression;
+    const [from, to] = [this.present.predictors[this.predictor], this.rows];
+    for (let row = 0; row < to.length; row++)
+      gain -= weights![row] * (to[row] - from[row]) * (response[row] - (to[row] + from[row]) / 2);
+    return gain < Infinity ? gain : -Infinity;
+  }
+
+  /** The gradient of that gain in the block's deviates. */
+  gradient(block: Block, gradient: Float64Array): void {
+    this.shift(block);
+    const { system, spare, rows } = this;
+    const { response, weights } = system.source.regression;
+    const scores = this.likelihood.scores(this.candidate, this.predictor, spare.rows);
+    for (let row = 0; row < rows.length; row++) scores[row] -= weights![row] * (response[row] - rows[row]);
+    system.linear.project(scores, spare.linear);
+    for (const curve of block.members) system.source.scatter(curve, scores, spare.curves[curve].fill(0));
+    block.pullBack(this.proposal, spare.linear, spare.curves, gradient);
+  }
+
+  /** Moves the chain to the proposal whose gain was last found, or the proposal back. */
+  settle({ members }: Terms, accepted: boolean): void {
+    if (!accepted) return this.proposal.copyFrom(this.state, members);
+    const { present, candidate, values, proposedValues, predictor } = this;
+    this.state.copyFrom(this.proposal, members);
+    [present.predictors[predictor], this.rows] = [this.rows, present.predictors[predictor]];
+    ({ kernel: present.kernel, constant: present.constant } = candidate);
+    for (const curve of members) [values[curve], proposedValues[curve]] = [proposedValues[curve], values[curve]];
+  }
+
+  /** The block's deviates z, given the other curves. The next call reuses the array. */
+  standardise(block: Block, normal: () => number): Float64Array {
+    const { proposal } = this;
+    block.condition(proposal);
+    const deviates = (this.deviates = atLeast(this.deviates, block.dimension(proposal)));
+    block.standardise(proposal, deviates, normal);
+    if (block.others.some((curve) => proposal.solvers[curve].dense().remainderCount > 0)) {
+      block.place(proposal, deviates);
+      this.settle(block, this.gain(block) > -Infinity);
+    }
+    return deviates;
+  }
+}
