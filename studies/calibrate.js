@@ -16,14 +16,16 @@ const CASES = [
     .flatMap((family) => [["gp(se)"], ["gp(matern32)", "iid"]].map((priors) => ({ priors, family }))),
   // With this many distinct inputs, a curve is interpolated in cells.
   { priors: ["gp(se)"], family: "gaussian", rows: 400 },
-  // With over 200 labels, each is accepted by itself.
+  // Fresh draws are refused with many labels or a strong predictor, so these take transport, Hamiltonian and stretch steps.
+  { priors: ["gp(se)"], family: "bernoulli", rows: 120, strong: true },
+  { priors: ["gp(matern32)", "iid"], family: "bernoulli", rows: 120, labels: 30, strong: true },
   { priors: ["gp(se)", "iid"], family: "poisson", rows: 440, labels: 220 },
   // Sampling a log without its Jacobian targets a lognormal whose mu is lower by sigma².
   { priors: ["gp(se)"], family: "gaussian", wrong: true },
 ];
 
 async function ranksOf({ index, repeat }) {
-  const { priors, family, wrong, rows = 40, labels = 10 } = CASES[index];
+  const { priors, family, wrong, strong, rows = 40, labels = 10 } = CASES[index];
   const random = generator(`calibration ${index} ${repeat}`);
   const { normal, uniform } = random;
   const written = ([mu, sigma]) => `lognormal(${wrong ? mu - sigma ** 2 : mu}, ${sigma})`;
@@ -38,7 +40,8 @@ async function ranksOf({ index, repeat }) {
   const truth = { intercept: 0.5 + 0.7 * normal(), d: 0.5 + 0.7 * normal(), ...drawHypers(FAMILIES[family].hypers) };
   const predictors = data.d.map((d) => truth.intercept + truth.d * d);
   const terms = priors.map((name, i) => {
-    const { head, hypers, draw, input = "x" } = PRIORS[name];
+    const { head, draw, input = "x" } = PRIORS[name];
+    const hypers = { ...PRIORS[name].hypers, ...(strong && { variance: [2.5, 0.7] }) };
     const [values, label] = [drawHypers(hypers), `f${i}(${input})`];
     const curve = draw(data[input], values, normal).map((value) => value * Math.sqrt(Object.values(values)[0]));
     curve.forEach((value, row) => (predictors[row] += value));
@@ -94,11 +97,12 @@ function chiSquared(bins, ofDeciles) {
 await study(import.meta.url, ranksOf, async (map) => {
   const repeats = Number(process.argv[2] ?? 500);
   const rows = [];
-  for (const [index, { priors, family, wrong = false, rows: size, labels }] of CASES.entries()) {
+  for (const [index, { priors, family, wrong = false, strong, rows: size, labels }] of CASES.entries()) {
     const label = [
       priors.join(" + "),
       size && `${size} rows`,
       labels && `${labels} labels`,
+      strong && "strong",
       wrong && "with no Jacobian",
     ]
       .filter(Boolean)

@@ -8,6 +8,7 @@ export const gaussian: Family = {
   name: "gaussian",
   link: links.identity,
   discrete: false,
+  isLocation: true,
   size: "weights",
   parameters: [{ name: "sigma2", root: "sigma", default: (sd) => distribution("half_t", 3, 2.5 * sd) }],
   start: (y) => y,

@@ -1,6 +1,6 @@
 import { distribution } from "../ir/distributions.ts";
 import type { Family } from "../ir/family.ts";
-import { betaCdf, logGamma } from "../math/special.ts";
+import { betaCdf, logGamma, logOnePlus } from "../math/special.ts";
 import { poisson } from "./poisson.ts";
 
 /** Past this shape, the terms of the density cancel to rounding error. */
@@ -11,7 +11,7 @@ export const negativeBinomial: Family = {
   ...poisson,
   name: "negative_binomial",
   parameters: [{ name: "shape", default: () => distribution("lognormal", Math.log(10), 2.5) }],
-  logKernel: (y, logMean, _size, values) => y * logMean - (y + values[0]) * Math.log1p(Math.exp(logMean) / values[0]),
+  logKernel: (y, logMean, _size, values) => y * logMean - (y + values[0]) * logOnePlus(Math.exp(logMean) / values[0]),
   logConstant: (y, _size, values) =>
     values[0] < MOST_SHAPE
       ? logGamma(y + values[0]) - logGamma(values[0]) - logGamma(y + 1) - y * Math.log(values[0])

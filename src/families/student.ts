@@ -1,6 +1,6 @@
 import { distribution } from "../ir/distributions.ts";
 import type { Family, FamilyValues } from "../ir/family.ts";
-import { logGamma, remembering, studentCdf } from "../math/special.ts";
+import { logGamma, studentCdf } from "../math/special.ts";
 import { gaussian } from "./gaussian.ts";
 
 /** The row's squared scale, times the degrees of freedom. */
@@ -8,8 +8,6 @@ const spread = (weight: number, values: FamilyValues) => (values[0] * values[1])
 
 /** Past this many degrees of freedom, the terms of the density cancel to rounding error. */
 const MOST_DF = 1e11;
-const logNormaliser = remembering((df) => (df < MOST_DF ? logGamma((df + 1) / 2) - logGamma(df / 2) : -Infinity));
-const logOf = remembering(Math.log);
 
 export const student: Family = {
   ...gaussian,
@@ -17,7 +15,10 @@ export const student: Family = {
   parameters: [...gaussian.parameters, { name: "df", default: () => distribution("gamma", 2, 0.1) }],
   logKernel: (y, mean, weight, values) =>
     (-(values[1] + 1) / 2) * Math.log(1 + (y - mean) ** 2 / spread(weight, values)),
-  logConstant: (_y, weight, values) => logNormaliser(values[1]) - logOf(Math.PI * spread(weight, values)) / 2,
+  logConstant: (_y, weight, values) =>
+    values[1] < MOST_DF
+      ? logGamma((values[1] + 1) / 2) - logGamma(values[1] / 2) - Math.log(Math.PI * spread(weight, values)) / 2
+      : -Infinity,
   score: (y, mean, weight, values) => ((values[1] + 1) * (y - mean)) / (spread(weight, values) + (y - mean) ** 2),
   information: (y, mean, weight, values) =>
     ((values[1] + 1) * (spread(weight, values) - (y - mean) ** 2)) / (spread(weight, values) + (y - mean) ** 2) ** 2,

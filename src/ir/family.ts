@@ -36,6 +36,8 @@ export interface Family {
   name: string;
   link: Link;
   discrete: boolean;
+  /** Whether the density depends on y only through y − predictor, so that `logConstant` is free of it. */
+  isLocation?: boolean;
   /** Where a row's size comes from. Otherwise it is 1. */
   size?: "trials" | "weights";
   parameters: readonly FamilyParameter[];

@@ -4,9 +4,11 @@ import { mean } from "./statistics.ts";
 /** The positions of the values from least to greatest, by a radix sort of their bits. */
 export function sortOrder(values: Float64Array): Uint32Array {
   const centre = mean(values);
-  const keys = new Uint32Array(Float32Array.from(values.map((value) => value - centre)).buffer);
+  const singles = new Float32Array(values.length);
+  const keys = new Uint32Array(singles.buffer);
   let [order, spare] = [new Uint32Array(keys.length), new Uint32Array(keys.length)];
   for (let i = 0; i < keys.length; i++) {
+    singles[i] = values[i] - centre;
     keys[i] ^= (keys[i] >> 31) | 0x80000000;
     order[i] = i;
   }
@@ -30,11 +32,24 @@ export function sortOrder(values: Float64Array): Uint32Array {
   return order;
 }
 
+/** The order of the values' distances from `centre`, from their own order. */
+export function foldedOrder(values: Float64Array, order: Uint32Array, centre: number): Uint32Array {
+  const folded = new Uint32Array(order.length);
+  for (let low = 0, high = order.length - 1; low <= high;)
+    folded[high - low] = centre - values[order[low]] > values[order[high]] - centre ? order[low++] : order[high--];
+  return folded;
+}
+
 /** The scores for the last few lengths, since a fit asks for its draws' and its rows' in turn. */
 const known = new Map<number, Float64Array>();
 
 /** Each value's normal score. Ties share their mean rank. */
 export function normalScores(values: Float64Array): Float64Array {
+  return scoresInOrder(values, sortOrder(values));
+}
+
+/** The same, where the order is known. */
+export function scoresInOrder(values: Float64Array, order: Uint32Array): Float64Array {
   const { length } = values;
   const score = (rank: number) => normalQuantile((rank + 5 / 8) / (length + 1 / 4));
   if (known.size > 4) known.clear();
@@ -44,7 +59,6 @@ export function normalScores(values: Float64Array): Float64Array {
       new Float64Array(length).map((_, rank) => score(rank)),
     );
   const scoresByRank = known.get(length)!;
-  const order = sortOrder(values);
   const scores = new Float64Array(length);
   for (let first = 0, last = 0; first < length; first = ++last) {
     while (last + 1 < length && values[order[last + 1]] === values[order[first]]) last++;

@@ -72,6 +72,11 @@ export function sumOver(fitted: Fitted, index: number, points: readonly Point[],
   }
   const { draws, remainders } = direct;
   const [noiseAt, least] = [remainderNoise(fitted, index, () => points), NEGLIGIBLE * variance(draws)];
+  const most = remainders.reduce(
+    (total, own, point) => total + Math.abs(weights[point]) * Math.sqrt(Math.max(0, own)),
+    0,
+  );
+  if (most ** 2 <= least) return draws;
   remainders.forEach((remainder, point) => {
     if (remainder > least)
       addScaled(draws, 0, noiseAt(points[point]), 0, weights[point] * Math.sqrt(remainder), draws.length);

@@ -62,7 +62,7 @@ class Preparation {
   /** Takes a Newton step to a fit of one working likelihood, and returns its squared length in posterior sds. */
   private stepTo({ system, state, moves }: Tuner, predictor: number): number {
     const { at } = this;
-    const longest = predictor === 0 && this.problem.family.link.name === "identity" ? Infinity : LONGEST_STEP;
+    const longest = predictor === 0 && this.problem.family.isLocation ? Infinity : LONGEST_STEP;
     const before = at.predictors[predictor];
     const towards = (target: State) =>
       predictorsAt(system, target).map(

@@ -165,12 +165,16 @@ export class Block {
     const deviates = (this.deviates = atLeast(this.deviates, count));
     if (normal) for (let i = 0; i < count; i++) deviates[i] = normal();
     else deviates.fill(0, 0, count);
-    this.place(state, deviates);
+    this.colour(state, deviates);
   }
 
   /** Sets them to μ + R z. */
   place(state: State, deviates: Float64Array): void {
     this.logMarginal(state);
+    this.colour(state, deviates);
+  }
+
+  private colour(state: State, deviates: Float64Array): void {
     const { factor, solution, innovations, whitened } = this;
     const { size, views } = this.sums;
     const { count } = this.system.linear;

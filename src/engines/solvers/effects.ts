@@ -87,7 +87,7 @@ export class EffectsSolver implements Solver {
       for (let j = 0; j <= i; j++) {
         const [entry, pivot] = [this.at(i, j), this.at(j, j)];
         const precision = dot(inverseRoot[i], 0, inverseRoot[j], 0, width);
-        for (let label = 0; label < labels; label++) factor[entry + label] = gram[entry + label] + precision;
+        for (let at = entry, end = entry + labels; at < end; at++) factor[at] = gram[at] + precision;
         for (let k = 0; k < j; k++) this.subtract(factor, entry, factor, this.at(i, k), factor, this.at(j, k));
         if (j < i) this.scale(factor, entry, factor, pivot);
       }
@@ -102,12 +102,12 @@ export class EffectsSolver implements Solver {
 
   /** target −= a × b, for each label */
   private subtract(target: Float64Array, to: number, a: Float64Array, i: number, b: Float64Array, j: number): void {
-    for (let label = 0; label < this.labels; label++) target[to + label] -= a[i + label] * b[j + label];
+    for (const end = to + this.labels; to < end;) target[to++] -= a[i++] * b[j++];
   }
 
   /** target = source × by, for each label */
   private scale(target: Float64Array, to: number, by: Float64Array, i: number, source = target, from = to): void {
-    for (let label = 0; label < this.labels; label++) target[to + label] = source[from + label] * by[i + label];
+    for (const end = to + this.labels; to < end;) target[to++] = source[from++] * by[i++];
   }
 
   whiten(factor: Float64Array, products: Float64Array, start: number, whitened: Float64Array, to: number): void {

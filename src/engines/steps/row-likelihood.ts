@@ -14,12 +14,20 @@ const DIFFERENCE = 1e-4;
 /** A parameter's sd on its axis, before anything is known, and the gain in log density at which its search stops. */
 const [FIRST_SD, LEAST_GAIN] = [0.3, 0.01];
 
-/** Each distinct response with how many rows have it, or every row if they differ in size. */
-function tallyOf(response: Float64Array, sizes: Float64Array | undefined, isDiscrete: boolean) {
-  if (sizes || !isDiscrete) return { responses: response, counts: undefined };
-  const tally = new Map<number, number>();
-  for (const y of response) tally.set(y, (tally.get(y) ?? 0) + 1);
-  return { responses: Float64Array.from(tally.keys()), counts: Float64Array.from(tally.values()) };
+/** One row for each value that `logConstant` can take, with how many rows share it. */
+function tallyOf({ family, response, sizes, predictors }: Problem): { rows: number[]; counts: number[] } {
+  const tally = { rows: [] as number[], counts: [] as number[] };
+  const known = new Map<number | string, number>();
+  for (let row = 0; row < response.length && family.parameters.length > 0; row++) {
+    const y = family.isLocation ? 0 : response[row];
+    const key = predictors.length > 1 ? row : sizes ? `${y} ${sizes[row]}` : y;
+    if (known.has(key)) tally.counts[known.get(key)!]++;
+    else {
+      known.set(key, tally.rows.push(row) - 1);
+      tally.counts.push(1);
+    }
+  }
+  return tally;
 }
 
 /** A family's likelihood over all the rows. */
@@ -39,7 +47,7 @@ export class RowLikelihood {
     this.given = predictors
       .slice(1)
       .map(({ parameter }) => ({ parameter: parameter!, valueAt: parameterAt(family.parameters[parameter!]) }));
-    this.tally = tallyOf(response, sizes, family.discrete && this.given.length === 0);
+    this.tally = tallyOf(problem);
   }
 
   /** The parameters at the centres of their priors. */
@@ -59,20 +67,26 @@ export class RowLikelihood {
     const { family, response } = this.problem;
     const [means] = at.predictors;
     if (family.sumKernel) return family.sumKernel(response, means);
+    const { sizes, given } = this;
+    const { logKernel } = family;
     let total = 0;
     for (let row = 0; row < response.length; row++)
-      total += family.logKernel(response[row], means[row], this.sizes[row], this.parametersIn(at, row));
+      total += logKernel(
+        response[row],
+        means[row],
+        sizes[row],
+        given.length > 0 ? this.parametersIn(at, row) : at.parameters,
+      );
     return total;
   }
 
   /** The other terms, as far as they depend on anything that is sampled. */
   constant(at: RowValues): number {
-    const { family } = this.problem;
-    if (family.parameters.length === 0) return 0;
-    const { responses, counts } = this.tally;
+    const { family, response } = this.problem;
+    const { rows, counts } = this.tally;
     let total = 0;
-    for (let i = 0; i < responses.length; i++)
-      total += (counts ? counts[i] : 1) * family.logConstant(responses[i], this.sizes[i], this.parametersIn(at, i));
+    for (let i = 0; i < rows.length; i++)
+      total += counts[i] * family.logConstant(response[rows[i]], this.sizes[rows[i]], this.parametersIn(at, rows[i]));
     return total;
   }
 

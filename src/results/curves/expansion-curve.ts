@@ -19,6 +19,7 @@ import { amplitudeByShape } from "./shapes.ts";
 export class ExpansionCurve implements Curve {
   private readonly amplitudes: Float64Array;
   private mainShape?: number;
+  private room?: Float64Array[];
   private readonly origin: number;
   private readonly cellWidth: number;
   private readonly interpolant: Interpolant;
@@ -69,8 +70,10 @@ export class ExpansionCurve implements Curve {
       : evenlySpaced(min, max, rank + 2);
   }
 
-  private features(x: Point): Float64Array[] {
-    return this.draws.expansions.map((expansion, i) => featuresAt(this.structure, this.hypers[i], expansion, x));
+  private features(x: Point, room?: Float64Array[]): Float64Array[] {
+    return this.draws.expansions.map((expansion, i) =>
+      featuresAt(this.structure, this.hypers[i], expansion, x, room?.[i]),
+    );
   }
 
   /** The draws along some features, less `centres` times the centre. */
@@ -86,7 +89,7 @@ export class ExpansionCurve implements Curve {
   }
 
   private sample(x: Point): Sample {
-    const features = this.features(x);
+    const features = (this.room = this.features(x, this.room));
     return {
       vector: new Vector(this.drawsAlong(features, 1)),
       remainder: Math.max(0, this.remainder(x, x, features, features)),
@@ -96,7 +99,7 @@ export class ExpansionCurve implements Curve {
   sumOver(points: readonly Point[], weights: Float64Array): { draws: Float64Array; remainders: number[] } {
     const totals = this.draws.expansions.map(({ rank }) => new Float64Array(rank));
     const remainders = points.map((x, point) => {
-      const features = this.features(x);
+      const features = (this.room = this.features(x, this.room));
       features.forEach((own, shape) => addScaled(totals[shape], 0, own, 0, weights[point], own.length));
       return this.remainder(x, x, features, features);
     });

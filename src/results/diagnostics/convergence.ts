@@ -1,6 +1,6 @@
 // Rank-normalised split R-hat and effective sample sizes (Vehtari, Gelman, Simpson, Carpenter and Bürkner, 2021).
-import { normalScores } from "../../math/ranks.ts";
-import { mean, quantileInPlace, variance } from "../../math/statistics.ts";
+import { foldedOrder, scoresInOrder, sortOrder } from "../../math/ranks.ts";
+import { mean, variance } from "../../math/statistics.ts";
 import { concatenate, dot, indices, vectorAt } from "../../math/vectors.ts";
 
 export interface Convergence {
@@ -57,8 +57,13 @@ export function convergenceOf(draws: Float64Array, chains: number): Convergence 
   const halves = (chain: number) =>
     [chain * length, (chain + 1) * length - half].map((from) => draws.subarray(from, from + half));
   const split = length % 2 === 0 ? draws : concatenate(indices(chains).flatMap(halves));
-  const reordered = draws.slice();
-  const [low, median, high] = [0.05, 0.5, 0.95].map((probability) => quantileInPlace(reordered, probability));
+  const order = sortOrder(split);
+  const orderOfAll = split === draws ? order : sortOrder(draws);
+  const [low, median, high] = [0.05, 0.5, 0.95].map((probability) => {
+    const position = probability * (draws.length - 1);
+    const [below, above] = [Math.floor(position), Math.ceil(position)].map((rank) => draws[orderOfAll[rank]]);
+    return above - (Math.ceil(position) - position) * (above - below);
+  });
 
   const derived = new Float64Array(split.length);
   const tails = [low, high].map((cut) => {
@@ -66,8 +71,9 @@ export function convergenceOf(draws: Float64Array, chains: number): Convergence 
     return effectiveSize(derived, pieces, spreadOf(derived, pieces));
   });
   for (let i = 0; i < split.length; i++) derived[i] = Math.abs(split[i] - median);
-  const scores = normalScores(split);
-  const [bulk, folded] = [spreadOf(scores, pieces), spreadOf(normalScores(derived), pieces)];
+  const scores = scoresInOrder(split, order);
+  const ofDistances = scoresInOrder(derived, foldedOrder(split, order, median));
+  const [bulk, folded] = [spreadOf(scores, pieces), spreadOf(ofDistances, pieces)];
   return {
     ess: effectiveSize(scores, pieces, bulk),
     essTail: Math.min(...tails),

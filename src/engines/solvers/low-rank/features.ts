@@ -8,8 +8,8 @@ export function featuresAt(
   hyper: Hyperparameters,
   { rank, pivots, triangle }: Expansion,
   x: Point,
+  features: Float64Array = new Float64Array(rank),
 ): Float64Array {
-  const features = new Float64Array(rank);
   if (structure.kind === "basis") {
     for (let i = 0; i < rank; i++) features[i] = Math.sqrt(structure.variance(i, hyper)) * structure.evaluate(x, i);
   } else {
