@@ -1,6 +1,7 @@
 import { CholeskyDecomposition, EigenvalueDecomposition, Matrix } from "ml-matrix";
 import { fail, HalflineError } from "../ir/diagnostics.ts";
-import { typicalOf } from "../ir/distributions.ts";
+import { supportOf, typicalOf } from "../ir/distributions.ts";
+import { unbounding } from "../ir/ranges.ts";
 import { printNumber } from "../ir/print.ts";
 import {
   amplitudeNameOf,
@@ -117,12 +118,26 @@ export async function checkPrior(prior: Prior, options: { args?: Arguments } = {
   const points = [...new Set([...x, ...unseen])].sort((a, b) => a - b);
   const rows = x.map((value) => points.indexOf(value));
   const hypers = Object.entries(prior.hyperparameters ?? {});
-  const input = { min: 0, max: 10, spread: 10, occupied: 10, distinct: points.length, firstGap: points[1] };
+  const input = {
+    min: 0,
+    max: 10,
+    spread: 10,
+    occupied: 10,
+    distinct: points.length,
+    firstGap: points[1],
+    gaps: Float64Array.of(points[1]),
+  };
   const scale = { args, sd: 2, centred: true, inputs: [input] };
 
   try {
     for (const factor of hypers.length > 0 ? [1, 0.3, 3] : [1]) {
-      const shape = hypers.map(([, spec]) => factor * typicalOf(spec.default(scale, 0)));
+      const shape = hypers.map(([, spec]) => {
+        const [map, usual] = [
+          unbounding(supportOf(spec.default(scale, 0), spec.range?.(scale))),
+          typicalOf(spec.default(scale, 0), spec.range?.(scale)),
+        ];
+        return map.valueAt(map.coordinateOf(usual) + Math.log(factor));
+      });
       const values = Object.fromEntries(hypers.map(([name], i) => [name, shape[i]]));
       const model = `${modelWith({ ...values, [amplitudeNameOf(prior)]: AMPLITUDE })}; intercept ~ normal(0, 1); sigma2 = ${NOISE}`;
       const hyper = shapeNamer(prior, 1)(shape);

@@ -28,6 +28,18 @@ function optionsAfter(tokens: Token[], priors: Prior[], columns: string[]): read
   const named = priors.filter(({ name }) => name === call[0]?.text);
   const prior = named.find(({ variant }) => variant === call[2]?.text) ?? named[0];
   const distributions = Object.keys(DISTRIBUTIONS);
+  if (
+    last === "|" ||
+    last === "||" ||
+    (last === ":" &&
+      /^[^)]*\|/.test(
+        tokens
+          .map(({ text }) => text)
+          .reverse()
+          .join(""),
+      ))
+  )
+    return columns;
   if (last === "=") {
     const words = new Map<string, readonly string[]>([
       ["prior", priors.map(keyOf)],

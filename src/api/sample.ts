@@ -47,7 +47,7 @@ function betterThin({ fit, record: { posterior, warnings } }: Run, sweepWork: nu
 }
 
 export function* sample(model: string, bound: Bound, settings: Settings, options: FitOptions): Work<Run> {
-  const { design, problem, table, dropped } = bound;
+  const { problem, table, dropped } = bound;
   const { chains, draws, seed, level } = settings;
   const finish = (estimated: Estimated): Run => {
     const record = recordOf({ model, seed, level }, bound, estimated, priorsFrom(options));
@@ -55,7 +55,7 @@ export function* sample(model: string, bound: Bound, settings: Settings, options
   };
   if (bound.smoothing) return finish(yield* smooth(bound.smoothing));
 
-  const pool = new Pool(problem, design, chains, options.workers);
+  const pool = new Pool(problem, chains, options.workers);
   try {
     const sampler = yield* prepareSampler(problem);
     const ofRoom = sampler.predictors.flatMap((tuned) => checkRoom(tuned, chains * draws));

@@ -85,8 +85,8 @@ export function formatSummary(summary: Summary): string {
     ? `, GCV score ${printNumber(smoothing.gcv)}, ${smoothing.edf.toFixed(1)} effective degrees of freedom`
     : "";
   const sketches = Object.entries(curves).map(([label, curve]) => {
-    const band = curve.kind === "curve" ? `, with its ${printNumber(100 * level)}% band` : "";
-    return `${printable(label)}${band}: ${curve.edf.toFixed(1)} effective degrees of freedom\n${sketch(curve)}`;
+    const band = curve.kind === "curve" && !curve.within ? `, with its ${printNumber(100 * level)}% band` : "";
+    return `${printable(label)}${band}: ${curve.edf.toFixed(1)} effective degrees of freedom\n${sketch(curve, level)}`;
   });
   return [
     modelText(model),

@@ -3,6 +3,7 @@ import type { PredictOptions } from "../index.ts";
 import { csv } from "./csv.ts";
 import { DATA } from "./fit.ts";
 import { type Flags, numberFlag, readData, readFit, readingOf, withReadingFlags } from "./inputs.ts";
+import { scaleOption, WITHOUT } from "./questions.ts";
 import { print, warn } from "./terminal.ts";
 
 async function runPredict(fitPath: string, dataArgument: string, flags: Flags & PredictOptions): Promise<void> {
@@ -12,6 +13,7 @@ async function runPredict(fitPath: string, dataArgument: string, flags: Flags & 
     level: flags.level,
     intervals: flags.intervals,
     scale: flags.scale,
+    without: flags.without,
     ...readingOf(flags),
   });
   const inputs = Object.entries(data).map(
@@ -27,7 +29,8 @@ export function addPredictCommand(program: Command): void {
     .description("predict new rows from a saved fit, as CSV")
     .argument("<fit>", "a file made by fit --save")
     .argument("<data>", DATA)
-    .addOption(new Option("--scale <scale>", "the response's scale, or the link's").choices(["response", "link"]))
+    .addOption(scaleOption())
+    .option(...WITHOUT)
     .option("--level <p>", "the probability inside intervals (the fit's own)", numberFlag)
     .addOption(
       new Option("--intervals <from>", "take intervals from the draws' moments or their quantiles").choices([

@@ -30,9 +30,22 @@ interface QuestionFlags<End = string> extends Flags, QuestionOptions {
   at?: string[];
   along?: string;
   lowest?: boolean;
+  without?: string[];
 }
 
 const SHOWN_POINTS = 11;
+
+export const scaleOption = () =>
+  new Option("--scale <scale>", "the response's, the link's, or that of y in log(y) or sqrt(y)").choices([
+    "response",
+    "link",
+    "original",
+  ]);
+export const WITHOUT = [
+  "--without <column>",
+  "leave out this column's random terms; may be repeated",
+  collect,
+] as const;
 
 function settingFlag(text: string, earlier: Setting = {}): Setting {
   const at = text.indexOf("=");
@@ -69,13 +82,13 @@ function answer(
 
 async function runEffect(path: string, column: string, flags: QuestionFlags): Promise<void> {
   const result = await readFit(path, flags);
-  const { from, to, by } = flags;
+  const { from, to, by, without } = flags;
   const data =
     flags.data === undefined
       ? undefined
       : await readData(flags.data, result.columns, { missing: result.missing, ...flags });
   const change = `${from === undefined ? "" : ` from ${from}`} ${to === undefined ? `by ${by ?? 1}` : `to ${to}`}`;
-  const found = result.effect(column, { from, to, by, data, ...optionsOf(flags), ...readingOf(flags) });
+  const found = result.effect(column, { from, to, by, data, without, ...optionsOf(flags), ...readingOf(flags) });
   await answer(`${column}${change}`, "", found, result, flags);
   warn(found.warnings);
 }
@@ -132,7 +145,7 @@ export function addQuestionCommands(program: Command): void {
         settingFlag,
       )
       .option("--level <p>", "the probability inside intervals (the fit's own)", numberFlag)
-      .addOption(new Option("--scale <scale>", "the response's scale, or the link's").choices(["response", "link"]))
+      .addOption(scaleOption())
       .option("--json", "print the answer as JSON");
   const at = ["--at <value>", "where to look, and not along the whole range; may be repeated", collect] as const;
 
@@ -143,6 +156,7 @@ export function addQuestionCommands(program: Command): void {
       .option("--to <value>", "the value after")
       .option("--by <amount>", "the change, in place of --to (1)", numberFlag)
       .option("--data <file>", "the rows to average over, where the effect differs between rows")
+      .option(...WITHOUT)
       .action(runEffect),
     question("slope", "the slope of the response in a column")
       .argument("<column>")

@@ -1,4 +1,5 @@
-import { type CurveSummary, printable, printNumber } from "../index.ts";
+import { type CurveSummary, intervalHeadings, printable, printEstimate, printNumber } from "../index.ts";
+import { table } from "./terminal.ts";
 
 const [WIDTH, HEIGHT] = [60, 9];
 const SHADES = " .:-=+*#%@";
@@ -59,14 +60,25 @@ function sketchSurface({ x, points = [], mean }: CurveSummary): string {
   return `${plot}\nfrom ${printNumber(low, 3)} (blank) to ${printNumber(high, 3)} (@)`;
 }
 
-function describeLabels({ x, mean }: CurveSummary): string {
+/** Of more labels than twice this, only the lowest and highest are listed. */
+const LISTED = 10;
+
+function listLabels({ x, mean, sd, lower, upper }: CurveSummary, level: number): string {
   const order = [...mean.keys()].sort((a, b) => mean[a] - mean[b]);
-  const one = (at: number) => `${printNumber(mean[at], 3)} (${shown(x[at])})`;
-  return `  ${x.length} effects, from ${one(order[0])} to ${one(order[order.length - 1])}`;
+  const rowOf = (at: number) => [
+    `  ${String(x[at])}`,
+    ...printEstimate({ mean: mean[at], sd: sd[at], lower: lower[at], upper: upper[at] }),
+  ];
+  const [few, ends] = [order.length <= 2 * LISTED, LISTED / 2];
+  const rows = few ? order.map(rowOf) : [...order.slice(0, ends).map(rowOf), ["  …"], ...order.slice(-ends).map(rowOf)];
+  const rest = few ? "" : `\n  These are the lowest and highest of ${order.length}. All are in --json.`;
+  return table([["", "mean", "sd", ...intervalHeadings(level)], ...rows]) + rest;
 }
 
-export function sketch(curve: CurveSummary): string {
-  if (curve.kind === "labels") return describeLabels(curve);
+export function sketch(curve: CurveSummary, level: number): string {
+  if (curve.kind === "labels") return listLabels(curve, level);
+  if (curve.within)
+    return `  One for each of ${curve.within.count} labels of ${printable(curve.within.factor)}. The report plots them.`;
   if (curve.kind === "curve") return sketchCurve(curve);
   return curve.inputs.length === 2 ? sketchSurface(curve) : "  Its values are in --json.";
 }

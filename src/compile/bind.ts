@@ -6,7 +6,7 @@ import { LIMITS } from "../ir/limits.ts";
 import type { Problem } from "../ir/problem.ts";
 import type { SmoothingProblem } from "../ir/smoothing.ts";
 import { mean } from "../math/statistics.ts";
-import { confoundedTerms, confoundingWarning, originWarnings } from "./design/confounding.ts";
+import { confoundedTerms, confoundingWarning, emptyCellWarnings, originWarnings } from "./design/confounding.ts";
 import { findLowerTerms } from "./defaults/lower-terms.ts";
 import { responseScale } from "./defaults/scales.ts";
 import { DesignBuilder, isOnLabels } from "./design/builder.ts";
@@ -38,7 +38,7 @@ export interface Bound {
   warnings: Warning[];
 }
 
-function needsOfSpec({ response, linear, curves, offsets, settings }: Spec): Need[] {
+function needsOfSpec({ response, linear, curves, effects, offsets, settings }: Spec): Need[] {
   const numeric = [
     outcomeOf(response, settings.family),
     settings.family.trials,
@@ -48,9 +48,11 @@ function needsOfSpec({ response, linear, curves, offsets, settings }: Spec): Nee
   ];
   return [
     ...numeric.flatMap((expression) => (expression ? needsOf(expression) : [])),
-    ...linear.flatMap(({ expression, factor }) => needsOf(expression, factor === "always")),
+    ...[...linear, ...effects.flatMap(({ slopes }) => slopes)].flatMap(({ expression }) => needsOf(expression)),
     ...curves.flatMap((curve) => curve.inputs.flatMap((input) => needsOf(input, isOnLabels(curve)))),
-    ...curves.flatMap(({ by }) => (by ? needsOf(by, true) : [])),
+    ...[...curves.flatMap(({ by, within }) => (within ? [within] : by)), ...effects.map(({ group }) => group)].flatMap(
+      (labels) => needsOf(labels, true),
+    ),
   ];
 }
 
@@ -114,7 +116,7 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
     rows.used * (design.coefficients.length + design.curves.length) > LIMITS.numbers
   ) {
     const message = `A model may have ${LIMITS.coefficients} coefficients, and ${count(LIMITS.numbers, "number")} in its rows × terms.`;
-    fail("limit", message, undefined, "Remove terms, or write a factor with many levels as u(group) : prior=iid.");
+    fail("limit", message, undefined, "Remove terms, or write a factor with many levels as (1 | group).");
   }
   const isSmoothed = spec.curves[0]?.smoother !== undefined;
   findLowerTerms(
@@ -131,9 +133,9 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
   const book = new PriorBook(scale.sd);
   const noiseSd = scale.sd * Math.sqrt(weights ? mean(weights) : 1);
   const parameters = family.parameters.map((own) =>
-    book.hyper(own.name, spec.familyPriors.get(own.name), () => own.default(noiseSd), own.root),
+    book.hyper(own.name, spec.familyPriors.get(own.name), { ...own, default: () => own.default(noiseSd) }),
   );
-  const curves = design.curves.map((curve, i) => book.curve(curve, frame.curves[i], builder.callOfCurve[i]));
+  const curves = book.curves(design.curves, frame.curves, builder.callOfCurve);
   const problem: Problem = {
     family,
     response,
@@ -142,6 +144,11 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
     parameters,
     isConjugate: family === gaussian,
   };
+  const isOfCells = (set: string[]) =>
+    design.emptyCells !== undefined &&
+    design.coefficients.some(
+      ({ name, expression, indicators = [] }) => set.includes(name) && indicators.length > Number(!expression),
+    );
   const confounded = confoundedTerms(design, dependent);
   const warnings = [
     ...spec.warnings,
@@ -149,16 +156,13 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
     ...selection.warnings,
     ...droppedWarnings(rows),
     ...builder.warnings,
-    ...confounded.map(confoundingWarning),
+    ...emptyCellWarnings(design, [...new Set(confounded.filter(isOfCells).flat())]),
+    ...confounded.filter((set) => !isOfCells(set)).map(confoundingWarning),
     ...originWarnings(design, frame),
     ...separationWarnings(design, frame, family, response, trials),
   ];
   const coefficients = design.coefficients.filter(({ fixed }) => fixed === undefined).map(({ name }) => name);
-  const names = {
-    outline: problem,
-    family: family.name,
-    predictors: [{ coefficients, priors: design.curves.map(({ prior }) => prior) }],
-  };
+  const names = { outline: problem, family: family.name, coefficients: [coefficients] };
   const common = { names, table, design, frame, problem, rows, dropped: selection.dropped, warnings };
   if (isSmoothed) {
     const plan = smoothingPlan(coefficients, spec.curves, spec.settings.method);

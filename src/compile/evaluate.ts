@@ -6,6 +6,7 @@ import { LIMITS } from "../ir/limits.ts";
 import { type Call, childrenOf, type Expression, type Name, namesIn, type Operator } from "../ir/model.ts";
 import { labelOf, printExpression } from "../ir/print.ts";
 import { FUNCTIONS, isArithmetic, OPERATIONS } from "./functions.ts";
+import { isFactorCall } from "./resolve/products.ts";
 
 type Binary = Extract<Expression, { kind: "binary" }>;
 
@@ -35,6 +36,8 @@ function testsWord({ operator }: Binary, other: Expression): boolean {
 
 export function needsOf(expression: Expression, asLabels = false): Need[] {
   if (expression.kind === "name") return [{ column: expression, asLabels }];
+  if (expression.kind === "combination" || isFactorCall(expression))
+    return (expression.kind === "call" ? expression.args : expression.items).flatMap((item) => needsOf(item, true));
   if (expression.kind !== "binary") return childrenOf(expression).flatMap((child) => needsOf(child));
   const { left, right } = expression;
   const beside = (own: Expression, other: Expression) =>
@@ -94,8 +97,11 @@ export class Scope {
         return this.operate(expression);
       case "call":
         return this.call(expression);
+      case "combination":
+        return combined(expression.items.map((item) => this.labels(item)));
       case "list":
-        return fail("term", "A list has no value.", expression.span);
+      case "effects":
+        return fail("term", `${printExpression(expression)} has no value.`, expression.span);
     }
   }
 
@@ -213,6 +219,18 @@ function labelsOf({ kind, values, levels, keepsCase }: Values): Labels {
   );
   const print = kind === "date" ? printDate : kind === "boolean" ? (value: number) => String(value === 1) : String;
   return { codes: coded, levels: [...codes.keys()].map((value) => print(value)) };
+}
+
+/** Labels joined by colons. One that holds a colon is quoted, so that no two combinations read alike. */
+function combined(parts: readonly Labels[]): Values {
+  const texts = parts.map(({ levels }) => levels.map((level) => (/[:"]/.test(level) ? JSON.stringify(level) : level)));
+  const known = new Map<string, number>();
+  const values = parts[0].codes.map((_, row) => {
+    if (parts.some(({ codes }) => Number.isNaN(codes[row]))) return NaN;
+    const label = parts.map(({ codes }, i) => texts[i][codes[row]]).join(":");
+    return known.get(label) ?? known.set(label, known.size).size - 1;
+  });
+  return { kind: "text", values, levels: [...known.keys()] };
 }
 
 /** Each row's index among other `levels`, or −1 if it is not there. */

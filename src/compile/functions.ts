@@ -68,8 +68,8 @@ export const OPERATIONS: Record<Operator, (a: number, b: number) => number> = {
 function adviceOnUnknown(call: Call): string {
   const { name } = call;
   const known = [...FUNCTIONS.keys(), "factor", "offset"];
-  if (/^(?:\p{L}\d*|f_.*|trend|season|cycle|curve|smooth|ar)$/u.test(name))
-    return `For an unknown function, write ${printExpression(call)} : prior=${name === "u" ? "iid" : name === "ar" ? "gp(matern12)" : "gp(se)"}.`;
+  if (/^(?:\p{L}\d*|f_.*|trend|season|cycle|curve|smooth|ar1?)$/u.test(name))
+    return `For an unknown function, write ${printExpression(call)} : prior=${name === "u" ? "iid" : /^(?:e|ar1?)$/.test(name) ? "ar1" : "gp(se)"}.`;
   const close = nearest(name, known, 1);
   return close
     ? `Did you mean ${quote(close)}?`
@@ -101,6 +101,13 @@ function checkCall(call: Call): void {
 /** Checks all that can be checked of an expression on columns without the data. */
 export function checkExpression(expression: Expression): void {
   if (expression.kind === "call") checkCall(expression);
+  if (expression.kind === "effects")
+    fail(
+      "term",
+      "Random effects cannot stand inside an expression.",
+      expression.span,
+      'Join them to the rest with "+".',
+    );
   if (expression.kind === "list") {
     fail(
       "term",

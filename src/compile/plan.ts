@@ -11,9 +11,10 @@ import {
   planSteps,
   type Step,
 } from "../ir/plan.ts";
-import { printNumber } from "../ir/print.ts";
+import { labelOf, printNumber } from "../ir/print.ts";
 import { amplitudeNameOf, keyOf } from "../ir/prior.ts";
 import type { Hyper, Normal } from "../ir/problem.ts";
+import { effectNames } from "./resolve/effects.ts";
 import { structureKindOf } from "./resolve/prior-call.ts";
 import { smoothingPlan } from "./resolve/smoothers.ts";
 import type { Spec } from "./resolve/spec.ts";
@@ -30,20 +31,22 @@ const BACKENDS = {
 export interface PlanNames {
   outline: Outline;
   family: string;
-  /** For each, its coefficients that are not fixed, and each curve's prior. */
-  predictors: { coefficients: string[]; priors: string[] }[];
+  /** For each predictor, those that are not fixed. */
+  coefficients: string[][];
 }
 
 const namesOf = (hypers: readonly PlannedHyper[]) => [...new Set(hypers.map(({ name }) => name))];
 
 /** The words for a block, and for the sampled hyperparameters of some of its curves. */
-function wordsFor({ predictor, curves: members }: BlockMembers, { outline, predictors }: PlanNames) {
-  const [{ curves }, { coefficients, priors }] = [outline.predictors[predictor], predictors[predictor]];
+function wordsFor({ predictor, curves: members }: BlockMembers, { outline, coefficients }: PlanNames) {
+  const { curves } = outline.predictors[predictor];
   const labels = members.map((curve) => curves[curve].label);
   return {
-    terms: [...coefficients, ...labels],
+    terms: [...coefficients[predictor], ...labels],
     all: listOf(["the coefficients", ...labels]),
-    solvers: members.map((i) => `; ${curves[i].label} is ${priors[i]}: ${BACKENDS[curves[i].structure.kind]}`).join(""),
+    solvers: members
+      .map((i) => `; ${curves[i].label} is ${curves[i].prior}: ${BACKENDS[curves[i].structure.kind]}`)
+      .join(""),
     sampled: (own: readonly number[]) => namesOf(own.flatMap((curve) => hypersOf(curves[curve])).filter(isSampled)),
   };
 }
@@ -123,11 +126,14 @@ export function outlinePlan(spec: Spec): Plan {
   const hyperOf = (name: string, root: string | undefined, written: WrittenHyper | undefined) => ({
     name,
     step: written?.step ?? "slice",
-    planned: written ? plannedHyper(name, root, written, false) : { name, ...UNRESOLVED },
+    planned: written
+      ? plannedHyper(root, { ...written, name, power: written.onRoot ? 2 : 1 }, false)
+      : { name, ...UNRESOLVED },
   });
   const parameters = family.parameters.map(({ name, root }) => hyperOf(name, root, spec.familyPriors.get(name)));
   const curves = spec.curves.map(({ name, call, inputs }) => ({
     label: name,
+    prior: keyOf(call.prior),
     structure: { kind: structureKindOf(call, inputs.length) },
     amplitudes: [hyperOf(`${name}.${amplitudeNameOf(call.prior)}`, `${name}.sd`, call.amplitude)],
     correlations: [],
@@ -135,10 +141,31 @@ export function outlinePlan(spec: Spec): Plan {
       hyperOf(`${name}.${key}`, undefined, call.shape.get(key)?.[0]),
     ),
   }));
-  const outline = { parameters, predictors: [{ curves }], isConjugate: family === gaussian };
-  const hypers = [...parameters, ...curves.flatMap(hypersOf)];
-  const predictors = [{ coefficients: free, priors: spec.curves.map(({ call }) => keyOf(call.prior)) }];
-  return planOf({ outline, family: family.name, predictors }, [
+  const effects = spec.effects.flatMap(({ group: labels, intercept, slopes, correlated, calls }) => {
+    const [group, all] = [labelOf(labels), [...(intercept ? ["intercept"] : []), ...slopes.map(({ name }) => name)]];
+    return (correlated ? [all] : all.map((column) => [column])).map((columns) => ({
+      label: effectNames.curve(group, columns.join()),
+      prior: keyOf(calls[0].prior),
+      structure: { kind: "labels" as const },
+      amplitudes: columns.map((column) =>
+        hyperOf(
+          effectNames.variance(group, column),
+          effectNames.sd(group, column),
+          (calls[all.indexOf(column)] ?? calls[0]).amplitude,
+        ),
+      ),
+      correlations: columns.flatMap((column, i) =>
+        columns.slice(0, i).map((earlier) => {
+          const name = effectNames.correlation(group, earlier, column);
+          return { name, step: "slice" as const, planned: { name, prior: "lkj(1)", default: true } };
+        }),
+      ),
+      shape: [],
+    }));
+  });
+  const outline = { parameters, predictors: [{ curves: [...curves, ...effects] }], isConjugate: family === gaussian };
+  const hypers = [...parameters, ...outline.predictors[0].curves.flatMap(hypersOf)];
+  return planOf({ outline, family: family.name, coefficients: [free] }, [
     ...coefficients.map(({ name, written }) =>
       written === undefined ? { name, ...UNRESOLVED } : { name, prior: printCoefficientPrior(written), default: false },
     ),
@@ -148,12 +175,13 @@ export function outlinePlan(spec: Spec): Plan {
 
 /** `root` names the parameter's square root, for a prior that is on that. */
 export function plannedHyper(
-  name: string,
   root: string | undefined,
-  hyper: WrittenHyper | Hyper,
+  hyper: Hyper | (WrittenHyper & { name: string; power: number }),
   isDefault: boolean,
 ): PlannedPrior {
+  const { name } = hyper;
   if (hyper.step === "fixed") return { name, prior: printNumber(hyper.value), default: isDefault };
   if (hyper.step === "eb" || !hyper.prior) return { name, prior: "eb", default: isDefault };
-  return { name: hyper.onRoot && root ? root : name, prior: printDistribution(hyper.prior), default: isDefault };
+  const of = hyper.power === 1 ? name : (root ?? `${name}^${printNumber(1 / hyper.power)}`);
+  return { name: of, prior: printDistribution(hyper.prior), default: isDefault };
 }

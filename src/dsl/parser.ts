@@ -133,7 +133,24 @@ export class ModelParser extends EmbeddedActionsParser {
     ]);
   });
 
-  private readonly atom = this.RULE("atom", (): Expression => {
+  private readonly groups = this.RULE("groups", (): Expression => {
+    const first = this.LA(1);
+    let nested = this.SUBRULE(this.combination);
+    this.MANY(() => {
+      this.CONSUME(T.Slash);
+      nested = this.binary(first, "/", nested, this.SUBRULE2(this.combination));
+    });
+    return nested;
+  });
+
+  private readonly combination = this.RULE("combination", (): Expression => {
+    const first = this.LA(1);
+    const items: Expression[] = [];
+    this.AT_LEAST_ONE_SEP({ SEP: T.Colon, DEF: () => items.push(this.SUBRULE(this.atom)) });
+    return items.length === 1 ? items[0] : { kind: "combination", items, span: this.since(first) };
+  });
+
+  private readonly atom: () => Expression = this.RULE("atom", () => {
     const first = this.LA(1);
     const atom = this.OR<Expression>([
       { ALT: () => ({ kind: "number", value: Number(this.CONSUME(T.Numeral).image.replace("−", "-")) }) },
@@ -153,8 +170,12 @@ export class ModelParser extends EmbeddedActionsParser {
         ALT: () => {
           this.CONSUME(T.OpenRound);
           const inner = this.SUBRULE2(this.expression);
+          const effects = this.OPTION((): Expression => {
+            const correlated = this.CONSUME(T.Bar).image === "|";
+            return { kind: "effects", columns: inner, correlated, groups: this.SUBRULE(this.groups) };
+          });
           this.CONSUME(T.CloseRound);
-          return inner;
+          return effects ?? inner;
         },
       },
     ]);

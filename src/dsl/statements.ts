@@ -1,5 +1,5 @@
 import { type IToken, tokenMatcher, type TokenType } from "chevrotain";
-import { fail, listOf, quote, type Span } from "../ir/diagnostics.ts";
+import { fail, quote, type Span } from "../ir/diagnostics.ts";
 import { LIMITS } from "../ir/limits.ts";
 import * as T from "./tokens.ts";
 
@@ -38,36 +38,9 @@ export function splitStatements(tokens: IToken[]): IToken[][] {
   return statements.filter((statement) => statement.length > 0);
 }
 
-/** The spelling here of lme4's (effects | groups), whose bar is at `at`. */
-function adviceOnBar(tokens: IToken[], at: number): string {
-  const textOf = (part: IToken[]) => part.map(({ image }) => image).join("");
-  const depthChange = (token: IToken) => Number(isAny(token, T.OpenRound)) - Number(isAny(token, T.CloseRound));
-  let depth = 0;
-  const opener = tokens.slice(0, at).findLastIndex((token) => (depth += depthChange(token)) > 0);
-  if (opener < 0) return "For trials or weights, write a setting: family = binomial(trials=n), or weights = w.";
-  const closer = tokens.findIndex((token, i) => i > at && (depth += depthChange(token)) === 0);
-  const effects = textOf(tokens.slice(opener + 1, at)).split(/\+|(?=-1)/);
-  const nested = textOf(tokens.slice(at + 1, closer < 0 ? at + 2 : closer))
-    .replace("|", "")
-    .split("/");
-  const groups = nested.map((_, level) => nested.slice(0, level + 1).flatMap((part) => part.split(":")));
-  const slopes = effects.filter((effect) => !/^-?[01]?$/.test(effect)).map((slope) => `*${slope}`);
-  const multipliers = effects.includes("0") || effects.includes("-1") ? slopes : ["", ...slopes];
-  const terms = groups.flatMap((parts) => multipliers.map((times) => `u(${parts.join("_")})${times} : prior=iid`));
-  const joined = groups
-    .filter(({ length }) => length > 1)
-    .map((parts) => ` Make ${parts.join("_")} a column that joins ${listOf(parts)}.`);
-  const isCorrelated = multipliers.length > 1 && tokens[at + 1]?.image !== "|";
-  const caveat = isCorrelated
-    ? ` These effects are independent, as with "||", so measure each slope's column from its middle.`
-    : "";
-  return `Write ${terms.join(" + ")}.${joined.join("")}${caveat}`;
-}
-
-function refuseStray(tokens: IToken[], at: number): never {
-  const { image } = tokens[at];
-  const span = spanOf(tokens[at]);
-  if (image === "|") fail("r-syntax", 'Groups are not written with "|".', span, adviceOnBar(tokens, at));
+function refuseStray(token: IToken): never {
+  const { image } = token;
+  const span = spanOf(token);
   if (/["'`“”‘’]/.test(image)) fail("syntax", "This quote is not closed on its line.", span, "Add the closing quote.");
   const advice =
     image === "$"
@@ -83,9 +56,9 @@ export function checkTokens(tokens: IToken[]): void {
   const open: IToken[] = [];
   let afterTilde = false;
   let tokensInTerm = 0;
-  tokens.forEach((token, at) => {
+  tokens.forEach((token) => {
     const span = spanOf(token);
-    if (isAny(token, T.Stray)) refuseStray(tokens, at);
+    if (isAny(token, T.Stray)) refuseStray(token);
     if (isAny(token, T.Numeral) && !Number.isFinite(Number(token.image.replace("−", "-")))) {
       fail("syntax", `${quote(token.image)} is too large a number.`, span);
     }

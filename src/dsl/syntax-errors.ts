@@ -12,6 +12,17 @@ export function explainSyntaxError(error: IRecognitionException, tokens: IToken[
   const span = spanOf(token ?? previous);
   const hasRelation = tokens.slice(0, at).some((earlier) => isAny(earlier, T.Tilde, T.Equals));
 
+  if (isAny(token, T.Bar)) {
+    const advice = hasRelation
+      ? "Random effects go in brackets of their own, as in (1 + t | id)."
+      : "For trials or weights, write a setting: family = binomial(trials=n), or weights = w.";
+    fail("r-syntax", `${quote(token.image)} cannot stand here.`, span, advice);
+  }
+  const opener = tokens.slice(0, at).findLast((earlier) => isAny(earlier, T.Bar, T.OpenRound, T.CloseRound));
+  if (isAny(opener, T.Bar) && isAny(token, T.Plus, T.Times)) {
+    const advice = "Write (1 | a) + (1 | b) for crossed groups, a/b for nested ones, or a:b for their combinations.";
+    fail("syntax", `Groups cannot be joined by ${quote(token.image)}.`, span, advice);
+  }
   if (error.context.ruleStack.at(-1) === "termOption" && isAny(previous, T.Name)) {
     const before = tokens[at - 3];
     if (isAny(tokens[at - 2], T.Colon) && isAny(before, T.Name)) {
@@ -22,7 +33,7 @@ export function explainSyntaxError(error: IRecognitionException, tokens: IToken[
           .join(""),
       )![0];
       const product = `${before.image}*${previous.image}${chain.replaceAll(":", "*")}`;
-      const advice = `For an interaction write ${product}*beta, where beta names its coefficient.`;
+      const advice = `Write ${product} for the columns and their interaction, or ${product}*beta for the interaction alone.`;
       fail(
         "r-syntax",
         '":" starts a term\'s options here, and is not an interaction.',

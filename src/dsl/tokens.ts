@@ -28,6 +28,7 @@ export const Caret = token("Caret", '"^"', /\^|\*\*/, [Joiner]);
 export const Times = token("Times", '"*"', /[*×]/, [Joiner]);
 export const Slash = token("Slash", '"/"', /\//, [Joiner]);
 export const Colon = token("Colon", '":"', /:/, [Joiner]);
+export const Bar = token("Bar", "BAR", /\|\|?/, [Joiner]);
 export const Comma = token("Comma", '","', /,/, [Joiner]);
 export const OpenRound = token("OpenRound", '"("', /\(/);
 export const CloseRound = token("CloseRound", '")"', /\)/);
@@ -46,7 +47,7 @@ export const Stray = createToken({ name: "Stray", pattern: /[\s\S]/, line_breaks
 
 export const TOKENS = [
   [Space, NewLine, Comment, Numeral, PlainName, QuotedName, Text],
-  [Comparison, Tilde, Equals, Plus, Minus, Caret, Times, Slash, Colon, Comma, Semicolon],
+  [Comparison, Tilde, Equals, Plus, Minus, Caret, Times, Slash, Colon, Bar, Comma, Semicolon],
   [OpenRound, CloseRound, OpenSquare, CloseSquare, Stray, Joiner, Name],
 ].flat();
 

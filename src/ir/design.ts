@@ -48,11 +48,24 @@ export interface Factor {
   levels: string[];
 }
 
-/** A coefficient multiplies an expression or one level of a factor. The intercept has neither. */
-export interface Coefficient {
-  name: string;
+export interface Level {
+  factor: number;
+  level: number;
+}
+
+/** An expression times the indicators of some levels. With neither, it is the intercept's column. */
+export interface Product {
   expression?: Expression;
-  indicator?: { factor: number; level: number };
+  indicators?: Level[];
+}
+
+export interface NamedProduct extends Product {
+  name: string;
+}
+
+export const isIntercept = ({ expression, indicators }: Product) => !expression && !indicators;
+
+export interface Coefficient extends NamedProduct {
   fixed?: number;
   /** Its column's mean over the fitted rows. */
   mean?: number;
@@ -84,14 +97,26 @@ export interface CurveDesign {
   range: Range[];
   period?: number;
   multiplier?: Expression;
+  /** Random slopes on a factor multiply these too. */
+  indicators?: Level[];
   /** The multiplier was fitted less each amount times those curves' own multiplier, which is 1 if they have none. */
   lower?: LowerTerm[];
-  by?: { factor: number; level: number };
+  /** For one of the curves of a term with `by=`, the levels that it applies to. */
+  by?: { term: string; levels: Level[] };
   /** For a prior on labels, the factor that has them. */
   factor?: number;
+  /** For one column of (columns | group): its place among the `width` curves in a row that are correlated. */
+  effect?: { group: string; column: string; place: number; width: number };
+  /** The factor whose labels each have a curve of their own. */
+  within?: number;
+  /** Whether it stands for correlated errors. */
+  isErrors?: boolean;
   /** The coefficients that take the curve's mean, each with its sign. With none, the curve is not centred. */
   meanGoesTo: { coefficient: number; sign: number }[];
 }
+
+/** The factor by whose labels a term is random, if it is. */
+export const groupOf = ({ factor, within }: CurveDesign) => factor ?? within;
 
 /** A model with everything that it learned from the data's columns frozen, so that it replays on new rows. */
 export interface Design {
@@ -106,6 +131,8 @@ export interface Design {
   factors: Factor[];
   coefficients: Coefficient[];
   curves: CurveDesign[];
+  /** Combinations of levels that a product has, and no fitted row. */
+  emptyCells?: NamedProduct[];
   offsets: Expression[];
   weights?: Expression;
   /** The codes for a missing value, if not the usual ones. */

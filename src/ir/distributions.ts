@@ -27,6 +27,9 @@ function gamma(shape: number, rate: number): (x: number) => number {
   return (x) => constant + (shape - 1) * Math.log(x) - rate * x;
 }
 
+/** A beta distribution is stretched over a range with two ends. */
+const widthOf = (min: number, max: number) => (max < Infinity ? max - min : 1);
+
 const forms = {
   normal: {
     parameters: ["mean", "sd"],
@@ -59,9 +62,18 @@ const forms = {
   half_normal: { parameters: ["sd"], typical: (sd) => sd, logDensity: (sd, _, range) => truncatedNormal(0, sd, range) },
   half_t: { parameters: ["df", "scale"], typical: (_, scale) => scale, logDensity: halfT },
   half_cauchy: { parameters: ["scale"], typical: (scale) => scale, logDensity: (scale) => halfT(1, scale) },
+  beta: {
+    parameters: ["a", "b"],
+    typical: (a, b, { min, max }) => min + (widthOf(min, max) * a) / (a + b),
+    logDensity(a, b, { min, max }) {
+      const width = widthOf(min, max);
+      const constant = logGamma(a + b) - logGamma(a) - logGamma(b) - (a + b - 1) * Math.log(width);
+      return (x) => constant + (a - 1) * Math.log(x - min) + (b - 1) * Math.log(min + width - x);
+    },
+  },
   uniform: {
     parameters: ["a", "b"],
-    signed: ["a"],
+    signed: ["a", "b"],
     typical: (a, b) => (a + b) / 2,
     logDensity: (a, b) => () => -Math.log(b - a),
   },
@@ -78,6 +90,12 @@ export interface Distribution {
 /** A distribution of the model language, with its arguments in the language's order. */
 export function distribution(name: DistributionName, ...args: number[]): Distribution {
   return { name, args };
+}
+
+/** Where a distribution's values lie, for a parameter in a range. */
+export function supportOf({ name, args }: Distribution, range = POSITIVE): Range {
+  if (name === "uniform") return { min: args[0], max: args[1] };
+  return name === "beta" ? { min: range.min, max: range.min + widthOf(range.min, range.max) } : range;
 }
 
 export function typicalOf({ name, args }: Distribution, range = POSITIVE): number {

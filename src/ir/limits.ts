@@ -9,6 +9,10 @@ export const LIMITS = {
   curves: 100,
   inputsOfCurve: 4,
   labels: 1_000_000,
+  /** The effects of one label that may be correlated. */
+  correlatedEffects: 8,
+  /** Distinct pairs of a label and an input, under `within=` with a prior that is not Markov. */
+  withinSites: 200_000,
   /** Distinct inputs of a Markov prior, and distinct points of a curve in three or more inputs. */
   markovSites: 2_000_000,
   scatteredSites: 20_000,

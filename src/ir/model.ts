@@ -29,6 +29,10 @@ export type Expression =
         | { kind: "negate"; operand: Expression }
         | { kind: "binary"; operator: Operator; left: Expression; right: Expression }
         | { kind: "list"; items: Expression[] }
+        /** Labels joined, as in a:b. */
+        | { kind: "combination"; items: Expression[] }
+        /** (columns | groups), or without `correlated` (columns || groups). */
+        | { kind: "effects"; columns: Expression; correlated: boolean; groups: Expression }
       ));
 
 /** A name with a value: a named argument, a term's option, a setting or a prior. Its span is the name's. */
@@ -62,7 +66,10 @@ export function childrenOf(expression: Expression): Expression[] {
     case "binary":
       return [expression.left, expression.right];
     case "list":
+    case "combination":
       return expression.items;
+    case "effects":
+      return [expression.columns, expression.groups];
     default:
       return [];
   }
@@ -78,7 +85,7 @@ export function withoutSpans<T>(ir: T): T {
 
 /** Every name in a model that could be a column, for a reader that should skip the rest. */
 export function possibleColumns({ response, terms, settings }: Model): string[] {
-  const options = terms.flatMap((term) => term.options.filter(({ name }) => name === "by"));
+  const options = terms.flatMap((term) => term.options.filter(({ name }) => name === "by" || name === "within"));
   const values = [...options, ...settings].map(({ value }) => value);
   const names = [response, ...terms.map(({ expression }) => expression), ...values]
     .flatMap(namesIn)

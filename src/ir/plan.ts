@@ -30,6 +30,7 @@ export interface PlannedHyper {
 
 export interface CurveOutline extends Record<"amplitudes" | "correlations" | "shape", readonly PlannedHyper[]> {
   label: string;
+  prior: string;
   structure: Pick<Structure, "kind">;
 }
 

@@ -30,6 +30,16 @@ export interface ExpansionDraws extends DrawnCurve {
   weights: Float64Array;
 }
 
+/** The same for a curve within each label. */
+export interface GroupedDraws extends DrawnCurve {
+  kind: "grouped";
+  /** For each shape, each label's. */
+  expansions: Expansion[][];
+  /** For one draw in `every`, each label's weights in turn. */
+  weights: Float32Array;
+  every: number;
+}
+
 /** Means and variances at points where a fit in format 1 kept no draws. */
 export interface Margins {
   sites: Float64Array;
@@ -49,6 +59,13 @@ export interface SiteDraws extends DrawnCurve {
   deviations: Float32Array;
   every: number;
   margins?: Margins;
+  /** For a curve within each label, where each one's sites start, and then their end. */
+  starts?: Float64Array;
+  /**
+   * For a new label, correlated effects are drawn in turn. This one then has `amplitude` as its variance given the earlier
+   * ones, and each later one takes a share of what it adds.
+   */
+  shares?: number[];
 }
 
 /** A kernel smoother's curve. Its draws stand for its sampling error. */
@@ -69,7 +86,7 @@ export interface SmoothDraws {
   centre: Float64Array;
 }
 
-export type PriorDraws = ExpansionDraws | SiteDraws;
+export type PriorDraws = ExpansionDraws | GroupedDraws | SiteDraws;
 export type CurveDraws = PriorDraws | SmoothDraws;
 
 export const PARAMETER_KINDS = ["sampled", "fixed", "eb", "estimate", "gcv"] as const;

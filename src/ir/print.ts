@@ -21,6 +21,13 @@ function printAssignment({ name, value }: Assignment, least = COMPARISON): strin
   return `${printName(name)}=${printExpression(value, least)}`;
 }
 
+function printGroups(groups: Expression): string {
+  const isNested = groups.kind === "binary" && groups.operator === "/";
+  return isNested
+    ? `${printGroups(groups.left)}/${printExpression(groups.right, ATOM)}`
+    : printExpression(groups, ATOM);
+}
+
 /** Adds brackets only where the expression binds less tightly than `least`. */
 export function printExpression(expression: Expression, least = COMPARISON): string {
   const binding = bindingOf(expression);
@@ -36,6 +43,12 @@ export function printExpression(expression: Expression, least = COMPARISON): str
       return `-${printExpression(expression.operand, SIGN)}`;
     case "list":
       return `[${expression.items.map((item) => printExpression(item)).join(", ")}]`;
+    case "combination":
+      return expression.items.map((item) => printExpression(item, ATOM)).join(":");
+    case "effects": {
+      const { columns, correlated, groups } = expression;
+      return `(${printExpression(columns)} ${correlated ? "|" : "||"} ${printGroups(groups)})`;
+    }
     case "call": {
       const args = expression.args.map((argument) => printExpression(argument));
       const named = expression.named.map((argument) => printAssignment(argument));
@@ -51,6 +64,7 @@ export function printExpression(expression: Expression, least = COMPARISON): str
 
 /** How results name an expression: a lone column goes without its backticks. */
 export function labelOf(expression: Expression): string {
+  if (expression.kind === "combination") return expression.items.map(labelOf).join(":");
   return expression.kind === "name" ? expression.name : printExpression(expression);
 }
 

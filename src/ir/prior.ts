@@ -69,6 +69,8 @@ export interface InputScale extends Range {
   distinct: number;
   /** Between the two smallest values. */
   firstGap: number;
+  /** Between neighbouring values, within any labels, from the least. */
+  gaps: Float64Array;
 }
 
 export interface PriorContext<A = Arguments, Input = Range> {
@@ -84,11 +86,15 @@ export interface DataScale<A = Arguments> extends PriorContext<A, InputScale> {
   centred: boolean;
 }
 
-/** A positive quantity that a model can fix, sample or set by empirical Bayes. */
+/** A quantity that a model can fix, sample or set by empirical Bayes. */
 export interface HyperparameterSpec<A = Arguments> {
   /** Whether each input has its own. The structure then gets an array. */
   perInput?: boolean;
+  /** Left out, it is positive. */
+  range?(data: DataScale<A>): Range;
   default(data: DataScale<A>, input: number): Distribution;
+  /** The power of it, with its sign, that the default is on. */
+  defaultPower?(data: DataScale<A>): number;
 }
 
 type ValueOf<S extends ArgumentSpec> = S extends { type: "choice" }
@@ -109,6 +115,8 @@ export interface PriorDefinition<A, H, ArgumentSpecs, HyperparameterSpecs> {
   variant?: string;
   /** Whether the curve may have more than one input. */
   severalInputs?: boolean;
+  /** Whether it stands for correlated errors, which are not centred and which questions leave out. */
+  isErrors?: boolean;
   arguments?: ArgumentSpecs;
   /** Says what is wrong with a combination of arguments, if anything. */
   check?(args: A): string | undefined;
@@ -200,4 +208,38 @@ export function shapeNamer(
 /** Where `x` falls in its period, counted from `origin`. */
 export function phaseOf(x: number, origin: number, period: number): number {
   return origin + ((((x - origin) % period) + period) % period);
+}
+
+/** An endless basis is summed over this many functions where it is taken as a kernel. */
+const KERNEL_TERMS = 200;
+
+export function asKernel(structure: BasisStructure | KernelStructure): KernelStructure {
+  if (structure.kind === "kernel") return structure;
+  const size = Math.min(structure.size, KERNEL_TERMS);
+  const [variances, values] = [new Map<Hyperparameters, number[]>(), new Map<string, number[]>()];
+  const remembered = <Key>(known: Map<Key, number[]>, key: Key, of: (index: number) => number) =>
+    known.get(key) ??
+    known
+      .set(
+        key,
+        Array.from({ length: size }, (_, i) => of(i)),
+      )
+      .get(key)!;
+  const variancesAt = (hyper: Hyperparameters) => remembered(variances, hyper, (i) => structure.variance(i, hyper));
+  const valuesAt = (x: Point) => remembered(values, Array.from(x).join(), (i) => structure.evaluate(x, i));
+  return {
+    kind: "kernel",
+    covariance(a, b, hyper) {
+      const [first, second] = [valuesAt(a), valuesAt(b)];
+      return variancesAt(hyper).reduce((total, variance, i) => total + variance * first[i] * second[i], 0);
+    },
+  };
+}
+
+/** The covariance of a Markov state at some distance past where the process starts. */
+export function stateCovariance(structure: MarkovStructure, hyper: Hyperparameters, distance: number): Matrix {
+  const [start, { transition, noise }] = [structure.start(hyper, 1), structure.step(distance, hyper)];
+  const carried = (a: readonly number[], b: readonly number[]) =>
+    start.reduce((total, row, i) => total + a[i] * row.reduce((inner, entry, j) => inner + entry * b[j], 0), 0);
+  return transition.map((a, i) => transition.map((b, j) => carried(a, b) + noise[i][j]));
 }

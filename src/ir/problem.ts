@@ -1,6 +1,6 @@
 import type { Distribution } from "./distributions.ts";
 import type { Family } from "./family.ts";
-import type { Hyperparameters, InputScale, Structure } from "./prior.ts";
+import type { Hyperparameters, InputScale, PriorContext, Structure } from "./prior.ts";
 import type { Range } from "./ranges.ts";
 
 /** A parameter, which is positive unless it has a `range`. Its `step` is what it adds to the plan. */
@@ -10,8 +10,8 @@ export type Hyper = { name: string; range?: Range } & (
       step: "slice" | "eb";
       /** Under `eb` this only says where the search starts. */
       prior: Distribution;
-      /** Whether the prior is on the parameter's square root. */
-      onRoot: boolean;
+      /** The parameter is this power of what the prior is on, with its sign: 2 for a prior on an sd. */
+      power: number;
     }
 );
 
@@ -26,12 +26,19 @@ export interface CurveRows {
   multiplier?: Float64Array;
   /** The curve applies only to rows where `codes` holds `level`. */
   only?: { codes: Float64Array; level: number };
+  /** Each row's label, where each label has a curve of its own. */
+  within?: Float64Array;
 }
 
 export interface CurveProblem extends CurveRows {
   label: string;
+  /** The prior's name, and what it made `structure` from. */
+  prior: string;
+  context: PriorContext;
   structure: Structure;
-  scales: InputScale[];
+  /** For correlated effects, what each of a label's multiplies. */
+  columns?: Float64Array[];
+  scales: Pick<InputScale, "min" | "max" | "spread" | "occupied">[];
   /** One variance or, for correlated effects, one for each column, with their canonical partial correlations. */
   amplitudes: Hyper[];
   correlations: Hyper[];

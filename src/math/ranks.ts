@@ -32,6 +32,17 @@ export function sortOrder(values: Float64Array): Uint32Array {
   return order;
 }
 
+/** The same by the first of some keys, with ties broken by the later ones. */
+export function orderBy(keys: readonly Float64Array[]): Uint32Array {
+  // The sort is stable, so the last key goes first.
+  return keys
+    .slice(0, -1)
+    .reduceRight(
+      (order, key) => sortOrder(Float64Array.from(order, (row) => key[row])).map((place) => order[place]),
+      sortOrder(keys[keys.length - 1]),
+    );
+}
+
 /** The order of the values' distances from `centre`, from their own order. */
 export function foldedOrder(values: Float64Array, order: Uint32Array, centre: number): Uint32Array {
   const folded = new Uint32Array(order.length);

@@ -1,4 +1,4 @@
-import { addScaled, dot } from "./vectors.ts";
+import { addScaled, concatenate, dot } from "./vectors.ts";
 
 /**
  * A symmetric matrix as Q T Qᵀ, by Householder reflections. Systems in I + cT then cost linear time for any c.
@@ -76,4 +76,21 @@ export class Tridiagonal {
     const along = dot(this.reflections, from, vector, start + k + 1, length);
     addScaled(vector, start + k + 1, this.reflections, from, -along, length);
   }
+}
+
+export type TridiagonalForm = Pick<Tridiagonal, "size" | "diagonal" | "offDiagonal" | "rotate" | "rotateBack">;
+
+/** The form of a block-diagonal matrix, from those of its blocks. */
+export function blockDiagonal(blocks: readonly Tridiagonal[]): TridiagonalForm {
+  const diagonal = concatenate(blocks.map((block) => block.diagonal));
+  const eachBlock = (method: "rotate" | "rotateBack") => (vector: Float64Array, start: number) => {
+    for (let i = 0, at = start; i < blocks.length; at += blocks[i++].size) blocks[i][method](vector, at);
+  };
+  return {
+    size: diagonal.length,
+    diagonal,
+    offDiagonal: concatenate(blocks.map((block) => block.offDiagonal)),
+    rotate: eachBlock("rotate"),
+    rotateBack: eachBlock("rotateBack"),
+  };
 }

@@ -178,10 +178,24 @@ function plotEffects(label: string, { x, mean, lower, upper }: CurveSummary, opt
   });
 }
 
+/** Some labels' mean curves, over the band within which a new label's would lie. */
+function plotWithin(label: string, { x, inputs, lower, upper, within }: CurveSummary, options: PlotOptions): string {
+  const places = x.map(position);
+  return render(`${label} for each ${within!.factor}`, options, {
+    x: axisFor(inputs[0], x[0]),
+    y: { label: short(label, 50), labelArrow: false, grid: true, ticks: 6, tickFormat: tick },
+    marks: [
+      Plot.areaY(places, { x: places, y1: lower, y2: upper, fill: GREY, fillOpacity: 0.15 }),
+      ...within!.curves.map(({ mean }) => Plot.line(places, { x: places, y: mean, stroke: BLUE, strokeOpacity: 0.5 })),
+    ],
+  });
+}
+
 /** A curve with its band, partial residuals and rug; a surface; or a random effect's groups. The first, if none is named. */
 export function plotCurve(fit: Plottable, name?: string, options: PlotOptions = {}): string {
   const [label, curve] = curveOf(fit, name);
   if (curve.kind === "labels") return plotEffects(label, curve, options);
+  if (curve.within && curve.kind === "curve") return plotWithin(label, curve, options);
   const rows = residualsIfAny(fit, options)?.curves[label];
   if (curve.kind === "surface") return plotSurface(label, curve, rows, options);
   return plotLine(label, curve, rows, fit.summary().family.name !== "bernoulli", options);

@@ -1,4 +1,5 @@
 import type { Prior } from "../ir/prior.ts";
+import { ar1 } from "./ar1.ts";
 import { fourier } from "./fourier.ts";
 import { iid } from "./iid.ts";
 import { line } from "./line.ts";
@@ -15,5 +16,6 @@ export const builtInPriors: readonly Prior[] = Object.freeze([
   fourier,
   xprior,
   iid,
+  ar1,
   line,
 ]);

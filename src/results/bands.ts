@@ -1,8 +1,8 @@
 import { printDate } from "../data/dates.ts";
-import type { CurveDesign, Factor } from "../ir/design.ts";
+import type { CurveDesign, Design } from "../ir/design.ts";
 import { labelOf } from "../ir/print.ts";
 import { evenlySpaced, quantileInPlace } from "../math/statistics.ts";
-import { curvesWithin, reportedDraws } from "./centring.ts";
+import { curvesWithin, reportedDraws, reportedMean } from "./centring.ts";
 import type { Fitted } from "./fitted.ts";
 
 export interface Bands {
@@ -25,20 +25,25 @@ export interface CurveSummary extends Bands {
   points?: (number | string)[][];
   /** For one of the curves of a term with `by=`. */
   by?: { term: string; factor: string; level: string };
+  /** Under `within=`: how many labels there are, and the mean curves of some. The bands are then a new label's. */
+  within?: { factor: string; count: number; curves: { label: string; mean: number[] }[] };
   /** For a curve that repeats, of which one period is given. */
   period?: number;
   /** Effective degrees of freedom. */
   edf: number;
 }
 
+/** Of a curve within each label, this many are given, at this many points. */
+const [SHOWN_LABELS, POINTS_WITHIN] = [40, 41];
 /** Along each input of a surface in two, three and four of them. */
 const SURFACE_POINTS = [25, 7, 4];
 
 /** One input's values to show a curve at: enough for its wiggles, over one period if it repeats, and whole days. */
-function gridOf({ range, period, dates }: CurveDesign, edf: number, input = 0): number[] {
+function gridOf({ range, period, dates, within }: CurveDesign, edf: number, input = 0): number[] {
   const { min, max } = range[input];
   const end = Math.min(max, min + (period ?? Infinity));
-  const count = range.length > 1 ? SURFACE_POINTS[range.length - 2] : 1 + 100 * Math.min(10, Math.ceil((edf + 1) / 16));
+  const alongOne = within === undefined ? 1 + 100 * Math.min(10, Math.ceil((edf + 1) / 16)) : POINTS_WITHIN;
+  const count = range.length > 1 ? SURFACE_POINTS[range.length - 2] : alongOne;
   const grid = evenlySpaced(min, end, count);
   const wholeDays = dates[input] && Number.isInteger(min) && Number.isInteger(max) && end - min >= 2;
   return wholeDays ? [...new Set(grid.map(Math.round))] : grid;
@@ -81,8 +86,21 @@ export function bandsFrom(
   };
 }
 
-function groupOf(label: string, { label: factor, levels }: Factor, index: number): CurveSummary["by"] {
-  return { term: label.slice(0, -levels[index].length - 2), factor, level: levels[index] };
+function levelsOf({ factors }: Design, { term, levels }: NonNullable<CurveDesign["by"]>): CurveSummary["by"] {
+  const factor = levels.map((own) => factors[own.factor].label).join();
+  return { term, factor, level: levels.map((own) => factors[own.factor].levels[own.level]).join() };
+}
+
+function curvesOfLabels(fitted: Fitted, index: number, points: readonly number[][]): CurveSummary["within"] {
+  const { factors, curves } = fitted.record.design;
+  const { label: factor, levels } = factors[curves[index].within!];
+  const meanAt = reportedMean(fitted, index);
+  const shown = evenlySpaced(0, levels.length - 1, Math.min(SHOWN_LABELS, levels.length)).map(Math.round);
+  return {
+    factor,
+    count: levels.length,
+    curves: shown.map((label) => ({ label: levels[label], mean: points.map((point) => meanAt([...point, label])) })),
+  };
 }
 
 export function summariseCurve(all: Fitted, index: number): CurveSummary {
@@ -102,8 +120,13 @@ export function summariseCurve(all: Fitted, index: number): CurveSummary {
     inputs: curve.inputs.map(labelOf),
     x: shown.map(([first]) => first),
     ...(curve.inputs.length > 1 && { points: shown }),
-    ...bandsFrom(points.length, reportedDraws(fitted, index, points), fitted),
-    ...(curve.by && { by: groupOf(curve.label, design.factors[curve.by.factor], curve.by.level) }),
+    ...bandsFrom(
+      points.length,
+      reportedDraws(fitted, index, curve.within === undefined ? points : points.map((point) => [...point, -1])),
+      fitted,
+    ),
+    ...(curve.within !== undefined && { within: curvesOfLabels(fitted, index, points) }),
+    ...(curve.by && { by: levelsOf(design, curve.by) }),
     ...(curve.period && { period: curve.period }),
     edf,
   };

@@ -42,15 +42,15 @@ export function withOverallMean(all: Fitted, index: number, { inputs, only }: Cu
 /** The curves that add up to a reported one, each with its weight and its own inputs among the reported one's. */
 export function curvesWithin({ record }: Fitted, index: number) {
   const { curves } = record.design;
-  // Random effects stay where they were fitted, so that their variance describes them.
-  const above = curves.flatMap(({ lower = [], factor }, curve) =>
+  // Independent random effects stay where they were fitted, so that their variance describes them.
+  const above = curves.flatMap(({ lower = [], factor, effect }, curve) =>
     lower
-      .filter((term) => factor === undefined && term.curves.includes(index))
+      .filter((term) => (factor === undefined || (effect?.width ?? 1) > 1) && term.curves.includes(index))
       .map(({ amount }) => ({ curve, weight: -amount })),
   );
   return [{ curve: index, weight: 1 }, ...above].map((part) => {
     const places = inputPlaces(curves[part.curve], curves[index]);
-    return { ...part, pointOf: (x: Point): Point => places.map((place) => x[place]) };
+    return { ...part, pointOf: (x: Point): Point => (part.curve === index ? x : places.map((place) => x[place])) };
   });
 }
 

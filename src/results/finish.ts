@@ -6,6 +6,7 @@ import type { Estimated } from "../ir/posterior.ts";
 import type { Prior } from "../ir/prior.ts";
 import { variance } from "../math/statistics.ts";
 import { withOverallMean } from "./centring.ts";
+import { withEffectsReported } from "./effects.ts";
 import { Fitted } from "./fitted.ts";
 import { countWarnings } from "./diagnostics/counts.ts";
 import { noiseWarnings } from "./diagnostics/noise.ts";
@@ -38,14 +39,13 @@ export function recordOf(
   const posterior = {
     ...estimated.posterior,
     coefficients: writtenCoefficients(design, estimated.posterior.coefficients),
+    parameters: withEffectsReported(design.curves, estimated.posterior.parameters),
   };
   const record = { ...run, design, plan, rows, posterior, warnings };
   const fitted = new Fitted(record, priors);
-  return {
-    ...record,
-    posterior: {
-      ...posterior,
-      curves: problem.predictors[0].curves.map((curve, i) => withOverallMean(fitted, i, curve)),
-    },
-  };
+  const curves = posterior.curves.map((draws, i) => {
+    const own = problem.predictors[0].curves.find(({ label }) => label === design.curves[i].label);
+    return own ? withOverallMean(fitted, i, own) : draws;
+  });
+  return { ...record, posterior: { ...posterior, curves } };
 }

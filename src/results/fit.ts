@@ -16,11 +16,12 @@ import { type Peak, peak } from "./questions/peak.ts";
 import { difference, type DifferenceOptions, type Profile, slope } from "./questions/profiles.ts";
 import type { FitRecord, FittedRows } from "./record.ts";
 import { type Residuals, residualsOf } from "./diagnostics/residuals.ts";
+import { SCALES } from "./scales.ts";
 import { toSaved } from "./saved/format.ts";
-import type { Cell } from "./scenario.ts";
+import type { Cell } from "./typical.ts";
 import { convergenceWarnings, type ParameterSummary, summarise, summariseParameters, type Summary } from "./summary.ts";
 
-const ANSWER: OptionRules = { level: "number", scale: ["response", "link"] };
+const ANSWER: OptionRules = { level: "number", scale: SCALES };
 const QUESTION: OptionRules = { ...ANSWER, given: "object" };
 
 /** A fitted model. `JSON.stringify` saves it, and `load` opens it again. */
@@ -97,7 +98,7 @@ export class Fit {
     return predict(
       this.#fitted,
       rows,
-      checkOptions(options, { ...ANSWER, ...READING_RULES, intervals: ["moments", "draws"] }),
+      checkOptions(options, { ...ANSWER, ...READING_RULES, intervals: ["moments", "draws"], without: "any" }),
     );
   }
 
@@ -118,7 +119,15 @@ export class Fit {
       this.#fitted,
       this.#rows,
       column,
-      checkOptions(options, { ...QUESTION, ...READING_RULES, from: "any", to: "any", by: "number", data: "object" }),
+      checkOptions(options, {
+        ...QUESTION,
+        ...READING_RULES,
+        from: "any",
+        to: "any",
+        by: "number",
+        data: "object",
+        without: "any",
+      }),
     );
   }
 

@@ -1,10 +1,10 @@
 import type { Frame } from "../compile/design/frame.ts";
 import { familyNamed } from "../families/index.ts";
-import type { CurveDesign } from "../ir/design.ts";
+import { type CurveDesign, groupOf } from "../ir/design.ts";
 import { fail } from "../ir/diagnostics.ts";
 import type { Family } from "../ir/family.ts";
 import type { CurveDraws, Parameter, SiteDraws } from "../ir/posterior.ts";
-import { keyOf, type Point, type Prior, shapeNamer } from "../ir/prior.ts";
+import { asKernel, keyOf, type Point, type Prior, shapeNamer } from "../ir/prior.ts";
 import { Random } from "../math/random.ts";
 import { toConditioned } from "../math/regression.ts";
 import { studentQuantile } from "../math/special.ts";
@@ -16,7 +16,9 @@ import { ExpansionCurve } from "./curves/expansion-curve.ts";
 import { LabelCurve } from "./curves/label-curve.ts";
 import { MarkovCurve } from "./curves/markov-curve.ts";
 import { SmoothCurve } from "./curves/smooth-curve.ts";
+import { kernelWithin, markovWithin } from "./curves/within-curve.ts";
 import { type Estimate, estimateFrom, normalEstimate } from "./estimate.ts";
+import { type Scale, toOriginal, type Transform } from "./scales.ts";
 import { coefficientsWith, reportedParameters } from "./parameters.ts";
 import type { FitRecord } from "./record.ts";
 
@@ -31,7 +33,10 @@ function curveFrom(design: CurveDesign, draws: CurveDraws, priors: readonly Prio
   const hypers = draws.shapes.map(shapeNamer(prior, design.inputs.length));
   const centre = design.meanGoesTo.length > 0 ? draws.centre : new Float64Array(draws.centre.length);
   if (draws.kind === "sites" && structure.kind === "labels") return new LabelCurve(draws, every);
+  if (draws.kind === "grouped" && (structure.kind === "basis" || structure.kind === "kernel"))
+    return kernelWithin(draws, asKernel(structure), hypers, design.domain, every);
   if (draws.kind === "sites" && structure.kind === "markov") {
+    if (draws.starts) return markovWithin(draws, structure, hypers, design.domain, every);
     const curveOf = (own: SiteDraws) => new MarkovCurve(own, structure, hypers, thinned(centre, every), every);
     return draws.margins ? new CoarseCurve(draws, draws.margins, curveOf, centre) : curveOf(draws);
   }
@@ -41,7 +46,10 @@ function curveFrom(design: CurveDesign, draws: CurveDraws, priors: readonly Prio
   fail("missing-plugin", `The prior ${design.prior} is not the one that this fit was made with.`);
 }
 
-const everyOf = (draws: CurveDraws) => (draws.kind === "sites" ? draws.every : 1);
+/** A time so far off that a series of errors has forgotten its data. */
+const DISTANT = 1e50;
+
+const everyOf = (draws: CurveDraws) => ("every" in draws ? draws.every : 1);
 
 /** A fit's draws, arranged to give the linear predictor of any row. It uses those that every term has kept. */
 export class Fitted {
@@ -49,6 +57,7 @@ export class Fitted {
   readonly family: Family;
   readonly curves: Curve[];
   private readonly points: number[][];
+  private readonly shares: (number[] | undefined)[];
   /** A row's linear columns, as they are conditioned. */
   private readonly conditioned: Float64Array;
   private vectors?: Vector[];
@@ -66,7 +75,10 @@ export class Fitted {
     this.drawCount = Math.ceil((posterior.chains * posterior.draws) / every);
     this.family = familyNamed(design.family);
     this.curves = design.curves.map((curve, i) => curveFrom(curve, posterior.curves[i], priors, every));
-    this.points = design.curves.map(({ inputs }) => inputs.map(() => 0));
+    this.points = design.curves.map(({ inputs, within }) =>
+      Array.from({ length: inputs.length + Number(within !== undefined) }, () => 0),
+    );
+    this.shares = posterior.curves.map((draws) => (draws.kind === "sites" ? draws.shares : undefined));
     this.conditioned = new Float64Array(design.coefficients.length);
   }
 
@@ -83,7 +95,9 @@ export class Fitted {
 
   /** The same for the curves that apply to any row of some frames. */
   usingFrames(frames: readonly Frame[]): Fitted {
-    return this.using((curve) => frames.some(({ curves }) => curves[curve].multiplier?.some(Boolean) ?? true));
+    return this.using((curve) =>
+      frames.some(({ curves }) => !curves[curve].isLeftOut && (curves[curve].multiplier?.some(Boolean) ?? true)),
+    );
   }
 
   familyParameters(draw: number): number[] {
@@ -94,7 +108,8 @@ export class Fitted {
   }
 
   /** What takes the linear predictor to the scale that is asked for, if anything is needed. */
-  toResponse(scale = "response"): ((predictor: number) => number) | undefined {
+  toResponse(scale: Scale = "response"): Transform | undefined {
+    if (scale === "original") return toOriginal(this);
     return scale === "link" ? undefined : this.family.link.inverse;
   }
 
@@ -144,18 +159,38 @@ export class Fitted {
     return first !== undefined && first.mean === undefined;
   }
 
-  /** A curve's input in a row, in an array that the next call reuses. */
+  /** A curve's inputs in a row, and then any label that it is within, in an array that the next call reuses. */
   pointOf(frame: Frame, curve: number, row: number): Point {
     const point = this.points[curve];
-    const { inputs } = frame.curves[curve];
-    for (let i = 0; i < point.length; i++) point[i] = inputs[i][row];
+    const { inputs, within } = frame.curves[curve];
+    for (let i = 0; i < inputs.length; i++) point[i] = inputs[i][row];
+    if (within) point[inputs.length] = within[row];
     return point;
   }
 
   /** What a curve is multiplied by in a row: 0 where it belongs to another level. */
   weightOf(frame: Frame, curve: number, row: number): number {
-    const { multiplier, only } = frame.curves[curve];
-    return only && only.codes[row] !== only.level ? 0 : multiplier ? multiplier[row] : 1;
+    return frame.curves[curve].isLeftOut ? 0 : this.multiplierOf(frame, curve, row);
+  }
+
+  /** The variances in a row of the groups' terms and of the errors that are left out, for a label and a time that are new. */
+  leftOutOf(frame: Frame, row: number): { groups: number; errors: number } {
+    const variances = { groups: 0, errors: 0 };
+    this.record.design.curves.forEach((design, curve) => {
+      if (!frame.curves[curve].isLeftOut) return;
+      const point = groupOf(design) === undefined ? [DISTANT] : this.pointOf(frame, curve, row);
+      const own = this.multiplierOf(frame, curve, row) ** 2 * this.curves[curve].remainder(point, point);
+      variances[design.isErrors ? "errors" : "groups"] += own;
+    });
+    return variances;
+  }
+
+  private multiplierOf(frame: Frame, curve: number, row: number): number {
+    const { inputs, multiplier, only } = frame.curves[curve];
+    const own = only && only.codes[row] !== only.level ? 0 : multiplier ? multiplier[row] : 1;
+    const shares = this.shares[curve];
+    if (!shares || !(inputs[0][row] < 0)) return own;
+    return shares.reduce((total, share, i) => total + share * frame.curves[curve + 1 + i].multiplier![row], own);
   }
 
   /** Sets `combination` to a row's linear predictor, and says why not if it cannot. */
@@ -182,12 +217,13 @@ export class Fitted {
     return Number.isFinite(combination.mean) ? undefined : "missing";
   }
 
-  /** Whether any curve's input in a row lies beyond the range that was fitted. */
+  /** Whether a row has a combination of levels, or a curve's input, beyond those that were fitted. */
   isOutside(frame: Frame, row: number): boolean {
     const { curves } = this.record.design;
+    if (frame.inEmptyCell && frame.inEmptyCell[row] > 0) return true;
     for (let curve = 0; curve < curves.length; curve++) {
-      const { inputs, only } = frame.curves[curve];
-      if (only && only.codes[row] !== only.level) continue;
+      const { inputs, only, isLeftOut } = frame.curves[curve];
+      if (isLeftOut || (only && only.codes[row] !== only.level)) continue;
       const { range } = curves[curve];
       for (let i = 0; i < range.length; i++)
         if (inputs[i][row] < range[i].min || inputs[i][row] > range[i].max) return true;

@@ -21,16 +21,33 @@ function evenSample(points: readonly Point[]): Point[] {
   return indices(count).map((i) => distinct[Math.round((i * (distinct.length - 1)) / Math.max(1, count - 1))]);
 }
 
+/** Under `within=`, each label's remainder is a curve of its own. */
+function noiseByLabel(fitted: Fitted, index: number, allPoints: () => readonly Point[]): (x: Point) => Float64Array {
+  const byLabel = new Map<number, { points: Point[]; noiseAt: (x: Point) => Float64Array }>();
+  const entryOf = (x: Point) => {
+    const [label, points] = [x[x.length - 1], [] as Point[]];
+    if (!byLabel.has(label))
+      byLabel.set(label, { points, noiseAt: remainderNoise(fitted, index, () => points, label) });
+    return byLabel.get(label)!;
+  };
+  return (x) => {
+    if (byLabel.size === 0) for (const point of allPoints()) entryOf(point).points.push(point);
+    return entryOf(x).noiseAt(x);
+  };
+}
+
 /** Gives standard normal noise at any of some points, correlated as a curve's remainder is. */
 export function remainderNoise(
   fitted: Fitted,
   index: number,
   allPoints: () => readonly Point[],
+  label?: number,
 ): (x: Point) => Float64Array {
   const curve = fitted.curves[index];
-  const { factor, range } = fitted.record.design.curves[index];
-  const stream = (k: number) => fitted.noise((Math.abs(k) + 97 * index) % STREAMS);
+  const { factor, within, range } = fitted.record.design.curves[index];
+  const stream = (k: number) => fitted.noise((Math.abs(k) + 97 * index + 31 * Math.abs(label ?? 0)) % STREAMS);
   if (factor !== undefined) return (x) => stream(x[0]);
+  if (within !== undefined && label === undefined) return noiseByLabel(fitted, index, allPoints);
 
   const prepare = () => {
     const points = evenSample(allPoints());

@@ -1,15 +1,15 @@
 import { Scope } from "../compile/evaluate.ts";
-import { asFitted, buildFrame, type Frame, predictorNeeds, readerOfNewRows, useOf } from "../compile/design/frame.ts";
+import { buildFrame, type Frame, predictorNeeds, readerOfNewRows, useOf } from "../compile/design/frame.ts";
 import { isStep } from "../compile/functions.ts";
 import { offsetsOn } from "../data/clock.ts";
-import { mapValues, readColumn, type Values } from "../data/column.ts";
+import { mapValues, type Values } from "../data/column.ts";
 import { printDate } from "../data/dates.ts";
 import type { Table } from "../data/table.ts";
-import type { ColumnUse, Design } from "../ir/design.ts";
+import { type ColumnUse, type CurveDesign, type Design, groupOf, type Level } from "../ir/design.ts";
 import { fail, quote, suggest } from "../ir/diagnostics.ts";
 import { childrenOf, type Expression, namesIn } from "../ir/model.ts";
+import { type Cell, repeated, typicalOf, valuesAt, valuesOf } from "./typical.ts";
 
-export type Cell = number | string | boolean | Date;
 /** Values for some of the model's columns, by name. */
 export type Setting = Readonly<Record<string, Cell>>;
 
@@ -33,20 +33,72 @@ export function columnNamed(design: Design, name: string): ColumnUse {
   return found.find(({ kind }) => kind === "text") ?? found[0];
 }
 
-/** Each term's expressions: those that multiply together in it. */
+/** Each term's expressions: those that multiply together in it. Errors are no part of an answer. */
 export function termsOf({ coefficients, curves, factors, offsets }: Design): (Expression | undefined)[][] {
+  const ofLevels = (levels: readonly Level[] = []) => levels.map(({ factor }) => factors[factor].expression);
   return [
-    ...coefficients.map(({ expression, indicator }) => [
-      expression ?? (indicator && factors[indicator.factor].expression),
-    ]),
-    ...curves.map(({ inputs, multiplier, by }) => [...inputs, multiplier, by && factors[by.factor].expression]),
+    ...coefficients.map(({ expression, indicators }) => [expression, ...ofLevels(indicators)]),
+    ...curves
+      .filter(({ isErrors }) => !isErrors)
+      .map(({ inputs, multiplier, indicators, by, within = -1 }) => [
+        ...inputs,
+        multiplier,
+        ...ofLevels(indicators),
+        ...ofLevels(by?.levels),
+        factors[within]?.expression,
+      ]),
     ...offsets.map((offset) => [offset]),
   ];
 }
 
+/** What a term is random over: its labels or, for one series of errors, its times. */
+function randomOver({ factors }: Design, curve: CurveDesign): Expression[] {
+  const group = groupOf(curve);
+  return [...(group === undefined ? [] : [factors[group].expression]), ...(curve.isErrors ? curve.inputs : [])];
+}
+
+/** For each curve, whether it is random over one of some columns. */
+export function randomIn(design: Design, names: readonly string[] = []): boolean[] {
+  if (!Array.isArray(names)) fail("value", 'The option without must be a list of columns, such as ["id"].');
+  const over = design.curves.map((curve) =>
+    randomOver(design, curve)
+      .flatMap(namesIn)
+      .map(({ name }) => name),
+  );
+  const known = [...new Set(over.flat())];
+  for (const name of (names as string[]).filter((own) => !known.includes(own))) {
+    const advice = known.length > 0 ? suggest(String(name), known, "columns that have them") : "Leave the option out.";
+    fail("unknown-name", `No random term is over ${quote(String(name))}.`, undefined, advice);
+  }
+  return over.map((own) => own.some((name) => names.includes(name)));
+}
+
+/** The columns that only some curves, which are left out, would need. */
+export function neededOnlyBy(design: Design, leftOut: readonly boolean[]): string[] {
+  const curves = design.curves.filter((_, i) => !leftOut[i]);
+  const isKept = (factor: number) =>
+    !design.curves.some((curve, i) => leftOut[i] && groupOf(curve) === factor) ||
+    curves.some((curve) => groupOf(curve) === factor);
+  const namesFor = (own: Design) => predictorNeeds(own).map(({ column }) => column.name);
+  const kept = namesFor({ ...design, curves, factors: design.factors.filter((_, factor) => isKept(factor)) });
+  return namesFor(design).filter((name) => !kept.includes(name));
+}
+
+/** Leaves curves out of a frame. Their labels become new, so that their variance can still be had. */
+export function leaveOut(design: Design, frame: Frame, leftOut: readonly boolean[]): Frame {
+  const unseen = new Float64Array(leftOut.includes(true) ? frame.rows : 0).fill(-1);
+  const curves = frame.curves.map((rows, i) => {
+    const labels = design.curves[i].factor === undefined ? { within: rows.within && unseen } : { inputs: [unseen] };
+    return leftOut[i] ? { ...rows, ...labels, isLeftOut: true } : rows;
+  });
+  return { ...frame, curves };
+}
+
 /** Whether a column enters only as itself times a coefficient. */
 export function isOnlyLinear(design: Design, name: string): boolean {
-  const coefficients = design.coefficients.filter(({ expression }) => expression?.kind !== "name");
+  const coefficients = design.coefficients.filter(
+    ({ expression, indicators }) => indicators ?? expression?.kind !== "name",
+  );
   return !termsOf({ ...design, coefficients })
     .flat()
     .some((part) => uses(part, name));
@@ -74,20 +126,6 @@ export function interacts(design: Design, name: string): boolean {
   return termsOf(design).some((term) => term.some((part) => uses(part, name)) && others(term));
 }
 
-/** Cells as values of a column, read as its fitted ones were. */
-export function valuesOf(column: ColumnUse, cells: readonly Cell[]): Values {
-  const read = asFitted(readColumn(column.name, cells, column.kind, { fitted: { dates: column.dates } }), column);
-  const wrong = read.values.findIndex((value) => !Number.isFinite(value));
-  return wrong < 0 ? read : fail("value", `${quote(String(cells[wrong]))} is not a value of ${quote(column.name)}.`);
-}
-
-/** The same for numbers, or for instants on the column's clock. */
-export function valuesAt(column: ColumnUse, values: Float64Array): Values {
-  const { kind, clock } = column;
-  if (!clock) return { kind: kind === "text" ? "number" : kind, values };
-  return asFitted({ kind, values, offsets: values.map(() => clock.offset) }, column);
-}
-
 /** Values with an amount added to each. */
 export function movedBy(column: ColumnUse, from: Values, amountAt: (row: number) => number): Values {
   const moved = mapValues(from, (values) => values.map((value, row) => value + amountAt(row)));
@@ -98,19 +136,6 @@ export function shown({ kind, clock }: ColumnUse, value: number): number | strin
   return kind === "date" ? printDate(value, clock && offsetsOn(clock)(value)) : value;
 }
 
-export const repeated = (one: Values, rows: number) => mapValues(one, ([value]) => new Float64Array(rows).fill(value));
-
-/** A column at its mean, or at its commonest label. */
-export function typicalOf(column: ColumnUse): Values {
-  const { typical } = column;
-  return typeof typical === "number" ? valuesAt(column, Float64Array.of(typical)) : valuesOf(column, [typical]);
-}
-
-/** An expression's value where every column is typical. */
-export function typicalValue(design: Design, expression: Expression): number {
-  return new Scope(1, (name, asLabels) => typicalOf(useOf(design, name, asLabels))).numbers(expression).values[0];
-}
-
 /** Columns to set: to one value in every row, or to a value in each. */
 export type Changes = Readonly<Record<string, Cell | Values>>;
 
@@ -118,24 +143,29 @@ const isValues = (given: Cell | Values): given is Values => given instanceof Obj
 
 /**
  * The design's numbers with some columns set. The others come from `table` or, without one, are typical: a number's
- * mean, a factor's commonest level, and for a random effect a group with none.
+ * mean, a factor's commonest level, and for a random term a group with none. Errors are left out unless rows have them.
  */
-export function scenario(design: Design, rows: number, changes: Changes, table?: Table): Frame {
+export function scenario(
+  design: Design,
+  rows: number,
+  changes: Changes,
+  table?: Table,
+  without?: readonly string[],
+): Frame {
   const set = new Map(Object.entries(changes).map(([name, value]) => [columnNamed(design, name).name, value]));
-  const fromTable = table && readerOfNewRows(design, table, [...set.keys()]);
+  const isSet = (part: Expression) => namesIn(part).every(({ name }) => set.has(name));
+  const isTypical = (curve: CurveDesign) => (curve.isErrors ?? false) || !randomOver(design, curve).every(isSet);
+  const leftOut = randomIn(design, without).map((named, i) => named || (!table && isTypical(design.curves[i])));
+  const unneeded = table ? neededOnlyBy(design, leftOut).filter((name) => !table.has(name)) : [];
+  const fromTable = table && readerOfNewRows(design, table, [...set.keys(), ...unneeded]);
   const read = (name: string, asLabels: boolean): Values => {
     const [column, given] = [useOf(design, name, asLabels), set.get(name)];
     if (given !== undefined) return isValues(given) ? given : repeated(valuesOf(column, [given]), rows);
     // A column that is read both as labels and as numbers is at its commonest label in both.
     return (
-      fromTable?.(name, asLabels) ??
+      (unneeded.includes(name) ? undefined : fromTable?.(name, asLabels)) ??
       repeated(typicalOf({ ...column, typical: columnNamed(design, name).typical }), rows)
     );
   };
-  const frame = buildFrame(design, new Scope(rows, read));
-  design.curves.forEach(({ factor, inputs }, curve) => {
-    const isSet = [...set.keys()].some((name) => uses(inputs[0], name));
-    if (factor !== undefined && !table && !isSet) frame.curves[curve].multiplier = new Float64Array(rows);
-  });
-  return frame;
+  return leaveOut(design, buildFrame(design, new Scope(rows, read)), leftOut);
 }

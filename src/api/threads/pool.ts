@@ -2,7 +2,6 @@ import type { ChainRecord } from "../../engines/chains/record.ts";
 import { runChain } from "../../engines/chains/run.ts";
 import type { Sampler } from "../../engines/steps/sampler.ts";
 import type { Work } from "../../engines/work.ts";
-import type { Design } from "../../ir/design.ts";
 import type { Problem, Sampling } from "../../ir/problem.ts";
 import { indices } from "../../math/vectors.ts";
 import type { Reply, Request } from "./messages.ts";
@@ -33,18 +32,17 @@ export class Pool {
   private waiting: number[] = [];
   private records: ChainRecord[] = [];
 
-  constructor(problem: Problem, design: Design, chains: number, threads = coreCount()) {
+  constructor(problem: Problem, chains: number, threads = coreCount()) {
     const rows = problem.response.length;
     const chainsCost =
       rows <= MANY_ROWS ||
       !problem.isConjugate ||
-      problem.predictors[0].curves.some(({ structure }) => ["markov", "labels"].includes(structure.kind));
+      problem.predictors[0].curves.some(
+        ({ structure, within }) => within ?? ["markov", "labels"].includes(structure.kind),
+      );
     const count = Math.min(threads - 1, chains - 1, Math.floor(MOST_COPIED_ROWS / rows));
-    if (count < 1 || !chainsCost || !isPortable(design)) return;
-    this.timer = setTimeout(
-      () => indices(count).forEach(() => this.hire({ problem: pack(problem, design) })),
-      PATIENCE,
-    );
+    if (count < 1 || !chainsCost || !isPortable(problem)) return;
+    this.timer = setTimeout(() => indices(count).forEach(() => this.hire({ problem: pack(problem) })), PATIENCE);
   }
 
   private hire(request: Request): void {

@@ -1,28 +1,34 @@
 // Functions cannot cross between threads, so a problem travels without them and finds them again by name.
 import { familyNamed } from "../../families/index.ts";
-import type { CurveDesign, Design } from "../../ir/design.ts";
 import { keyOf, shapeNamer } from "../../ir/prior.ts";
 import type { CurveProblem, Predictor, Problem } from "../../ir/problem.ts";
 import { builtInPriors } from "../../priors/index.ts";
 
-type PortableCurve = Omit<CurveProblem, "structure" | "nameShape"> & { design: CurveDesign };
+type PortableCurve = Omit<CurveProblem, "structure" | "nameShape">;
 
 export interface PortableProblem extends Omit<Problem, "predictors" | "family"> {
   predictors: (Omit<Predictor, "curves"> & { curves: PortableCurve[] })[];
   family: string;
 }
 
-const builtIn = ({ prior }: CurveDesign) => builtInPriors.find((candidate) => keyOf(candidate) === prior);
+const builtIn = ({ prior }: PortableCurve) => builtInPriors.find((candidate) => keyOf(candidate) === prior);
 
-export function isPortable({ curves }: Design): boolean {
-  return curves.every(builtIn);
+export function isPortable({ predictors }: Problem): boolean {
+  return predictors.every(({ curves }) => curves.every(builtIn));
 }
 
-export function pack({ predictors, family, ...rest }: Problem, design: Design): PortableProblem {
-  const packCurve = ({ structure: _structure, nameShape: _nameShape, ...curve }: CurveProblem, i: number) => ({
-    ...curve,
-    design: design.curves[i],
-  });
+/** An engine reads only these of an input's scale. The rest take a sort of the rows. */
+const packCurve = ({
+  structure: _structure,
+  nameShape: _nameShape,
+  scales,
+  ...curve
+}: CurveProblem): PortableCurve => ({
+  ...curve,
+  scales: scales.map(({ min, max, spread, occupied }) => ({ min, max, spread, occupied })),
+});
+
+export function pack({ predictors, family, ...rest }: Problem): PortableProblem {
   return {
     ...rest,
     predictors: predictors.map((predictor) => ({ ...predictor, curves: predictor.curves.map(packCurve) })),
@@ -30,13 +36,9 @@ export function pack({ predictors, family, ...rest }: Problem, design: Design): 
   };
 }
 
-function unpackCurve({ design, ...curve }: PortableCurve): CurveProblem {
-  const prior = builtIn(design)!;
-  return {
-    ...curve,
-    structure: prior.structure({ args: design.args, inputs: design.domain }),
-    nameShape: shapeNamer(prior, design.inputs.length),
-  };
+function unpackCurve(curve: PortableCurve): CurveProblem {
+  const prior = builtIn(curve)!;
+  return { ...curve, structure: prior.structure(curve.context), nameShape: shapeNamer(prior, curve.inputs.length) };
 }
 
 export function unpack({ predictors, family, ...rest }: PortableProblem): Problem {

@@ -5,6 +5,8 @@ import { type Expression, namesIn } from "../../ir/model.ts";
 import { printExpression } from "../../ir/print.ts";
 import { ConditionedColumns, toWritten } from "../../math/regression.ts";
 import { mean, sum, variance } from "../../math/statistics.ts";
+import { indices } from "../../math/vectors.ts";
+import { buildFrame, type Frame } from "../design/frame.ts";
 import type { Scope } from "../evaluate.ts";
 import { factorsOf, replaceFactor } from "../resolve/products.ts";
 
@@ -63,17 +65,21 @@ function termsAmong(
       const key = curve.multiplier ? printExpression(curve.multiplier) : "";
       if (!accepts(curve, i)) return;
       if (!terms.has(key)) terms.set(key, [i]);
-      else if (curve.by && terms.get(key)![0] === i - curve.by.level) terms.get(key)!.push(i);
+      else if (curve.by && curves[terms.get(key)![0]].by?.term === curve.by.term) terms.get(key)!.push(i);
     });
   return [...terms.values()];
 }
 
 /** A multiplier's least-squares fit on those of its lower terms. */
-function regress(multiplier: Float64Array, terms: number[][], { curves }: Design, scope: Scope): LowerTerm[] {
-  const plain = terms.find(([curve]) => !curves[curve].multiplier);
+function regress(
+  multiplier: Float64Array,
+  terms: number[][],
+  multiplierOf: (curve: number) => Float64Array | undefined,
+): LowerTerm[] {
+  const plain = terms.find(([curve]) => !multiplierOf(curve));
   const others = terms.filter((term) => term !== plain);
   const columns = new ConditionedColumns(
-    others.map(([curve]) => scope.numbers(curves[curve].multiplier!).values),
+    others.map(([curve]) => multiplierOf(curve)!),
     plain !== undefined,
   );
   const slopes = Array.from(columns.solve(multiplier), (theta) => Float64Array.of(theta));
@@ -83,30 +89,42 @@ function regress(multiplier: Float64Array, terms: number[][], { curves }: Design
   return plain ? [{ curves: plain, amount: level }, ...lower] : lower;
 }
 
+const isLoneEffect = ({ factor, effect, indicators }: CurveDesign) =>
+  factor !== undefined && !indicators && (effect?.width ?? 1) === 1;
+
 /** Marks each product that has lower terms. Only a curve that `isOpen`, with no amplitude written, can be one. */
 export function findLowerTerms(design: Design, scope: Scope, isOpen: (curve: number) => boolean): void {
   const { curves, coefficients } = design;
   const canHold = (curve: CurveDesign, i: number) => curve.meanGoesTo.length > 0 && isOpen(i);
-  for (const curve of curves) {
-    const { multiplier, period, factor } = curve;
-    if (!multiplier) continue;
+  let frame: Frame | undefined;
+  const multiplierOf = (curve: number) => (frame ??= buildFrame(design, scope)).curves[curve].multiplier;
+  for (const [index, curve] of curves.entries()) {
+    const { multiplier, period, factor, effect, indicators } = curve;
+    if (effect && effect.width > 1) {
+      // Correlated effects can be fitted in any columns that span the same space, so they take orthogonal ones.
+      const term = indices(effect.width).map((place) => index - effect.place + place);
+      const earlier = term.slice(0, effect.place).map((own) => [own]);
+      if (earlier.length > 0 && term.every(isOpen)) curve.lower = regress(multiplierOf(index)!, earlier, multiplierOf);
+      continue;
+    }
+    if (!multiplier || indicators || curve.within !== undefined || curve.isErrors) continue;
     const { values } = scope.numbers(multiplier);
     // Random slopes are independent of their groups' levels at the column's zero, which is kept if it is near the data.
     if (factor !== undefined && !isFarFromZero(values)) continue;
     const terms = termsAmong(
       curves,
       (other, i) =>
-        (factor === undefined ? canHold(other, i) : other.factor !== undefined && isOpen(i)) &&
+        (factor === undefined ? canHold(other, i) : isLoneEffect(other) && isOpen(i)) &&
         other.period === period &&
         !inputPlaces(curve, other).includes(-1) &&
         divides(other.multiplier, multiplier),
     );
-    if (terms.length > 0) curve.lower = regress(values, terms, design, scope);
+    if (terms.length > 0) curve.lower = regress(values, terms, multiplierOf);
   }
 
   for (const coefficient of coefficients) {
-    const { expression } = coefficient;
-    if (!expression) continue;
+    const { expression, indicators } = coefficient;
+    if (!expression || indicators) continue;
     const powers = powersOf(expression);
     const bases = new Map(
       factorsOf(expression).map((factor) => [printExpression(asPower(factor)[0]), asPower(factor)[0]]),

@@ -5,6 +5,7 @@ import type { Family } from "../../ir/family.ts";
 import type { InputScale } from "../../ir/prior.ts";
 import type { Range } from "../../ir/ranges.ts";
 import { distinct } from "../../math/distinct.ts";
+import { orderBy } from "../../math/ranks.ts";
 import { lastAtMost, mean, quantileInPlace, sampleOf, sortedDistinct, sum, variance } from "../../math/statistics.ts";
 
 /** Quantiles come from this many values. */
@@ -34,13 +35,22 @@ function occupiedWidth(sorted: Float64Array): number {
   return sum(gaps.map((gap, at) => (at < from || at > to || isVoid(at) ? 0 : gap))) / 0.8;
 }
 
+/** The gaps between neighbouring distinct values, within any labels, from the least. */
+function gapsOf(values: Float64Array, labels: Float64Array | undefined): Float64Array {
+  const order = orderBy(labels ? [labels, values] : [values]);
+  const gaps = Float64Array.from(order.subarray(1), (row, i) =>
+    labels?.[row] === labels?.[order[i]] ? values[row] - values[order[i]] : 0,
+  );
+  return gaps.filter(Boolean).sort();
+}
+
 /** What a default prior may know of the input in a curve's own rows. */
-export function inputScale(values: Float64Array, { min, max }: Range): InputScale {
+export function inputScale(values: Float64Array, { min, max }: Range, labels?: Float64Array): InputScale {
   const sample = sampleOf(values, SAMPLE);
   const sorted = sortedDistinct(sample);
   const spread = Math.min(max - min, bulkWidth(sample) || bulkWidth(sorted.slice()) || Infinity);
   const occupied = (sorted.length > 2 && occupiedWidth(sorted)) || spread;
-  let known: Float64Array | undefined;
+  let [known, gaps]: (Float64Array | undefined)[] = [];
   // These take a sort of all the rows, which few priors need.
   const all = () => (known ??= distinct(values).values);
   return {
@@ -53,6 +63,9 @@ export function inputScale(values: Float64Array, { min, max }: Range): InputScal
     },
     get firstGap() {
       return all()[1] - all()[0];
+    },
+    get gaps() {
+      return (gaps ??= gapsOf(values, labels));
     },
   };
 }

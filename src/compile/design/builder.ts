@@ -1,21 +1,25 @@
-import { tidyLabel } from "../../data/labels.ts";
-import type { Coefficient, ColumnUse, CurveDesign, Design, Factor } from "../../ir/design.ts";
-import { count, fail, type Faults, quote, suggest, type Warning } from "../../ir/diagnostics.ts";
+import { Matrix, solve } from "ml-matrix";
+import { type Coefficient, type ColumnUse, type CurveDesign, type Design, type Level } from "../../ir/design.ts";
+import { count, fail, type Faults, quote, type Warning } from "../../ir/diagnostics.ts";
 import { LIMITS } from "../../ir/limits.ts";
 import type { Expression } from "../../ir/model.ts";
 import { labelOf, printExpression } from "../../ir/print.ts";
 import { keyOf } from "../../ir/prior.ts";
-import type { Range } from "../../ir/ranges.ts";
 import { ownInputs } from "../../ir/problem.ts";
+import type { Range } from "../../ir/ranges.ts";
 import { distinctUpTo } from "../../math/distinct.ts";
 import { extent } from "../../math/statistics.ts";
 import { line } from "../../priors/line.ts";
-import { levelsIn, recode, type Scope } from "../evaluate.ts";
+import type { Scope } from "../evaluate.ts";
+import { effectNames, type EffectsTerm } from "../resolve/effects.ts";
 import { outcomeOf } from "../resolve/family.ts";
+import { asFactor, keyOfTerm, type LinearTerm, termOf } from "../resolve/linear-terms.ts";
 import { type PriorCall, structureKindOf } from "../resolve/prior-call.ts";
+import { bare, factorsOf, keyOfParts, productKey } from "../resolve/products.ts";
+import type { Spec } from "../resolve/spec.ts";
+import type { CurveTerm } from "../resolve/terms.ts";
+import { cellsOf, combinationsOf, Factors } from "./factors.ts";
 import { checkUnits } from "./units.ts";
-import { impliedTerm, type Spec } from "../resolve/spec.ts";
-import type { CurveTerm, LinearTerm } from "../resolve/terms.ts";
 
 export function isOnLabels({ call, inputs }: CurveTerm): boolean {
   return structureKindOf(call, inputs.length) === "labels";
@@ -34,16 +38,16 @@ function periodOf({ prior, args }: PriorCall, inputs: readonly Range[]): number 
 const sameExpression = (a: Expression | undefined, b: Expression) =>
   a !== undefined && printExpression(a) === printExpression(b);
 
-/** Expands a spec's terms against the rows: factors into levels, and `by=` into a curve for each. */
+/** Expands a spec's terms against the rows: linear ones into columns, `by=` into a curve for each level, and random effects into one for each column. */
 export class DesignBuilder {
   readonly design: Design;
   /** The term that each coefficient came from, and the prior of each curve. */
   readonly termOfCoefficient: (LinearTerm | undefined)[] = [];
   readonly callOfCurve: PriorCall[] = [];
   readonly warnings: Warning[] = [];
-  /** Without an intercept, the first factor keeps all its levels. */
-  private hasConstant: boolean;
-  /** The coefficients whose columns add up to 1: the intercept, or else those levels. */
+  private readonly factors: Factors;
+  private readonly present: Set<string>;
+  /** The coefficients whose columns add up to 1: the intercept, or else the first factor's levels. */
   private readonly constant: number[] = [];
 
   constructor(
@@ -52,208 +56,264 @@ export class DesignBuilder {
     columns: ColumnUse[],
     faults: Faults,
   ) {
-    const { response, offsets, settings } = spec;
+    const { response, offsets, settings, linear, curves, effects } = spec;
     const { family, trials } = settings.family;
+    this.factors = new Factors(scope, [...linear, ...effects.flatMap(({ slopes }) => slopes)]);
     this.design = {
       response,
       outcome: outcomeOf(response, settings.family),
       family: family.name,
       trials,
       columns,
-      factors: [],
+      factors: this.factors.all,
       coefficients: [],
       curves: [],
       offsets,
       weights: settings.weights,
     };
-    this.hasConstant = spec.intercept;
-    if (spec.intercept) this.addCoefficient({ name: "intercept" });
-    if (spec.intercept) this.constant.push(0);
-    faults.each(spec.linear, (term) => this.addLinear(term));
+    // A curve holds the straight line in its input.
+    const lines = curves.filter(
+      (curve) => !curve.multiplier && !curve.within && !curve.call.prior.isErrors && !isOnLabels(curve),
+    );
+    this.present = new Set([...linear.map(keyOfTerm), ...lines.map(({ inputs }) => keyOfParts(inputs))]);
+    if (spec.intercept) this.addCoefficient({ name: "intercept" }, undefined, true);
+    faults.each(linear, (term) => this.addLinear(term));
     faults.throwIfAny();
-    faults.each(spec.curves, (term) => (isOnLabels(term) ? this.addLabels(term) : this.addCurves(term)));
+    faults.each(curves, (term) => (isOnLabels(term) ? this.addLabels(term) : this.addCurves(term)));
+    faults.each(effects, (term) => this.addEffects(term));
     faults.throwIfAny();
   }
 
-  private addCoefficient(coefficient: Coefficient, term?: LinearTerm): void {
-    if (this.design.coefficients.some(({ name }) => name === coefficient.name)) {
+  private addCoefficient(coefficient: Coefficient, term: LinearTerm | undefined, inConstant: boolean): void {
+    const { coefficients } = this.design;
+    if (coefficients.some(({ name }) => name === coefficient.name)) {
       const advice = term && `Name its coefficient: ${printExpression(term.expression)}*b.`;
       fail("repeated", `Two coefficients are called ${quote(coefficient.name)}.`, term?.span, advice);
     }
-    this.design.coefficients.push(coefficient);
+    if (inConstant) this.constant.push(coefficients.length);
+    if (inConstant) this.present.add("");
+    coefficients.push(coefficient);
     this.termOfCoefficient.push(term);
   }
 
-  private addFactor(expression: Expression, most: number, advice: string): Factor {
-    const factor = { label: labelOf(expression), expression, levels: levelsIn(this.scope.labels(expression)) };
-    const { label, levels } = factor;
-    if (levels.length > most) {
-      fail(
-        "limit",
-        `${quote(label)} has ${count(levels.length, "level")}, and there is room for ${most}.`,
-        expression.span,
-        advice,
-      );
-    }
-    if (levels.length < 2) {
-      fail(
-        "constant",
-        `${quote(label)} is ${quote(levels[0])} in every row, so it has no groups to compare.`,
-        expression.span,
-        "Remove it.",
-      );
-    }
-    this.design.factors.push(factor);
-    return factor;
-  }
-
-  /** Numbers with units, or an identifier, should not quietly become a factor of many levels. */
-  private refuseFalseFactor({ expression, name, span }: LinearTerm): void {
-    const levels = levelsIn(this.scope.labels(expression));
-    if (
-      levels.length <= 12 ||
-      (levels.length < this.scope.rows && !levels.every((level) => /^\P{L}{0,3}\d/u.test(level)))
-    )
-      return;
-    const message = `Column ${quote(name)} holds text, such as ${quote(levels[0])}, and would be a factor of ${levels.length} levels.`;
-    fail(
-      "text",
-      message,
-      span,
-      `If it holds numbers, remove any units from its cells. If they are labels, write factor(${printExpression(expression)}).`,
-    );
-  }
-
   private addLinear(term: LinearTerm): void {
-    const { expression, reference } = term;
-    if (term.factor === "never" || (term.factor === "if-text" && !this.scope.evaluate(expression).levels)) {
-      this.scope.numbers(expression);
-      // These would be mistaken for the model's own parameters.
-      const clashes =
-        this.spec.settings.family.family.parameters.some(({ name, root }) => [name, root].includes(term.name)) ||
-        (term.name === "intercept" && this.spec.intercept);
-      return this.addCoefficient({ name: clashes ? `\`${term.name}\`` : term.name, expression }, term);
-    }
-    const text = printExpression(expression);
-    if (term.factor === "if-text") this.refuseFalseFactor(term);
+    const { design, spec, present } = this;
     const room =
-      Math.min(LIMITS.coefficients, Math.floor(LIMITS.numbers / 2 / this.scope.rows)) - this.design.coefficients.length;
-    const { levels, label } = this.addFactor(expression, room, `For many groups, write u(${text}) : prior=iid.`);
-    if (reference) {
-      const first = tidyLabel(reference.kind === "string" ? reference.value : labelOf(reference));
-      if (!levels.includes(first)) {
-        fail(
-          "unknown-level",
-          `${quote(label)} has no level ${quote(first)}.`,
-          reference.span,
-          suggest(first, levels, "levels"),
-        );
-      }
-      levels.unshift(...levels.splice(levels.indexOf(first), 1));
+      Math.min(LIMITS.coefficients, Math.floor(LIMITS.numbers / 2 / this.scope.rows)) - design.coefficients.length;
+    const refuse = (size: number): never => {
+      const group = factorsOf(term.expression).map((part) => printExpression(bare(part)));
+      const message = `${quote(term.name)} would have ${count(size, "coefficient")}, and there is room for ${room}.`;
+      fail("limit", message, term.span, `For many groups, write (1 | ${group.join(":")}).`);
+    };
+    const { columns, holdsConstant } = this.factors.expand(term, { present, room, refuse });
+    // These would be mistaken for the model's own parameters.
+    const taken = spec.settings.family.family.parameters.flatMap(({ name, root }) => [name, root]);
+    for (const column of columns) {
+      const clashes = taken.includes(column.name) || (column.name === "intercept" && spec.intercept);
+      this.addCoefficient(clashes ? { ...column, name: `\`${column.name}\`` } : column, term, holdsConstant);
     }
-    const factor = this.design.factors.length - 1;
-    for (let level = this.hasConstant ? 1 : 0; level < levels.length; level++) {
-      if (!this.hasConstant) this.constant.push(this.design.coefficients.length);
-      this.addCoefficient({ name: `${label}[${levels[level]}]`, indicator: { factor, level } }, term);
-    }
-    this.hasConstant = true;
+    const known = design.emptyCells ?? [];
+    // A cell that lies within one that is already known to be empty says nothing new.
+    const isKnown = ({ indicators = [], expression }: Coefficient) =>
+      known.some(
+        (cell) =>
+          (!cell.expression || sameExpression(expression, cell.expression)) &&
+          cell.indicators!.every((level) =>
+            indicators.some(({ factor, level: own }) => factor === level.factor && own === level.level),
+          ),
+      );
+    const empty = this.factors.emptyCellsOf(term).filter((cell) => !isKnown(cell));
+    if (empty.length > 0) design.emptyCells = [...known, ...empty];
   }
 
-  private addLabels(term: CurveTerm): void {
-    const { name, inputs, multiplier, call, by } = term;
-    if (by) fail("term", `${name} cannot take by=.`, by.span, "Make a column that joins the two labels.");
-    const { levels } = this.addFactor(inputs[0], LIMITS.labels, "Merge the rarest labels.");
+  /** A factor whose labels each have an effect or a curve. */
+  private addGroups(expression: Expression): number {
+    const factor = this.factors.add(expression);
+    const { label, levels } = this.design.factors[factor];
+    if (levels.length <= LIMITS.labels) return factor;
+    const message = `${quote(label)} has ${count(levels.length, "level")}, and there is room for ${LIMITS.labels}.`;
+    fail("limit", message, expression.span, "Merge the rarest labels.");
+  }
+
+  private onLabels(factor: number) {
+    const { expression, levels } = this.design.factors[factor];
     const range = [{ min: 0, max: levels.length - 1 }];
-    const factor = this.design.factors.length - 1;
-    this.pushCurve(
-      { label: name, inputs, dates: [false], domain: range, range, multiplier, factor, meanGoesTo: [] },
-      call,
-      term,
-    );
+    return { inputs: [expression], dates: [false], domain: range, range, factor, meanGoesTo: [] };
   }
 
-  private pushCurve(curve: Omit<CurveDesign, "prior" | "args">, call: PriorCall, { smoother }: CurveTerm): void {
-    const period = periodOf(call, curve.domain);
-    if (
-      this.design.curves.push({ ...curve, period, prior: smoother?.smoother ?? keyOf(call.prior), args: call.args }) >
-      LIMITS.curves
-    ) {
+  private addLabels({ name, inputs, multiplier, call, by }: CurveTerm): void {
+    if (by.length > 0) {
+      const advice = `For an effect of each combination, write (1 | ${[...by, ...inputs].map((part) => printExpression(part)).join(":")}).`;
+      fail("term", `${name} cannot take by=.`, by[0].span, advice);
+    }
+    this.pushCurve({ ...this.onLabels(this.addGroups(inputs[0])), label: name, multiplier }, call);
+  }
+
+  private addEffects({ name, group: labels, intercept, slopes, correlated, calls, span }: EffectsTerm): void {
+    const columns: Coefficient[] = intercept ? [{ name: "intercept" }] : [];
+    const present = new Set([...slopes.map(keyOfTerm), ...(intercept ? [""] : [])]);
+    const most = correlated ? LIMITS.correlatedEffects : LIMITS.curves;
+    const refuse = (): never => {
+      const message = `${name} may have ${count(most, correlated ? "correlated effect" : "effect")} for each label.`;
       fail(
         "limit",
-        `A model may have ${count(LIMITS.curves, "curve")}, counting one for each level of by=.`,
-        undefined,
-        "Merge some levels.",
+        message,
+        span,
+        'Make them independent with "||", or give a factor\'s levels one variance: (1 | id/level).',
       );
+    };
+    for (const slope of slopes) {
+      const expanded = this.factors.expand(slope, { present, room: most - columns.length, refuse });
+      columns.push(...expanded.columns);
+      if (expanded.holdsConstant) present.add("");
     }
+    if (calls.length > 1 && calls.length !== columns.length)
+      fail(
+        "arguments",
+        `${name} has ${count(columns.length, "effect")}, and ${calls.length} priors.`,
+        span,
+        "Give one, or one for each.",
+      );
+    const width = correlated ? columns.length : 1;
+    if (width > 1 && calls.some(({ amplitude }) => amplitude?.step === "eb"))
+      fail("eb", "Correlated effects cannot take eb.", span, 'Leave it out, or make them independent with "||".');
+    const [group, onLabels] = [labelOf(labels), this.onLabels(this.addGroups(labels))];
+    columns.forEach(({ name: column, expression: multiplier, indicators }, i) => {
+      const label = effectNames.curve(group, column);
+      if (this.design.curves.some((curve) => curve.label === label))
+        fail(
+          "repeated",
+          `${quote(group)} is given two effects of ${column}.`,
+          span,
+          `Leave it out of one term. (0 + t | ${group}) has no intercept.`,
+        );
+      const effect = { group, column, place: i % width, width };
+      this.pushCurve({ ...onLabels, label, multiplier, indicators, effect }, calls[i] ?? calls[0]);
+    });
+  }
+
+  private pushCurve(curve: Omit<CurveDesign, "prior" | "args">, call: PriorCall, smoother?: string): void {
+    const { curves } = this.design;
+    if (curves.length === LIMITS.curves) {
+      const message = `A model may have ${count(LIMITS.curves, "curve")}, counting one for each level of by=.`;
+      fail("limit", message, undefined, "Merge some levels, or let them share their hyperparameters with within=.");
+    }
+    const [period, { prior, args }] = [periodOf(call, curve.domain), call];
+    curves.push({ ...curve, period, prior: smoother ?? keyOf(prior), args, isErrors: prior.isErrors });
     this.callOfCurve.push(call);
   }
 
-  /** The factor of a `by=`, and the coefficient of each of its levels, or −1 for the reference. */
-  private groupsOf(term: CurveTerm, by: Expression): { factor: number; coefficients: number[] } {
-    const { factors, coefficients, curves } = this.design;
-    const find = () =>
-      factors.findIndex(
-        ({ expression }, i) => sameExpression(expression, by) && !curves.some(({ factor }) => factor === i),
-      );
-    const asNumbers = coefficients.findIndex(({ expression }) => sameExpression(expression, by));
-    const isIndicator = asNumbers >= 0 && distinctUpTo(this.scope.numbers(by).values, 2)?.values.join() === "0,1";
-    if (find() < 0 && isIndicator) this.addFactor(by, 2, "");
-    else if (find() < 0) this.addLinear(impliedTerm(term)!);
-    const factor = find();
-    const indexOf = (level: number) =>
-      coefficients.findIndex(({ indicator }) => indicator?.factor === factor && indicator.level === level);
-    return {
-      factor,
-      coefficients: isIndicator ? [-1, asNumbers] : factors[factor].levels.map((_, level) => indexOf(level)),
+  /** For each of some combinations of levels, the coefficients whose columns add up to its indicator. */
+  private takersOf(
+    by: readonly Expression[],
+    cells: readonly Level[][],
+    rows: readonly number[],
+  ): CurveDesign["meanGoesTo"][] {
+    const { factors, scope } = this;
+    const isOwn = (part: Expression) => by.some((column) => sameExpression(column, part)) && factors.isIndicator(part);
+    const valuesOf = ({ expression, indicators = [] }: Coefficient) => {
+      if (expression && !factorsOf(expression).every(isOwn)) return rows.map(() => 0);
+      const holds = (cell: Level[]) =>
+        indicators.every((own) => cell.some(({ factor, level }) => factor === own.factor && level === own.level));
+      return cells.map((cell, i) => (holds(cell) ? (expression ? scope.numbers(expression).values[rows[i]] : 1) : 0));
     };
+    const used = this.design.coefficients
+      .map((own, coefficient) => ({ coefficient, values: valuesOf(own) }))
+      .filter(({ values }) => values.some(Boolean));
+    if (used.length === 0) return cells.map(() => []);
+    const columns = new Matrix(used.map(({ values }) => values)).transpose();
+    const signs = solve(columns, Matrix.eye(cells.length), true);
+    const reached = columns.mmul(signs);
+    const tidy = (value: number) => Number(value.toFixed(9));
+    return cells.map((_, cell) =>
+      tidy(reached.get(cell, cell)) === 1
+        ? used
+            .map(({ coefficient }, i) => ({ coefficient, sign: tidy(signs.get(i, cell)) }))
+            .filter(({ sign }) => sign !== 0)
+        : [],
+    );
+  }
+
+  /** The combinations of a term's `by=` that have rows, each with its rows and the coefficients that hold its level. */
+  private groupsOf({ by, span, call }: CurveTerm) {
+    const { factors, design } = this;
+    for (const column of by) {
+      const isNumber = design.coefficients.some(
+        ({ expression, indicators }) => !indicators && sameExpression(expression, column),
+      );
+      const isFactor = design.coefficients.some(
+        ({ expression, indicators }) =>
+          !expression && indicators?.length === 1 && indicators[0].factor === factors.of(column),
+      );
+      if (isNumber && !isFactor && !factors.isIndicator(column)) this.addLinear(termOf([asFactor(column)], { span }));
+    }
+    const own = by.map((column) => factors.of(column));
+    const levels = own.map((factor) => factors.levelsOf(factor));
+    const codes = cellsOf(
+      own.map((factor) => factors.codesOf(factor)),
+      levels.map(({ length }) => length),
+    );
+    const filled = combinationsOf(levels)
+      .map((cell, level) => ({ cell, level, row: codes.indexOf(level) }))
+      .filter(({ row }) => row >= 0);
+    const takers = this.takersOf(
+      by,
+      filled.map(({ cell }) => cell),
+      filled.map(({ row }) => row),
+    );
+    return filled.map(({ cell, level }, i) => ({
+      cell,
+      only: { codes, level },
+      takers: call.prior.isErrors ? [] : takers[i],
+    }));
   }
 
   private addCurves(term: CurveTerm): void {
-    const { name, inputs, multiplier, by, call } = term;
+    const { name, inputs, multiplier, by, within, call } = term;
     const columns = inputs.map((input) => this.scope.numbers(input));
     const dates = columns.map(({ kind }) => kind === "date");
     const instants = columns.map(({ values }) => rangeOf(values));
     const period = periodOf(call, instants);
     const values = inputs.map((input) => this.scope.input(input, period !== undefined));
     checkUnits(term, dates, period, values[0]);
+    if (multiplier) this.scope.numbers(multiplier);
     const domain = period === undefined ? instants : values.map(rangeOf);
-    const add = (label: string, own: Float64Array[], takers: [number, number][], level?: CurveDesign["by"]) => {
-      const meanGoesTo = takers.map(([coefficient, sign]) => ({ coefficient, sign }));
-      const range = level ? own.map(rangeOf) : domain;
-      this.pushCurve(
-        { label, inputs, dates, domain, range, multiplier, by: level, meanGoesTo },
-        this.callFor(term, label, own),
-        term,
-      );
+    const add = (label: string, own: Float64Array[], rest: Pick<CurveDesign, "meanGoesTo" | "by" | "within">) => {
+      const range = rest.by ? own.map(rangeOf) : domain;
+      const curve = { label, inputs, dates, domain, range, multiplier, ...rest };
+      this.pushCurve(curve, this.callFor(term, label, own), term.smoother?.smoother);
     };
-    const toConstant = this.constant.map((coefficient): [number, number] => [coefficient, 1]);
-    if (!by) {
-      if (!multiplier) return add(name, values, toConstant);
-      this.scope.numbers(multiplier);
-      const taker = this.design.coefficients.findIndex(({ expression }) => sameExpression(expression, multiplier));
-      return add(name, values, [[taker, 1]]);
+    if (by.length > 0) {
+      for (const { cell, only, takers } of this.groupsOf(term)) {
+        const label = `${name}[${cell.map(this.factors.textOf).join()}]`;
+        add(label, ownInputs({ inputs: values, only }), { meanGoesTo: takers, by: { term: name, levels: cell } });
+      }
+    } else if (within || call.prior.isErrors) {
+      add(name, values, { meanGoesTo: [], within: within && this.addGroups(within) });
+    } else {
+      const takers = multiplier
+        ? [
+            this.design.coefficients.findIndex(
+              ({ expression, indicators }) =>
+                !indicators && expression && productKey(expression) === productKey(multiplier),
+            ),
+          ]
+        : this.constant;
+      add(name, values, {
+        meanGoesTo: takers.filter((taker) => taker >= 0).map((coefficient) => ({ coefficient, sign: 1 })),
+      });
     }
-    const { factor, coefficients } = this.groupsOf(term, by);
-    const { levels } = this.design.factors[factor];
-    const codes = recode(this.scope.labels(by), levels);
-    levels.forEach((text, level) => {
-      // The reference level's mean goes to the intercept, which the other levels must then give back.
-      const givers = coefficients.slice(1).map((coefficient): [number, number] => [coefficient, -1]);
-      const takers: [number, number][] =
-        coefficients[level] >= 0 ? [[coefficients[level], 1]] : toConstant.length > 0 ? [...toConstant, ...givers] : [];
-      add(`${name}[${text}]`, ownInputs({ inputs: values, only: { codes, level } }), takers, { factor, level });
-    });
   }
 
   /** The term's own prior, unless its input has too few values for a curve. */
-  private callFor({ inputs, call, smoother }: CurveTerm, label: string, values: Float64Array[]): PriorCall {
+  private callFor({ inputs, call, smoother, within }: CurveTerm, label: string, values: Float64Array[]): PriorCall {
     const distinct = values.map((column) => distinctUpTo(column, 2)?.values.length);
     const constant = distinct.indexOf(1);
     if (constant >= 0) {
       const message = `${label} needs ${quote(labelOf(inputs[constant]))} to vary, and it has only one value.`;
       fail("constant", message, inputs[constant].span, "Remove the curve.");
     }
-    if (inputs.length > 1 || distinct[0] !== 2) return call;
+    if (inputs.length > 1 || distinct[0] !== 2 || within || call.prior.isErrors) return call;
     const message = `${quote(labelOf(inputs[0]))} has only two values, so ${label} ${smoother ? "can only join their two levels" : "is fitted as a straight line"}.`;
     this.warnings.push({ code: "two-values", message, span: inputs[0].span });
     return { prior: line, args: {}, shape: new Map() };

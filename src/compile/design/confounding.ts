@@ -1,5 +1,5 @@
-import type { CurveDesign, Design } from "../../ir/design.ts";
-import { listOf, type Warning } from "../../ir/diagnostics.ts";
+import { type CurveDesign, type Design, groupOf } from "../../ir/design.ts";
+import { count, listOf, type Warning } from "../../ir/diagnostics.ts";
 import { childrenOf, type Expression, namesIn } from "../../ir/model.ts";
 import { labelOf, printExpression, printNumber } from "../../ir/print.ts";
 import { mean, variance } from "../../math/statistics.ts";
@@ -9,9 +9,11 @@ import type { Frame } from "./frame.ts";
 const sameInputs = (a: readonly Expression[], b: readonly Expression[]) =>
   a.map((input) => printExpression(input)).join() === b.map((input) => printExpression(input)).join();
 
-/** Whether a term stands for noise: a random effect, or a rough curve under a name of its own, which is correlated errors. */
-export const isNoise = ({ label, prior, factor }: CurveDesign) =>
-  factor !== undefined || (prior === "gp(matern12)" && !label.startsWith("f("));
+/** Whether a term stands for noise: it is random by group, or is errors, as a rough curve under a name of its own is too. */
+export const isNoise = (curve: CurveDesign) =>
+  groupOf(curve) !== undefined ||
+  curve.isErrors === true ||
+  (curve.prior === "gp(matern12)" && !curve.label.startsWith("f("));
 
 /** Whether a curve could take any shape in its inputs, and so stand in for a term in the same columns. */
 const isFree = (curve: CurveDesign) => curve.period === undefined && !curve.multiplier && !isNoise(curve);
@@ -41,18 +43,32 @@ function isSmoothIn(expression: Expression, inputs: readonly Expression[]): bool
 export function confoundedTerms({ coefficients, curves, factors }: Design, dependent: string[][]): string[][] {
   const sets = [...dependent];
   const partsOf = ({ inputs, multiplier }: CurveDesign) => [...inputs, ...(multiplier ? [multiplier] : [])];
+  const settingsOf = ({ args, by, within, indicators }: CurveDesign) => [
+    args,
+    by?.levels,
+    indicators,
+    factors[within ?? -1]?.label,
+  ];
   curves.forEach((curve, i) => {
     const twins = curves
       .slice(0, i)
       .filter(
         (other) =>
           other.prior === curve.prior &&
-          JSON.stringify([other.args, other.by]) === JSON.stringify([curve.args, curve.by]) &&
+          JSON.stringify(settingsOf(other)) === JSON.stringify(settingsOf(curve)) &&
           sameInputs(partsOf(other), partsOf(curve)),
       );
-    const within = coefficients.filter(({ expression, indicator, fixed }) => {
-      const used = expression ?? (indicator && factors[indicator.factor].expression);
-      return isFree(curve) && used && fixed === undefined && isSmoothIn(used, curve.inputs);
+    const within = coefficients.filter(({ expression, indicators = [], fixed }) => {
+      const parts = [
+        ...(expression ? [expression] : []),
+        ...indicators.map(({ factor }) => factors[factor].expression),
+      ];
+      return (
+        isFree(curve) &&
+        parts.length > 0 &&
+        fixed === undefined &&
+        parts.every((part) => isSmoothIn(part, curve.inputs))
+      );
     });
     const set = [...within.map(({ name }) => name), ...twins.map(({ label }) => label), curve.label];
     if (set.length > 1) sets.push(set);
@@ -61,6 +77,22 @@ export function confoundedTerms({ coefficients, curves, factors }: Design, depen
     (set, i) =>
       !sets.some((other, j) => (other.length > set.length || j < i) && set.every((name) => other.includes(name))),
   );
+}
+
+/** `undecided` are the coefficients that the data then cannot tell apart. */
+export function emptyCellWarnings({ emptyCells }: Design, undecided: readonly string[]): Warning[] {
+  if (!emptyCells) return [];
+  const SHOWN = 5;
+  const more = emptyCells.length > SHOWN ? `; or ${count(emptyCells.length - SHOWN, "other combination")}` : "";
+  const cells = emptyCells.slice(0, SHOWN).map(({ name }) => name);
+  return [
+    {
+      code: "empty-cell",
+      message: `No row has ${cells.join("; or ")}${more}. The prior decides predictions for such rows${undecided.length > 0 ? `, and with them ${listOf(undecided)}` : ""}.`,
+      suggestion:
+        "Other predictions are not affected. Merge levels, or leave out the product, to interpret those coefficients.",
+    },
+  ];
 }
 
 export function confoundingWarning(terms: string[]): Warning {
@@ -96,7 +128,7 @@ function pivotWarning({ curves }: Design, { label, multiplier, lower }: CurveDes
 export function originWarnings(design: Design, frame: Frame): Warning[] {
   return design.curves.flatMap((curve, i) => {
     const { label, multiplier, factor, lower } = curve;
-    if (factor !== undefined && lower) return pivotWarning(design, curve);
+    if (factor !== undefined && lower) return (curve.effect?.width ?? 1) > 1 ? [] : pivotWarning(design, curve);
     const values = frame.curves[i].multiplier;
     if (!multiplier || !values) return [];
     const [centre, sd] = [mean(values), Math.sqrt(variance(values))];

@@ -3,12 +3,21 @@ import type { Values } from "../../data/column.ts";
 import { folded, loosely } from "../../data/labels.ts";
 import type { ReadingOptions } from "../../data/reading.ts";
 import { type Data, Table } from "../../data/table.ts";
-import { type ColumnUse, type Design, type Factor, heldAt } from "../../ir/design.ts";
+import {
+  type ColumnUse,
+  type Design,
+  type Factor,
+  groupOf,
+  heldAt,
+  type Level,
+  type Product,
+} from "../../ir/design.ts";
 import { fail, Faults, listOf, quote } from "../../ir/diagnostics.ts";
 import type { Expression } from "../../ir/model.ts";
 import type { CurveRows } from "../../ir/problem.ts";
 import { addScaled } from "../../math/vectors.ts";
 import { type Need, needsOf, recode, type Scope } from "../evaluate.ts";
+import { cellsOf } from "./factors.ts";
 import { requireColumn } from "./rows.ts";
 
 /** A design's numbers on some rows. Fitting and predicting both get theirs here. */
@@ -17,8 +26,10 @@ export interface Frame {
   /** One for each coefficient. The intercept has none. */
   linear: (Float64Array | undefined)[];
   /** A label that was not fitted is given a negative index of its own. */
-  curves: CurveRows[];
+  curves: (CurveRows & { isLeftOut?: boolean })[];
   offset?: Float64Array;
+  /** Positive in a row whose combination of levels no fitted row had. */
+  inEmptyCell?: Float64Array;
 }
 
 /** A negative index that is the same for a label wherever it appears. */
@@ -53,20 +64,48 @@ export function buildFrame(design: Design, scope: Scope): Frame {
     codesOf(
       factor,
       scope,
-      design.curves.some((curve) => curve.factor === i),
+      design.curves.some((curve) => groupOf(curve) === i),
     ),
   );
   const offset = design.offsets.length > 0 ? new Float64Array(scope.rows) : undefined;
   for (const expression of design.offsets) addScaled(offset!, 0, numbers(expression), 0, 1, scope.rows);
-  const curves = design.curves.map(({ inputs, period, multiplier, by, factor }) => ({
+  const columnOf = ({ expression, indicators = [] }: Product) =>
+    indicators.reduce(
+      (column, { factor, level }) =>
+        codes[factor].map((code, row) => (Number.isNaN(code) ? NaN : Number(code === level) * (column?.[row] ?? 1))),
+      expression && numbers(expression),
+    );
+  // The curves of one term share an array, by which they are known to lie on different rows.
+  const cells = new Map<string, Float64Array>();
+  const onlyIn = (levels: readonly Level[]) => {
+    const [key, sizes] = [
+      levels.map(({ factor }) => factor).join(),
+      levels.map(({ factor }) => design.factors[factor].levels.length),
+    ];
+    if (!cells.has(key))
+      cells.set(
+        key,
+        cellsOf(
+          levels.map(({ factor }) => codes[factor]),
+          sizes,
+        ),
+      );
+    const [level] = cellsOf(
+      levels.map((own) => Float64Array.of(own.level)),
+      sizes,
+    );
+    return { codes: cells.get(key)!, level };
+  };
+  const curves = design.curves.map(({ inputs, period, multiplier, indicators, by, factor, within }) => ({
     inputs: factor === undefined ? inputs.map((input) => scope.input(input, period !== undefined)) : [codes[factor]],
-    multiplier: multiplier && numbers(multiplier),
-    only: by && { codes: codes[by.factor], level: by.level },
+    multiplier: columnOf({ expression: multiplier, indicators }),
+    only: by && onlyIn(by.levels),
+    within: within === undefined ? undefined : codes[within],
   }));
-  const linear = design.coefficients.map(({ expression, indicator, lower }) => {
-    if (indicator)
-      return codes[indicator.factor].map((code) => (Number.isNaN(code) ? NaN : Number(code === indicator.level)));
-    const column = expression && numbers(expression);
+  const inEmptyCell = design.emptyCells && new Float64Array(scope.rows);
+  for (const cell of design.emptyCells ?? []) addScaled(inEmptyCell!, 0, columnOf(cell)!, 0, 1, scope.rows);
+  const linear = design.coefficients.map((coefficient) => {
+    const [column, { lower }] = [columnOf(coefficient), coefficient];
     if (!lower) return column;
     return lower.reduce((rest, term) => {
       const input = curves[term.curves[0]].inputs[term.input];
@@ -80,7 +119,7 @@ export function buildFrame(design: Design, scope: Scope): Frame {
       lower.reduce((total, term) => total + term.amount * (curves[term.curves[0]].multiplier?.[row] ?? 1), 0);
     return { ...curve, multiplier: curve.multiplier!.map((value, row) => value - held(row)) };
   };
-  return { rows: scope.rows, linear, curves: curves.map(lessLower), offset };
+  return { rows: scope.rows, linear, curves: curves.map(lessLower), offset, inEmptyCell };
 }
 
 /** The columns that prediction cannot do without. */

@@ -1,5 +1,5 @@
 // Binds the linear terms to their rows and priors, and takes an engine's coefficients back to those terms.
-import type { Design, PlannedPrior } from "../../ir/design.ts";
+import { type Design, isIntercept, type PlannedPrior } from "../../ir/design.ts";
 import { fail, quote, suggest } from "../../ir/diagnostics.ts";
 import type { LinearProblem, Normal } from "../../ir/problem.ts";
 import { ConditionedColumns, toWritten } from "../../math/regression.ts";
@@ -22,7 +22,7 @@ export function writtenPriors(
 ): (Normal | undefined)[] {
   const names = design.coefficients.map(({ name }) => name);
   for (const [name, { span }] of spec.statements) {
-    if (name.endsWith("]") && !names.includes(name))
+    if (name.includes("]") && !spec.linear.some(({ group }) => group === name) && !names.includes(name))
       fail("unknown-name", `${quote(name)} names nothing in this model.`, span, suggest(name, names, "coefficients"));
   }
   return design.coefficients.map((coefficient, i) => {
@@ -46,7 +46,7 @@ export interface BoundLinear {
 
 /** Whether the first coefficient is an intercept that is estimated. */
 export function hasFreeIntercept({ coefficients: [first] }: Design): boolean {
-  return first !== undefined && !first.expression && !first.indicator && first.fixed === undefined;
+  return first !== undefined && isIntercept(first) && first.fixed === undefined;
 }
 
 export function bindLinear(

@@ -1,12 +1,20 @@
 // Gives every hyperparameter its prior: the one written, or a proper default that scales with the data.
 import type { CurveDesign, PlannedPrior } from "../../ir/design.ts";
-import { fail, quote } from "../../ir/diagnostics.ts";
-import { type Distribution, distribution, isDistributionName } from "../../ir/distributions.ts";
+import { fail, listOf, quote } from "../../ir/diagnostics.ts";
+import {
+  type Distribution,
+  distribution,
+  isDistributionName,
+  printDistribution,
+  supportOf,
+} from "../../ir/distributions.ts";
 import { labelOf, printNumber } from "../../ir/print.ts";
-import { amplitudeNameOf, type DataScale, phaseOf, shapeNamer, type Structure } from "../../ir/prior.ts";
+import { amplitudeNameOf, type DataScale, keyOf, phaseOf, shapeNamer, type Structure } from "../../ir/prior.ts";
 import { type CurveProblem, type CurveRows, type Hyper, ownInputs } from "../../ir/problem.ts";
+import type { Range } from "../../ir/ranges.ts";
 import { inputScale, multiplierSize } from "../defaults/scales.ts";
 import { plannedHyper } from "../plan.ts";
+import { effectNames } from "../resolve/effects.ts";
 import type { PriorCall } from "../resolve/prior-call.ts";
 import type { WrittenHyper } from "../resolve/values.ts";
 
@@ -20,15 +28,35 @@ function isComplete(structure: Structure | undefined): boolean {
   return needed?.every((name) => typeof Reflect.get(structure!, name) === "function") ?? false;
 }
 
-function resolveHyper(
-  name: string,
-  written: WrittenHyper | undefined,
-  fallback: () => Distribution,
-  defaultOnRoot: boolean,
-): Hyper {
-  if (written?.step === "fixed") return { name, step: "fixed", value: written.value };
-  if (written?.prior) return { name, ...written, prior: written.prior };
-  const prior = fallback();
+/** What is known of a parameter before the model says anything. */
+export interface Unwritten {
+  default(): Distribution;
+  /** The name of its square root, which the default is then on. */
+  root?: string;
+  /** Or the power of it that the default is on. */
+  defaultPower?: number;
+  range?: Range;
+}
+
+function checkRange(name: string, written: WrittenHyper, { min, max }: Range): void {
+  const within = `${name} lies between ${printNumber(min)} and ${printNumber(max)}`;
+  if (written.step === "fixed" && !(written.value > min && written.value < max))
+    fail("value", `${within} here, so it cannot be ${printNumber(written.value)}.`, written.span);
+  if (written.step === "fixed" || !written.prior) return;
+  const support = supportOf(written.prior, { min, max });
+  const suits = ["normal", "uniform", ...(max < Infinity ? ["beta"] : [])];
+  if (!suits.includes(written.prior.name) || support.min < min || support.max > max) {
+    const message = `${within} here, which ${printDistribution(written.prior)} does not.`;
+    fail("value", message, written.span, `Write a ${listOf(suits, "or")} prior within that range.`);
+  }
+}
+
+function resolveHyper(name: string, written: WrittenHyper | undefined, unwritten: Unwritten): Hyper {
+  const { root, range, defaultPower = root ? 0.5 : 1 } = unwritten;
+  if (written && range) checkRange(name, written, range);
+  if (written?.step === "fixed") return { name, range, step: "fixed", value: written.value };
+  if (written?.prior) return { name, range, step: written.step, prior: written.prior, power: written.onRoot ? 2 : 1 };
+  const prior = unwritten.default();
   if (!isDistributionName(prior?.name) || !prior.args.every(Number.isFinite)) {
     fail(
       "prior",
@@ -37,7 +65,7 @@ function resolveHyper(
       "Write a prior for it.",
     );
   }
-  return { name, step: written?.step ?? "slice", prior, onRoot: defaultOnRoot };
+  return { name, range, step: written?.step ?? "slice", prior, power: 1 / defaultPower };
 }
 
 /** Collects each prior as it is resolved, for the plan. */
@@ -46,20 +74,51 @@ export class PriorBook {
 
   constructor(private readonly responseSd: number) {}
 
-  /** `root` names the parameter's square root, for a prior that is on that. */
-  hyper(name: string, written: WrittenHyper | undefined, fallback: () => Distribution, root?: string): Hyper {
-    const hyper = resolveHyper(name, written, fallback, root !== undefined);
-    this.entries.push(plannedHyper(name, root, hyper, !written));
+  hyper(name: string, written: WrittenHyper | undefined, unwritten: Unwritten): Hyper {
+    const hyper = resolveHyper(name, written, unwritten);
+    this.entries.push(plannedHyper(unwritten.root, hyper, !written));
     return hyper;
   }
 
-  curve(design: CurveDesign, given: CurveRows, { prior, args, amplitude, shape }: PriorCall): CurveProblem {
-    const { label, domain, period } = design;
+  /** A design's curves as an engine takes them, with each set of correlated effects as one. */
+  curves(designs: readonly CurveDesign[], rows: readonly CurveRows[], calls: readonly PriorCall[]): CurveProblem[] {
+    return designs.flatMap(({ effect }, first) => {
+      if (effect && effect.place > 0) return [];
+      const own = designs.slice(first, first + (effect?.width ?? 1));
+      const parts = own.map((design, i) => this.curve(design, rows[first + i], calls[first + i]));
+      return parts.length > 1 ? this.correlated(own, parts) : parts;
+    });
+  }
+
+  /** Every correlation matrix is equally likely: Lewandowski, Kurowicka and Joe's prior, as betas on partial correlations. */
+  private correlated(designs: readonly CurveDesign[], parts: readonly CurveProblem[]): CurveProblem {
+    const effects = designs.map(({ effect }) => effect!);
+    const note = designs.some(({ lower }) => lower) ? " at the columns' means" : "";
+    for (const entry of this.entries.slice(-parts.length, -1)) entry.prior += note;
+    const correlations = effects.flatMap(({ group, column }, i) =>
+      effects.slice(0, i).map((earlier, j): Hyper => {
+        const [name, shape] = [effectNames.correlation(group, earlier.column, column), (parts.length - j) / 2];
+        this.entries.push({ name, prior: `lkj(1)${note}`, default: true });
+        return { name, range: { min: -1, max: 1 }, step: "slice", prior: distribution("beta", shape, shape), power: 1 };
+      }),
+    );
+    return {
+      ...parts[0],
+      label: effectNames.curve(effects[0].group, effects.map(({ column }) => column).join()),
+      multiplier: undefined,
+      columns: parts.map(({ multiplier, inputs }) => multiplier ?? new Float64Array(inputs[0].length).fill(1)),
+      amplitudes: parts.flatMap(({ amplitudes }) => amplitudes),
+      correlations,
+    };
+  }
+
+  private curve(design: CurveDesign, given: CurveRows, { prior, args, amplitude, shape }: PriorCall): CurveProblem {
+    const { label, domain, period, effect } = design;
     const { min, max } = domain[0];
     const repeats = period !== undefined && max - min >= period;
     const rows = repeats ? { ...given, inputs: [given.inputs[0].map((x) => phaseOf(x, min, period))] } : given;
     const scales = ownInputs(rows).map((values, i) =>
-      inputScale(values, repeats ? { min, max: min + period } : domain[i]),
+      inputScale(values, repeats ? { min, max: min + period } : domain[i], rows.within),
     );
     const data: DataScale = {
       args,
@@ -67,7 +126,8 @@ export class PriorBook {
       sd: (AMPLITUDE_WIDTH * this.responseSd) / (rows.multiplier ? multiplierSize(rows.multiplier) : 1),
       centred: design.meanGoesTo.length > 0,
     };
-    const structure = prior.structure({ args, inputs: domain });
+    const context = { args, inputs: domain };
+    const structure = prior.structure(context);
     if (!isComplete(structure) || (structure.kind === "markov" && domain.length > 1)) {
       fail(
         "prior",
@@ -87,21 +147,32 @@ export class PriorBook {
         "Widen range.",
       );
     }
+    if (rows.within && structure.kind === "markov" && (structure.absoluteStart || structure.covarianceBeyond)) {
+      const message = `${keyOf(prior)} is tied to its own inputs, so it cannot describe a new label's curve.`;
+      fail("prior", message, design.inputs[0].span, "With within=, use gp(se), a Matérn prior or ar1.");
+    }
+    const [variance, root] = effect
+      ? [effectNames.variance(effect.group, effect.column), effectNames.sd(effect.group, effect.column)]
+      : [`${label}.${amplitudeNameOf(prior)}`, `${label}.sd`];
     const defaultSd = () => prior.amplitude?.defaultSd?.(data) ?? distribution("half_t", 3, data.sd);
     return {
       ...rows,
       label,
+      prior: keyOf(prior),
+      context,
       structure,
       scales,
-      amplitudes: [this.hyper(`${label}.${amplitudeNameOf(prior)}`, amplitude, defaultSd, `${label}.sd`)],
+      amplitudes: [this.hyper(variance, amplitude, { default: defaultSd, root })],
       correlations: [],
       shape: Object.entries(prior.hyperparameters ?? {}).flatMap(([name, spec]) => {
         const written = shape.get(name) ?? [];
         const shared = domain.length === 1 || !spec.perInput || (written.length === 1 && written[0].step === "fixed");
         return (spec.perInput ? design.inputs : design.inputs.slice(0, 1)).map((input, i) =>
-          this.hyper(`${label}.${name}${shared ? "" : `[${labelOf(input)}]`}`, written[i] ?? written[0], () =>
-            spec.default(data, i),
-          ),
+          this.hyper(`${label}.${name}${shared ? "" : `[${labelOf(input)}]`}`, written[i] ?? written[0], {
+            default: () => spec.default(data, i),
+            range: spec.range?.(data),
+            defaultPower: spec.defaultPower?.(data),
+          }),
         );
       }),
       nameShape: shapeNamer(prior, domain.length),

@@ -25,7 +25,10 @@ export function separationWarnings(
     frame.linear[i] && fixed === undefined && separates(frame.linear[i]) ? [name] : [],
   );
   factors.forEach(({ label, levels }, factor) => {
-    const others = frame.linear.filter((_, i) => coefficients[i].indicator?.factor === factor);
+    const others = frame.linear.filter((_, i) => {
+      const { expression, indicators } = coefficients[i];
+      return !expression && indicators?.length === 1 && indicators[0].factor === factor;
+    });
     if (others.length > 1 && separates(response.map((_, row) => sum(others.map((column) => column![row])))))
       names.push(`${label}[${levels[0]}]`);
   });

@@ -115,7 +115,7 @@ export function resolvePriorCall(written: Expression, inputs: number, priors: re
   const [variance, sd] = [given.get(amplitudeName), given.get("sd")];
   if (variance && sd) fail("repeated", `${amplitudeName} and sd say the same thing.`, sd.span, "Keep one of them.");
   const shape = new Map<string, WrittenHyper[]>();
-  for (const [name, { perInput }] of Object.entries(hyperparameters)) {
+  for (const [name, { perInput, range }] of Object.entries(hyperparameters)) {
     const value = given.get(name);
     if (!value) continue;
     const items = perInput && value.kind === "list" ? value.items : [value];
@@ -129,7 +129,7 @@ export function resolvePriorCall(written: Expression, inputs: number, priors: re
     }
     shape.set(
       name,
-      items.map((item) => hyperFrom(item, name, false)),
+      items.map((item) => hyperFrom(item, name, false, range !== undefined)),
     );
   }
   const amplitude = sd ? hyperFrom(sd, "sd", true) : variance && hyperFrom(variance, amplitudeName, false);

@@ -1,7 +1,7 @@
-import { fail, quote } from "../../ir/diagnostics.ts";
-import { type Expression, type Name, namesIn } from "../../ir/model.ts";
+import { count, fail, quote } from "../../ir/diagnostics.ts";
+import { LIMITS } from "../../ir/limits.ts";
+import { type Call, type Expression, type Name, namesIn } from "../../ir/model.ts";
 import { printExpression } from "../../ir/print.ts";
-import { crossingFromR } from "./r-spellings.ts";
 
 const GREEK =
   "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon phi chi psi omega";
@@ -43,11 +43,50 @@ export function replaceFactor(product: Expression, factor: Expression, replaceme
   };
 }
 
-function addendsOf(expression: Expression): Expression[] {
+export function addendsOf(expression: Expression): Expression[] {
   return expression.kind === "binary" && expression.operator === "+"
     ? [expression.left, expression.right].flatMap(addendsOf)
     : [expression];
 }
+
+export const productOf = (parts: readonly Expression[]) =>
+  parts.reduce((left, right) => ({ kind: "binary", operator: "*", left, right }));
+
+/** Every choice of one or more items, up to `most` of them, the smaller first and otherwise in R's order. */
+export function subsetsOf<Item>(items: readonly Item[], most = Infinity): Item[][] {
+  return items
+    .reduce<Item[][]>((subsets, item) => [...subsets, [item], ...subsets.map((subset) => [...subset, item])], [])
+    .filter(({ length }) => length <= most)
+    .sort((a, b) => a.length - b.length);
+}
+
+export const isFactorCall = (part: Expression): part is Call & { name: "factor" } =>
+  part.kind === "call" && part.name === "factor";
+
+/** A part of a product, without any factor() round it. */
+export const bare = (part: Expression) => (isFactorCall(part) && part.args.length > 0 ? part.args[0] : part);
+
+/** The same for products of the same columns in any order. */
+export function keyOfParts(parts: readonly Expression[]): string {
+  const varying = parts.map(bare).filter((part) => namesIn(part).length > 0);
+  return varying
+    .map((part) => printExpression(part))
+    .sort()
+    .join("*");
+}
+
+/** The same for products that are equal in every row, whatever the order of their parts. */
+export function productKey(product: Expression): string {
+  const partsOf = (part: Expression): Expression[] =>
+    part.kind === "binary" && part.operator === "*" ? [part.left, part.right].flatMap(partsOf) : [bare(part)];
+  return partsOf(product)
+    .map((part) => printExpression(part))
+    .sort()
+    .join();
+}
+
+/** Advice spells out the crossing of this many columns. */
+const SPELT_OUT = 4;
 
 /** R reads (a + b)^2 as a, b and their product. */
 function refusePowerOfSum(term: Expression, isColumn: Vocabulary["isColumn"]): void {
@@ -56,10 +95,11 @@ function refusePowerOfSum(term: Expression, isColumn: Vocabulary["isColumn"]): v
   if (addends.length < 2 || !Number.isInteger(term.right.value)) return;
   if (!namesIn(term).every(({ name }) => isColumn?.(name) ?? true)) return;
   const whole = printExpression(term);
-  const crossed = crossingFromR(
-    addends.map((addend) => printExpression(addend, 3)),
-    term.right.value,
-  );
+  const crossed = subsetsOf(addends.slice(0, SPELT_OUT), term.right.value)
+    .filter((parts, _, all) => parts.length === all.at(-1)!.length)
+    .map((parts) => printExpression(productOf(parts)))
+    .join(" + ")
+    .concat(addends.length > SPELT_OUT ? ", and so on" : "");
   const advice = `For the power of the sum, write ${whole}*beta. For R's meaning, write ${crossed}.`;
   fail("r-syntax", `${whole} is one column here, and several terms in R.`, term.span, advice);
 }
@@ -89,7 +129,7 @@ export function coefficientOf(
   );
   // Without data, columns such as x and d look like coefficients too.
   const single = likely.filter(({ name }) => !repeated.has(name));
-  const guess = single.findLast(({ name }) => isUsualCoefficient(name)) ?? single.at(-1) ?? likely.at(-1);
+  const guess = single.findLast(({ name }) => isUsualCoefficient(name)) ?? single.at(-1) ?? (isColumn && likely.at(-1));
   if (named.length > 1) {
     fail(
       "coefficient",
@@ -101,18 +141,36 @@ export function coefficientOf(
   // A prior on a column is a slip if a name beside it can only be a coefficient.
   const coefficient = named[0] && isColumn?.(named[0].name) ? (guess ?? named[0]) : (named[0] ?? guess);
   if (coefficient && namesIn(product).length > 1) return coefficient;
-
-  const varying = factors.filter((factor) => namesIn(factor).length > 0);
-  if (varying.length > 1 && namesIn(product).every(({ name }) => isColumn?.(name) ?? true)) {
-    const whole = printExpression(product);
-    const crossed = crossingFromR(
-      varying.map((factor) => printExpression(factor, 3)),
-      Infinity,
-    );
-    const inR = varying.some((factor) => addendsOf(factor).length > 1) ? "each term and product apart" : crossed;
-    const advice = `For the product alone, write ${whole}*beta, where beta names its coefficient. For R's ${whole}, write ${inR}.`;
-    fail("r-syntax", `${whole} multiplies columns, and has no coefficient.`, product.span, advice);
-  }
   refusePowerOfSum(product, isColumn);
   return undefined;
+}
+
+/** The terms of a product that has no coefficient, as R crosses them: each as its parts, the lower orders first. */
+export function crossingOf(product: Expression): Expression[][] {
+  const isSum = (part: Expression) =>
+    addendsOf(part).length > 1 && addendsOf(part).every((own) => namesIn(own).length > 0);
+  const cross = (part: Expression): Expression[][] => {
+    if (isSum(part)) return addendsOf(part).flatMap(cross);
+    const sides = part.kind === "binary" && part.operator === "*" ? [part.left, part.right] : [];
+    if (!sides.every((side) => namesIn(side).length > 0) || sides.length === 0) return [[part]];
+    const [left, right] = sides.map(cross);
+    if (left.length * right.length > LIMITS.coefficients)
+      fail(
+        "limit",
+        `A model may have ${count(LIMITS.coefficients, "coefficient")}.`,
+        product.span,
+        "Cross fewer columns.",
+      );
+    return [...left, ...right, ...right.flatMap((later) => left.map((earlier) => [...earlier, ...later]))];
+  };
+  const varying = (part: Expression) => factorsOf(part).filter((factor) => namesIn(factor).length > 0);
+  if (varying(product).length < 2) return [[product]];
+  const terms = cross(product).sort((a, b) => a.length - b.length);
+  const isPlain = (parts: Expression[]) =>
+    parts.every((part) => varying(part).length === 1) &&
+    new Set(parts.map((part) => keyOfParts([part]))).size === parts.length;
+  if (terms.every(isPlain)) return terms;
+  const whole = printExpression(product);
+  const advice = `For the product alone, write ${whole}*beta, where beta names its coefficient. To cross columns as R does, write a*b, each column once.`;
+  fail("r-syntax", `${whole} multiplies columns, and has no coefficient.`, product.span, advice);
 }

@@ -9,9 +9,9 @@ export function smoothFromR({ name, args, named }: Call): string {
   const given = (key: string) => named.find((argument) => argument.name === key)?.value;
   const [basis, by] = [given("bs"), given("by")].map((value) => value && printExpression(value).replaceAll('"', ""));
   const curve = `f(${inputs.join(", ") || "x"})`;
-  if (basis === "re") return `Write ${[`u(${inputs[0]})`, ...inputs.slice(1)].join("*")} : prior=iid.`;
-  if (basis === "fs" || basis === "sz")
-    return `For a curve in each group, write f(${inputs[0]}) : by=${inputs.at(-1)}.`;
+  if (basis === "re") return `Write (${inputs.length > 1 ? `0 + ${inputs.slice(1).join("*")}` : "1"} | ${inputs[0]}).`;
+  if (basis === "fs") return `Write g(${inputs[0]}) : prior=gp(se), within=${inputs.at(-1)}.`;
+  if (basis === "sz") return `For a curve in each group, write f(${inputs[0]}) : by=${inputs.at(-1)}.`;
   if (name === "ti" && inputs.length > 1) return `Write ${curve} in place of this term and its main effects.`;
   const prior = basis === "cc" || basis === "cp" ? ["prior=gp(periodic, period=…)"] : [];
   const term = (head: string, options: string[]) => (options.length > 0 ? `${head} : ${options.join(", ")}` : head);
@@ -51,16 +51,4 @@ export function spellingFromR(call: Call): string | undefined {
   ];
   const found = spellings.find(([names]) => names.includes(name));
   return found && `Write ${found[1]}.`;
-}
-
-/** R's crossing of some terms up to an order: each of them, then each product with a coefficient of its own. */
-export function crossingFromR(terms: readonly string[], order: number): string {
-  const SPELT_OUT = 4;
-  if (terms.length > SPELT_OUT) return `${terms.join(" + ")}, and each product of them with a coefficient of its own`;
-  const products = indices(2 ** terms.length)
-    .map((choice) => terms.filter((_, i) => choice & (1 << i)))
-    .filter(({ length }) => length > 1 && length <= order)
-    .sort((a, b) => a.length - b.length)
-    .map((product, i, all) => `${product.join("*")}*beta${all.length > 1 ? i + 1 : ""}`);
-  return [...terms, ...products].join(" + ");
 }

@@ -61,7 +61,12 @@ export function checkSmoothers(
   }
   const mixed = "A model has smoothers or priors, not both.";
   for (const { name, smoother, span } of curves)
-    if (!smoother) refuse(mixed, span, `Write ${name} : smoother=local_linear.`);
+    if (!smoother)
+      refuse(
+        mixed,
+        span,
+        name.startsWith("(") ? "Use a prior in place of the smoother." : `Write ${name} : smoother=local_linear.`,
+      );
   const inline = model.terms.flatMap(({ expression, options }) =>
     curves.some(({ span }) => span === expression.span) ? [] : options,
   );

@@ -3,13 +3,17 @@ import { count, fail, type Faults, listOf, nearest, quote, type Span, type Warni
 import type { Family } from "../../ir/family.ts";
 import { LIMITS } from "../../ir/limits.ts";
 import { type Assignment, type Expression, type Model, namesIn } from "../../ir/model.ts";
-import { printExpression } from "../../ir/print.ts";
+import { labelOf, printExpression } from "../../ir/print.ts";
 import { keyOf, type Prior } from "../../ir/prior.ts";
 import type { Normal } from "../../ir/problem.ts";
 import { checkExpression } from "../functions.ts";
+import type { EffectsTerm } from "./effects.ts";
+import { asFactor, type LinearTerm, termOf, withoutRepeats } from "./linear-terms.ts";
+import type { PriorCall } from "./prior-call.ts";
+import { bare, subsetsOf } from "./products.ts";
 import { resolveSettings, SETTING_NAMES, type Settings } from "./settings.ts";
 import { checkSmoothers } from "./smoothers.ts";
-import { type CurveTerm, type LinearTerm, type ResolvedTerm, resolveTerm } from "./terms.ts";
+import { type CurveTerm, type ResolvedTerm, resolveTerm } from "./terms.ts";
 import { hyperFrom, normalFrom, numberFrom, type WrittenHyper } from "./values.ts";
 
 /** A coefficient's prior, or its fixed value. */
@@ -24,6 +28,7 @@ export interface Spec {
   intercept: boolean;
   linear: LinearTerm[];
   curves: CurveTerm[];
+  effects: EffectsTerm[];
   offsets: Expression[];
   /** By the name of a coefficient or of a group of them, with `coefs` for all the rest. */
   statements: Map<string, Statement>;
@@ -43,8 +48,7 @@ function checkDistinct(term: ResolvedTerm, earlier: readonly ResolvedTerm[]): vo
   const twin = earlier.find(({ name }) => name === term.name);
   if (!twin) return;
   const inputs = term.kind === "curve" ? term.inputs.map((input) => printExpression(input)).join(", ") : "";
-  const sharesCoefficient =
-    term.kind === "linear" && twin.kind === "linear" && term.name !== printExpression(term.expression);
+  const sharesCoefficient = term.kind === "linear" && twin.kind === "linear" && term.isNamed;
   const advice = inputs
     ? `Give each its own name and prior, such as trend(${inputs}) and season(${inputs}).`
     : sharesCoefficient
@@ -64,22 +68,25 @@ function checkResponse(response: Expression, terms: readonly ResolvedTerm[]): vo
     );
   }
   const text = printExpression(response);
-  const itself = terms.find((term) =>
-    (term.kind === "curve" ? term.inputs : [term.expression]).some((used) => printExpression(used) === text),
-  );
+  const partsOf = (term: ResolvedTerm): Expression[] =>
+    term.kind === "curve"
+      ? term.inputs
+      : term.kind === "effects"
+        ? [term.group, ...term.slopes.flatMap(partsOf)]
+        : [bare(term.expression)];
+  const itself = terms.find((term) => partsOf(term).some((used) => printExpression(used) === text));
   if (itself) fail("term", `${text} is on both sides of the regression.`, itself.span, "Remove it from the right.");
 }
 
-/** A term that a curve brings with it unless the model has it already. */
-export function impliedTerm({ by, multiplier, span }: CurveTerm): LinearTerm | undefined {
-  const expression = by ?? multiplier;
-  if (!expression) return undefined;
-  const name = expression.kind === "name" ? expression.name : printExpression(expression);
-  return { kind: "linear", name, group: name, expression, factor: by ? "always" : "never", span };
+/** The terms that a curve brings with it, to hold its level, unless the model has them already. */
+export function impliedTerms({ by, multiplier, within, call, span }: CurveTerm): LinearTerm[] {
+  if (within || call.prior.isErrors) return [];
+  const products = multiplier ? [[multiplier]] : subsetsOf(by.map(asFactor));
+  return products.map((parts) => termOf(parts, { isImplied: true, span }));
 }
 
 function refuseUnknown({ name, span }: Assignment, spec: Spec, known: string[], isPrior: boolean): never {
-  const named = spec.linear.find((term) => printExpression(term.expression) === name);
+  const named = spec.linear.find((term) => term.isNamed && printExpression(term.expression) === name);
   const owner = spec.curves.find(
     ({ call }) => name.replace(/^.*\./, "") in { variance: 0, ...call.prior.hyperparameters, ...call.prior.arguments },
   );
@@ -88,6 +95,11 @@ function refuseUnknown({ name, span }: Assignment, spec: Spec, known: string[], 
     ["iter", "draws"],
     ["Intercept", "intercept"],
   ]).get(name);
+  const effects = spec.effects.find(({ group }) => name.startsWith(`${labelOf(group)}.sd`));
+  if (effects) {
+    const message = `The prior of ${quote(name)} goes with its term.`;
+    fail("unknown-name", message, span, `Write ${effects.name} : prior=iid(sd=…).`);
+  }
   const advice = named
     ? `Its coefficient is called ${named.group}.`
     : owner
@@ -115,7 +127,9 @@ function addStatement(spec: Spec, statement: Assignment, isPrior: boolean): void
   }
   const groups = spec.linear.flatMap((term) => [term.name, term.group]);
   const known = [...new Set([...groups, ...(spec.intercept ? ["intercept"] : []), "coefs"])];
-  const isLevel = spec.linear.some((term) => term.factor !== "never" && name.startsWith(`${term.name}[`));
+  const isLevel = spec.linear.some(
+    (term) => name.startsWith(`${term.name}[`) || name.replace(/\[.*?\]/g, "") === term.name,
+  );
   if (!known.includes(name) && !isLevel) refuseUnknown(statement, spec, [...known, ...namesOf(family)], isPrior);
   if (spec.linear.some((term) => term.prior && term.group === name)) {
     fail("repeated", `${quote(name)} already has a prior in the regression.`, span, "Keep one of them.");
@@ -130,7 +144,7 @@ function fixedHyper({ name, value }: Assignment): WrittenHyper {
   return { step: "fixed", value: name === "sigma" ? number ** 2 : number, onRoot: false };
 }
 
-function refuseEmpiricalBayes({ call, span }: CurveTerm, family: Family): void {
+function refuseEmpiricalBayes({ call, span }: { call: PriorCall; span?: Span }, family: Family): void {
   if (
     family === gaussian ||
     ![call.amplitude, ...[...call.shape.values()].flat()].some((hyper) => hyper?.step === "eb")
@@ -181,21 +195,20 @@ export function resolveSpec(model: Model, { priors, overrides, isColumn }: SpecC
     );
   }
   const resolved = faults.each(model.terms, (term) => resolveTerm(term, vocabulary, priors));
-  const terms = resolved.flat();
+  const written = resolved.flat();
+  const curves = written.filter((term) => term.kind === "curve");
+  const effects = written.filter((term) => term.kind === "effects");
+  const linear = withoutRepeats([...written.filter((term) => term.kind === "linear"), ...curves.flatMap(impliedTerms)]);
+  const terms = [...linear.filter(({ isImplied }) => !isImplied), ...written.filter(({ kind }) => kind !== "linear")];
   terms.forEach((term, i) => faults.attempt(() => checkDistinct(term, terms.slice(0, i))));
-  faults.attempt(() => checkResponse(model.response, terms));
+  faults.attempt(() => checkResponse(model.response, written));
 
-  const curves = terms.filter((term) => term.kind === "curve");
-  const linear = terms.filter((term) => term.kind === "linear");
-  for (const implied of curves.flatMap((curve) => impliedTerm(curve) ?? [])) {
-    if (!linear.some(({ expression }) => printExpression(expression) === printExpression(implied.expression)))
-      linear.push(implied);
-  }
   const spec: Spec = {
     response: model.response,
     intercept: model.intercept,
     linear,
     curves,
+    effects,
     offsets: terms.flatMap((term) => (term.kind === "offset" ? [term.expression] : [])),
     statements: new Map(),
     priorOf(name, term) {
@@ -210,8 +223,9 @@ export function resolveSpec(model: Model, { priors, overrides, isColumn }: SpecC
   };
   // A statement about a term that failed would only give a second, misleading error.
   if (resolved.length === model.terms.length) {
-    spec.warnings.push(...checkSmoothers(model, curves, [...model.settings, ...overrides], faults));
-    faults.each(curves, (curve) => refuseEmpiricalBayes(curve, settings.family.family));
+    spec.warnings.push(...checkSmoothers(model, [...curves, ...effects], [...model.settings, ...overrides], faults));
+    const priced = [...curves, ...effects.flatMap(({ calls, span }) => calls.map((call) => ({ call, span })))];
+    faults.each(priced, (term) => refuseEmpiricalBayes(term, settings.family.family));
     faults.each(model.priors, (statement) => addStatement(spec, statement, true));
     faults.each(values, (statement) => addStatement(spec, statement, false));
   }

@@ -1,36 +1,26 @@
 import { fail, quote, type Span } from "../../ir/diagnostics.ts";
 import { LIMITS } from "../../ir/limits.ts";
-import { type Call, type Expression, namesIn, type Term } from "../../ir/model.ts";
-import { labelOf, printExpression } from "../../ir/print.ts";
+import { type Call, childrenOf, type Expression, type Term } from "../../ir/model.ts";
+import { printExpression } from "../../ir/print.ts";
 import type { Prior } from "../../ir/prior.ts";
-import type { Normal } from "../../ir/problem.ts";
 import type { SmootherChoice } from "../../ir/smoothing.ts";
 import { checkExpression, FUNCTIONS } from "../functions.ts";
-import { type PriorCall, resolvePriorCall } from "./prior-call.ts";
-import { coefficientOf, factorsOf, replaceFactor, type Vocabulary } from "./products.ts";
+import { type EffectsTerm, labelsFrom, resolveEffects } from "./effects.ts";
+import { type LinearTerm, resolveLinear, soleArgument, usingColumns } from "./linear-terms.ts";
+import { type PriorCall, resolvePriorCall, structureKindOf } from "./prior-call.ts";
+import { factorsOf, replaceFactor, type Vocabulary } from "./products.ts";
 import { smoothFromR } from "./r-spellings.ts";
 import { resolveSmoother } from "./smoothers.ts";
 import { byName, normalFrom } from "./values.ts";
-
-export interface LinearTerm {
-  kind: "linear";
-  name: string;
-  /** The name by which a prior can reach this coefficient along with others: the `beta` of `beta[d1]`. */
-  group: string;
-  expression: Expression;
-  /** A column alone is a factor if it holds text. */
-  factor: "always" | "if-text" | "never";
-  reference?: Expression;
-  prior?: Normal;
-  span?: Span;
-}
 
 export interface CurveTerm {
   kind: "curve";
   name: string;
   inputs: Expression[];
   multiplier?: Expression;
-  by?: Expression;
+  /** Each combination of these has a curve. */
+  by: Expression[];
+  within?: Expression;
   call: PriorCall;
   /** Takes the place of the prior. */
   smoother?: SmootherChoice;
@@ -40,21 +30,21 @@ export interface CurveTerm {
 }
 
 export type ResolvedTerm =
-  LinearTerm | CurveTerm | { kind: "offset"; name: string; expression: Expression; span?: Span };
+  LinearTerm | CurveTerm | EffectsTerm | { kind: "offset"; name: string; expression: Expression; span?: Span };
 
-export const OPTIONS = ["prior", "smoother", "by"];
+export const OPTIONS = ["prior", "smoother", "by", "within"];
 const SPECIAL = ["factor", "offset"];
 
-function usingColumns(expression: Expression, what: string): Expression {
-  checkExpression(expression);
-  if (namesIn(expression).length > 0) return expression;
-  const advice = expression.kind === "string" ? "A column's name goes bare or in backticks, not in quotes." : undefined;
-  fail("term", `${what} must use a column, and ${printExpression(expression)} does not.`, expression.span, advice);
-}
-
-function soleArgument(call: Call): Expression {
-  if (call.args.length !== 1) fail("arguments", `${call.name}() takes one column or expression.`, call.span);
-  return usingColumns(call.args[0], `${call.name}()`);
+/** The labels of within=, of which several stand for their combinations. */
+function withinFrom(written: Expression, { name, inputs, by, call }: Omit<CurveTerm, "kind" | "explicit">): Expression {
+  const refuse = (message: string, advice: string) => fail("term", message, written.span, advice);
+  if (by.length > 0) refuse("A curve can have by= or within=, not both.", "Write a term for each.");
+  if (structureKindOf(call, inputs.length) === "labels")
+    refuse(`${name} is an effect for each label, so it takes no within=.`, "For nested groups, write (1 | a/b).");
+  if (written.kind === "binary" && written.operator === "/")
+    refuse("within= takes labels, not a ratio.", "For the combinations of two columns, write within=[a, b].");
+  const items = (written.kind === "list" ? written.items : [written]).map((item) => labelsFrom(item, "within"));
+  return items.length > 1 ? { kind: "combination", items, span: written.span } : items[0];
 }
 
 function resolveCurve(term: Term, call: Call, options: Map<string, Expression>, priors: readonly Prior[]): CurveTerm {
@@ -78,66 +68,35 @@ function resolveCurve(term: Term, call: Call, options: Map<string, Expression>, 
   const inputs = call.args.map((input) => usingColumns(input, "A curve's input"));
   const multiplier =
     call === expression ? undefined : usingColumns(replaceFactor(expression, call), "A curve's multiplier");
-  const written = options.get("by");
-  const by =
-    written?.kind === "call" && written.name === "factor"
-      ? soleArgument(written)
-      : written && usingColumns(written, "by");
-  if (by && multiplier) {
-    const advice = `Write a term for each group: ${printExpression(expression)}*(${printExpression(by)} == "…").`;
-    fail("term", "A curve can have by= or a multiplier, not both.", by.span, advice);
+  const [written, within] = [options.get("by"), options.get("within")];
+  const by = (written?.kind === "list" ? childrenOf(written) : written ? [written] : []).map((item) =>
+    labelsFrom(item, "by"),
+  );
+  if (written && multiplier) {
+    const advice = `Write a term for each group: ${printExpression(expression)}*(${printExpression(by[0])} == "…").`;
+    fail("term", "A curve can have by= or a multiplier, not both.", written.span, advice);
   }
   const [prior, smoother] = [options.get("prior"), options.get("smoother")];
   if (smoother && prior)
     fail("smoother", "A model has smoothers or priors, not both.", prior.span, "Remove one of them.");
-  if (smoother && (by || multiplier || inputs.length > 1)) {
+  if (smoother && (written || within || multiplier || inputs.length > 1)) {
     fail(
       "smoother",
-      "A kernel smoother takes one input, with no by= and no multiplier.",
+      "A kernel smoother takes one input, with no by=, within= or multiplier.",
       expression.span,
       "Use a prior in place of the smoother.",
     );
   }
-  return {
-    kind: "curve",
+  const curve = {
     smoother: smoother && resolveSmoother(smoother),
     name: printExpression(call) + (multiplier ? `*${printExpression(multiplier, 2)}` : ""),
     inputs,
     multiplier,
     by,
     call: resolvePriorCall(prior ?? { kind: "name", name: priors[0].name }, inputs.length, priors),
-    explicit: prior !== undefined,
     span: expression.span,
   };
-}
-
-function resolveLinear(expression: Expression, prior: Normal | undefined, vocabulary: Vocabulary): LinearTerm[] {
-  const common = { kind: "linear", prior, span: expression.span } as const;
-  if (expression.kind === "call" && expression.name === "factor") {
-    const column = soleArgument(expression);
-    const reference = byName(expression.named, ["ref"], "factor()").get("ref");
-    return [
-      { ...common, name: labelOf(column), group: labelOf(column), expression: column, factor: "always", reference },
-    ];
-  }
-  const list = factorsOf(expression).find((factor) => factor.kind === "list");
-  if (!list) checkExpression(expression);
-  const coefficient = coefficientOf(expression, vocabulary);
-  if (!coefficient) {
-    const name = labelOf(usingColumns(expression, "A term"));
-    return [{ ...common, name, group: name, expression, factor: expression.kind === "name" ? "if-text" : "never" }];
-  }
-  const group = coefficient.name;
-  if (!list)
-    return [{ ...common, name: group, group, expression: replaceFactor(expression, coefficient), factor: "never" }];
-  return list.items.map((item) => ({
-    ...common,
-    name: `${group}[${labelOf(item)}]`,
-    group,
-    expression: usingColumns(replaceFactor(replaceFactor(expression, list, item), coefficient), "A term"),
-    factor: "never",
-    span: item.span,
-  }));
+  return { ...curve, kind: "curve", within: within && withinFrom(within, curve), explicit: prior !== undefined };
 }
 
 export function resolveTerm(term: Term, vocabulary: Vocabulary, priors: readonly Prior[]): ResolvedTerm[] {
@@ -147,17 +106,18 @@ export function resolveTerm(term: Term, vocabulary: Vocabulary, priors: readonly
     (factor): factor is Call =>
       factor.kind === "call" &&
       (factor.name === "f" ||
-        ((options.has("prior") || options.has("smoother")) &&
+        (["prior", "smoother", "within"].some((option) => options.has(option)) &&
           !FUNCTIONS.has(factor.name) &&
           !SPECIAL.includes(factor.name))),
   );
   if (second) fail("term", "Curves cannot be multiplied together.", expression.span, "For a surface, write f(x, z).");
   if (curve) return [resolveCurve(term, curve, options, priors)];
 
+  const prior = options.get("prior");
   const isOffset = expression.kind === "call" && expression.name === "offset";
   const refused = term.options.find(({ name }) => isOffset || name !== "prior");
   if (refused) {
-    if (!isOffset) checkExpression(expression);
+    if (!isOffset && expression.kind !== "effects") checkExpression(expression);
     const message = `${quote(refused.name)} does not apply to ${printExpression(expression)}, which is not a curve.`;
     fail("term", message, refused.span, "Options apply only to the term just before the colon.");
   }
@@ -172,6 +132,6 @@ export function resolveTerm(term: Term, vocabulary: Vocabulary, priors: readonly
       },
     ];
   }
-  const prior = options.get("prior");
+  if (expression.kind === "effects") return resolveEffects(expression, prior, priors);
   return resolveLinear(expression, prior && normalFrom(prior), vocabulary);
 }

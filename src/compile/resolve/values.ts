@@ -1,6 +1,6 @@
 // The values that a model writes out: constants, distributions and hyperparameters.
 import { parseDate } from "../../data/dates.ts";
-import { count, fail, listOf, nearest, quote, suggest } from "../../ir/diagnostics.ts";
+import { count, fail, listOf, nearest, quote, type Span, suggest } from "../../ir/diagnostics.ts";
 import { type Distribution, DISTRIBUTIONS, isDistributionName } from "../../ir/distributions.ts";
 import { type Assignment, type Call, childrenOf, type Expression } from "../../ir/model.ts";
 import { printExpression } from "../../ir/print.ts";
@@ -21,10 +21,11 @@ function asConstant(expression: Expression): Expression | undefined {
   if (expression.kind === "string")
     return /^\d{4}-/.test(expression.value) ? number(parseDate(expression.value)) : undefined;
   const parts = childrenOf(expression).map(asConstant);
-  if (expression.kind === "list" || !parts.every((part) => part !== undefined)) return undefined;
+  if (!["number", "negate", "binary", "call"].includes(expression.kind) || !parts.every((part) => part !== undefined))
+    return undefined;
   if (expression.kind === "negate") return { ...expression, operand: parts[0] };
   if (expression.kind === "binary") return { ...expression, left: parts[0], right: parts[1] };
-  if (expression.kind === "number") return expression;
+  if (expression.kind !== "call") return expression;
   const [unit, builtIn] = [DURATIONS.get(expression.name), FUNCTIONS.get(expression.name)];
   if (expression.named.length > 0 || (builtIn?.folds ? parts.length < 2 : parts.length !== 1)) return undefined;
   if (unit) return { kind: "binary", operator: "*", left: number(unit), right: parts[0] };
@@ -118,9 +119,7 @@ function distributionFrom(call: Call): Distribution {
     });
     return asVariance ? Math.sqrt(value) : value;
   });
-  if (name === "uniform" && !(values[0] >= 0 && values[0] < values[1])) {
-    fail("value", "uniform(a, b) needs 0 ≤ a < b, since what it describes is positive.", span);
-  }
+  if (name === "uniform" && values[0] >= values[1]) fail("value", "uniform(a, b) needs a < b.", span);
   return { name, args: values };
 }
 
@@ -137,16 +136,21 @@ export function normalFrom(expression: Expression): Normal {
 }
 
 /** A hyperparameter as written. With no `prior`, one that is sampled takes its default. */
-export type WrittenHyper = { onRoot: boolean } & (
+export type WrittenHyper = { onRoot: boolean; span?: Span } & (
   { step: "fixed"; value: number } | { step: "slice" | "eb"; prior?: Distribution }
 );
 
-export function hyperFrom(expression: Expression, what: string, onRoot: boolean): WrittenHyper {
+/** With `hasRange` it need not be positive, and is checked once its range is known. */
+export function hyperFrom(expression: Expression, what: string, onRoot: boolean, hasRange = false): WrittenHyper {
+  const { span } = expression;
   if (expression.kind === "name" && expression.name === "eb") return { step: "eb", onRoot };
   if (expression.kind === "call" && Number.isNaN(fold(expression)) && !DURATIONS.has(expression.name)) {
-    return { step: "slice", prior: distributionFrom(expression), onRoot };
+    const prior = distributionFrom(expression);
+    if (prior.name === "uniform" && prior.args[0] < 0 && !hasRange)
+      fail("value", "uniform(a, b) needs 0 ≤ a < b, since what it describes is positive.", span);
+    return { step: "slice", prior, onRoot, span };
   }
   const advice = "Give a number to fix it, a distribution to sample it, or eb for empirical Bayes.";
-  const value = numberFrom(expression, what, { positive: true }, advice);
-  return { step: "fixed", value: onRoot ? value * value : value, onRoot };
+  const value = numberFrom(expression, what, { positive: !hasRange }, advice);
+  return { step: "fixed", value: onRoot ? value * value : value, onRoot, span };
 }

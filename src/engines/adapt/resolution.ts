@@ -40,7 +40,7 @@ export function reachOf({ structure, scales, inputs }: CurveProblem, { rank }: R
 export function patternsLeft(system: System, state: State): Pattern[] {
   const { curves } = system;
   const searched = indices(curves.length).filter(
-    (curve) => curves[curve].shape.some(({ step }) => step !== "fixed") && state.solvers[curve].isLowRank,
+    (curve) => curves[curve].shape.some(({ step }) => step !== "fixed") && state.solvers[curve].basis.columns,
   );
   return leftoverPatterns(system, state, searched);
 }

@@ -25,7 +25,7 @@ function chooseFocus(system: System, { solvers }: State, members: readonly numbe
       [lowest],
     );
   const pays = (curve: number) =>
-    !solvers[curve].isLowRank || sizeOf([curve]) >= Math.max(LEAST_FOCUS_RANK, sizeOf(members) / 2);
+    !solvers[curve].basis.columns || sizeOf([curve]) >= Math.max(LEAST_FOCUS_RANK, sizeOf(members) / 2);
   return members
     .filter(pays)
     .map(above)
@@ -51,9 +51,9 @@ export function placingWork(
   { members }: Block,
   { solvers }: State,
 ): Record<"placing" | "atSites", number> {
-  const ranks = members.map((curve) => (solvers[curve].isLowRank ? solvers[curve].basis.size : 0));
+  const perRank = (of: (curve: number) => number) => sum(members.map((curve) => solvers[curve].rank * of(curve)));
   return {
-    placing: sum(ranks.map((rank) => 2 * rank * rank)),
-    atSites: sum(members.map((curve, i) => ranks[i] * system.sums[curve].sites.count)),
+    placing: perRank((curve) => 2 * solvers[curve].basis.size),
+    atSites: perRank((curve) => system.sums[curve].sites.count),
   };
 }

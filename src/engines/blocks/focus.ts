@@ -68,7 +68,7 @@ export class Focus {
     const owners = (known[depth] = new Int32Array(levels[depth].start));
     for (const { curve, solver, start } of levels.slice(0, depth)) {
       const parents = this.system.source.parentsOf(curve, levels[depth].curve)!;
-      solver.labelsOfInnovations!().forEach((label, i) => (owners[start + i] = parents[label]));
+      solver.labelsOfInnovations().forEach((label, i) => (owners[start + i] = parents[label]));
     }
     return owners;
   }

@@ -1,75 +1,83 @@
-import type { CurveDraws, ExpansionDraws, Parameter, SiteDraws } from "../../ir/posterior.ts";
+import type { ExpansionDraws, GroupedDraws, Parameter, PriorDraws, SiteDraws } from "../../ir/posterior.ts";
 import { hypersOf } from "../../ir/plan.ts";
 import type { Hyper } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
-import { mean, sum, variance } from "../../math/statistics.ts";
+import { extent, mean, sum, variance } from "../../math/statistics.ts";
 import { addScaled, concatenate, indices, transposed, vectorAt } from "../../math/vectors.ts";
 import { placesOf } from "../blocks/state.ts";
-import type { Solver } from "../solvers/solver.ts";
+import type { Knots, Solver } from "../solvers/solver.ts";
 import type { Tuned } from "../steps/sampler.ts";
 import type { CurveRecord, PredictorRecord } from "./record.ts";
-import type { KeptKnots } from "./storage.ts";
+import type { Storage } from "./storage.ts";
 
-type Own<Draws> = Omit<Draws, "shapes" | "shape" | "amplitude" | "centre">;
+type Own<Draws> = Draws extends unknown ? Omit<Draws, "shapes" | "shape" | "amplitude" | "centre"> : never;
 
-export interface Collected<Draws = CurveDraws> {
+export interface Collected<Draws = PriorDraws> {
   draws: Draws;
   /** The posterior mean at the engine's sites. */
   atSites: Float64Array;
 }
 
-function collectExpansion(
+function joined<Kept extends Float32Array | Float64Array>(
+  records: CurveRecord[],
+  type: new (length: number) => Kept,
+): Kept {
+  const all = new type(sum(records.map(({ kept }) => kept.length)));
+  records.reduce((start, { kept }) => (all.set(kept, start), start + kept.length), 0);
+  return all;
+}
+
+function collectWeights(
   solvers: Solver[],
   shape: Float64Array,
   records: CurveRecord[],
-): Collected<Own<ExpansionDraws>> {
-  const weights = concatenate(records.map(({ kept }) => kept as Float64Array));
+  { every }: Storage,
+  isWithin: boolean,
+): Collected<Own<ExpansionDraws | GroupedDraws>> {
+  const expansions = solvers.map(({ storage }) => ("expansions" in storage ? storage.expansions() : []));
+  const draws = isWithin
+    ? ({ kind: "grouped", expansions, weights: joined(records, Float32Array), every } as const)
+    : ({ kind: "expansion", expansions: expansions.flat(), weights: joined(records, Float64Array) } as const);
   const means = solvers.map(({ basis }) => new Float64Array(basis.size));
-  for (let draw = 0, at = 0; draw < shape.length; at += means[shape[draw++]].length) {
-    addScaled(means[shape[draw]], 0, weights, at, 1 / shape.length, means[shape[draw]].length);
+  const share = 1 / Math.ceil(shape.length / every);
+  for (let draw = 0, at = 0; draw < shape.length; draw += every) {
+    const own = means[shape[draw]];
+    for (let i = 0; i < own.length; i++) own[i] += share * draws.weights[at++];
   }
   const [atSites, ...parts] = solvers.map(({ basis }, i) => basis.valuesOf(means[i]));
   for (const part of parts) addScaled(atSites, 0, part, 0, 1, part.length);
-  return {
-    draws: {
-      kind: "expansion",
-      expansions: solvers.flatMap(({ storage }) => ("expansion" in storage ? storage.expansion() : [])),
-      weights,
-    },
-    atSites,
-  };
+  return { draws, atSites };
 }
 
 function collectSites(
-  sites: Float64Array,
-  base: Float64Array,
-  knots: KeptKnots,
+  tuned: Tuned,
+  curve: number,
   records: CurveRecord[],
+  knots: Knots,
+  every: number,
 ): Collected<Own<SiteDraws>> {
+  const { inputs, sites, order } = knots;
   const total = records.length * records[0].point.length;
   const shift = new Float64Array(records[0].sums.length);
-  const deviations = new Float32Array(sum(records.map(({ kept }) => kept.length)));
-  let filled = 0;
-  for (const { sums, kept } of records) {
-    addScaled(shift, 0, sums, 0, 1 / total, shift.length);
-    deviations.set(kept, filled);
-    filled += kept.length;
-  }
+  for (const { sums } of records) addScaled(shift, 0, sums, 0, 1 / total, shift.length);
   const atKnots = (states: Float64Array) =>
-    Float64Array.from(indices(knots.order).flatMap((i) => knots.sites.map((site) => states[i * sites.length + site])));
-  const shiftAtKnots = atKnots(shift);
-  for (let at = 0; at < deviations.length;) for (const amount of shiftAtKnots) deviations[at++] -= amount;
-  const means = shift.map((amount, i) => base[i] + amount);
+    Float64Array.from(indices(order).flatMap((i) => sites.map((site) => states[i * inputs.length + site])));
+  const [deviations, shiftAtKnots] = [joined(records, Float32Array), atKnots(shift)];
+  for (let at = 0; at < deviations.length;)
+    for (let i = 0; i < shiftAtKnots.length; i++) deviations[at++] -= shiftAtKnots[i];
+  const means = shift.map((amount, i) => tuned.centre.curves[curve][i] + amount);
+  const [[least, most], starts] = [extent(inputs), tuned.system.sums[curve].sites.labels?.starts];
   return {
     draws: {
       kind: "sites",
-      sites: Float64Array.from(knots.sites, (site) => sites[site]),
-      meanGap: (sites[sites.length - 1] - sites[0]) / (sites.length - 1),
+      sites: Float64Array.from(sites, (site) => inputs[site]),
+      meanGap: (most - least) / Math.max(1, inputs.length / (starts ? starts.length - 1 : 1) - 1),
       mean: atKnots(means),
       deviations,
-      every: knots.every,
+      every,
+      starts: starts && Float64Array.from(starts),
     },
-    atSites: means.subarray(0, sites.length),
+    atSites: tuned.centre.solvers[curve].basis.valuesOf(means),
   };
 }
 
@@ -87,16 +95,16 @@ export function collectVariances({ centre }: Tuned, chains: PredictorRecord[]): 
   );
 }
 
-export function collectCurve(tuned: Tuned, chains: PredictorRecord[], curve: number, knots?: KeptKnots): Collected {
+export function collectCurve(tuned: Tuned, chains: PredictorRecord[], curve: number, storage: Storage): Collected {
   const records = chains.map(({ curves }) => curves[curve]);
   const points = concatenate(records.map(({ point }) => point));
   const used = [...new Set(points)].sort((a, b) => a - b);
   const position = new Map(used.map((point, i) => [point, i]));
   const shape = points.map((point) => position.get(point)!);
   const solvers = used.map((point) => tuned.slices[curve].pseudoTarget.components[point].solver);
-  const { draws, atSites } = knots
-    ? collectSites(tuned.system.sums[curve].sites.coordinates[0], tuned.centre.curves[curve], knots, records)
-    : collectExpansion(solvers, shape, records);
+  const { draws, atSites } = storage.knots
+    ? collectSites(tuned, curve, records, storage.knots, storage.every)
+    : collectWeights(solvers, shape, records, storage, tuned.system.curves[curve].within !== undefined);
   const amplitude = collectVariances(tuned, chains)[placesOf(tuned.system, curve)[0]].slice();
   const centre = concatenate(records.map((record) => record.centre));
   return { draws: { ...draws, shapes: solvers.map((solver) => [...solver.shape]), shape, amplitude, centre }, atSites };

@@ -2,9 +2,10 @@ import type { Sampling } from "../../ir/problem.ts";
 import { copy, dot } from "../../math/vectors.ts";
 import { checkedRows, predictorsOfChecked } from "../blocks/residuals.ts";
 import type { State } from "../blocks/state.ts";
+import type { Knots } from "../solvers/solver.ts";
 import type { RowValues } from "../steps/row-likelihood.ts";
 import type { Chain, Sampler, Tuned } from "../steps/sampler.ts";
-import { type KeptKnots, storageOf } from "./storage.ts";
+import { type Storage, storageOf } from "./storage.ts";
 
 /** The rows' expected responses are averaged over one draw in this many. */
 export const EXPECTED_EVERY = 5;
@@ -39,7 +40,7 @@ export interface ChainRecord {
 
 class PredictorRecorder {
   private readonly record: Omit<PredictorRecord, "checked">;
-  private readonly knots: (KeptKnots | undefined)[];
+  private readonly storage: Storage[];
   private readonly lengths: number[];
 
   /** `earlier` is how many draws the chains before this one have. */
@@ -48,17 +49,17 @@ class PredictorRecorder {
     { chains, draws }: Sampling,
     private readonly earlier: number,
   ) {
-    const { solvers, linear, variances } = tuned.centre;
-    this.knots = storageOf(tuned, chains * draws);
-    this.lengths = this.knots.map(() => 0);
+    const { linear, variances } = tuned.centre;
+    this.storage = storageOf(tuned, chains * draws);
+    this.lengths = this.storage.map(() => 0);
     const perDraw = (count = 1) => new Float64Array(draws * count);
-    const curves = this.knots.map((knots, curve) => ({
+    const curves = this.storage.map(({ knots, width, every }, curve) => ({
       point: perDraw(),
       centre: perDraw(),
-      kept: knots
-        ? new Float32Array(Math.ceil(draws / knots.every) * knots.sites.length * knots.order)
-        : perDraw(solvers[curve].basis.size + 8),
-      sums: new Float64Array(knots ? knots.among * knots.order : 0),
+      kept: new (knots || tuned.system.curves[curve].within ? Float32Array : Float64Array)(
+        Math.ceil(draws / every) * width,
+      ),
+      sums: new Float64Array(knots ? knots.inputs.length * knots.order : 0),
     }));
     this.record = { linear: perDraw(linear.length), variances: perDraw(variances.length), curves };
   }
@@ -72,31 +73,26 @@ class PredictorRecorder {
       const { means, size } = state.solvers[curve].basis;
       record.point[draw] = this.tuned.slices[curve].indexIn(state);
       record.centre[draw] = dot(means, 0, state.curves[curve], 0, size);
-      const knots = this.knots[curve];
-      if (knots) this.addSites(curve, state.curves[curve], knots, draw);
-      else this.addWeights(curve, state.curves[curve], size);
+      const { knots, every } = this.storage[curve];
+      const isKept = (this.earlier + draw) % every === 0;
+      if (knots) this.addSites(curve, state.curves[curve], knots, isKept);
+      else if (isKept) this.addWeights(curve, state.curves[curve], size);
     }
   }
 
-  private addWeights(curve: number, weights: Float64Array, rank: number): void {
-    const record = this.record.curves[curve];
-    const length = this.lengths[curve];
-    if (length + rank > record.kept.length) {
-      const grown = new Float64Array(2 * (length + rank));
-      grown.set(record.kept);
-      record.kept = grown;
-    }
-    copy(record.kept as Float64Array, length, weights, 0, rank);
-    this.lengths[curve] += rank;
+  private addWeights(curve: number, weights: Float64Array, size: number): void {
+    const { kept } = this.record.curves[curve];
+    for (let i = 0, at = this.lengths[curve]; i < size; i++) kept[at++] = weights[i];
+    this.lengths[curve] += size;
   }
 
-  private addSites(curve: number, states: Float64Array, { sites, among, order, every }: KeptKnots, draw: number): void {
+  private addSites(curve: number, states: Float64Array, { sites, inputs }: Knots, isKept: boolean): void {
     const { sums, kept } = this.record.curves[curve];
     const base = this.tuned.centre.curves[curve];
     for (let i = 0; i < sums.length; i++) sums[i] += states[i] - base[i];
-    if ((this.earlier + draw) % every !== 0) return;
+    if (!isKept) return;
     let at = this.lengths[curve];
-    for (let start = 0; start < order * among; start += among) {
+    for (let start = 0; start < sums.length; start += inputs.length) {
       for (const site of sites) kept[at++] = states[start + site] - base[start + site];
     }
     this.lengths[curve] = at;

@@ -1,4 +1,4 @@
-// What is kept of a curve that has a value at each site. Each kept draw is whole, so no correlation is lost.
+// What is kept of each curve's draws. Each kept draw is whole, so no correlation is lost.
 import { count, fail, type Warning } from "../../ir/diagnostics.ts";
 import { LIMITS } from "../../ir/limits.ts";
 import { sum } from "../../math/statistics.ts";
@@ -16,39 +16,39 @@ const FEWEST_DRAWS = 50;
 /** With fewer draws than this, an sd is off by more than 5%. */
 const FEW_DRAWS = 200;
 
-export interface KeptKnots extends Knots {
+export interface Storage {
+  /** Left out, a draw is the weights of its expansions. */
+  knots?: Knots;
+  /** The numbers in a draw. */
+  width: number;
   /** One draw in this many is kept. */
   every: number;
 }
 
-/** For each curve that is not of low rank, what a run of this many draws in all keeps of it. */
-export function storageOf({ centre }: Tuned, draws: number): (KeptKnots | undefined)[] {
-  const all = centre.solvers.map(({ storage }, curve) =>
-    "knots" in storage ? storage.knots(SMALL, centre.amplitudes[curve][0] / centre.noise) : undefined,
-  );
-  const widths = all.map((knots) => (knots ? knots.sites.length * knots.order : 0));
-  const large = sum(widths.filter((width) => width > SMALL));
+/** What a run of this many draws in all keeps of each curve. */
+export function storageOf({ centre, slices }: Tuned, draws: number): Storage[] {
+  const all = centre.solvers.map(({ storage }, curve) => {
+    const knots = "knots" in storage ? storage.knots(SMALL, centre.amplitudes[curve][0] / centre.noise) : undefined;
+    const sizes = slices[curve].pseudoTarget.components.map(({ solver }) => solver.basis.size);
+    return { knots, width: knots ? knots.sites.length * knots.order : Math.max(...sizes) };
+  });
+  const large = sum(all.map(({ width }) => (width > SMALL ? width : 0)));
   const kept = Math.max(ROOM / large, Math.min(LEAST_SHARE * Math.max(draws, 4000), MOST_ROOM / large), FEWEST_DRAWS);
   const every = Math.max(1, Math.floor(draws / kept));
-  return all.map((knots, curve) => knots && { ...knots, every: widths[curve] > SMALL ? every : 1 });
+  return all.map((own) => ({ ...own, every: own.width > SMALL ? every : 1 }));
 }
 
 /** Refuses a run whose draws would not fit in memory, and says where few of them will be kept. */
 export function checkRoom(tuned: Tuned, draws: number): Warning[] {
   const storage = storageOf(tuned, draws);
-  const widths = tuned.slices.map(({ pseudoTarget }, curve) => {
-    const knots = storage[curve];
-    return knots
-      ? (knots.sites.length * knots.order) / knots.every
-      : Math.max(...pseudoTarget.components.map(({ solver }) => solver.basis.size));
-  });
+  const widths = storage.map(({ width, every }) => width / every);
   const most = Math.floor(LIMITS.numbers / 2 / (sum(widths) + tuned.system.linear.count + 1));
   if (draws > most) {
     const message = `There is room for ${count(most, "draw")} of this model, over all chains.`;
     fail("limit", message, undefined, "Ask for fewer draws.");
   }
-  return storage.flatMap((knots, curve) => {
-    const kept = Math.ceil(draws / (knots?.every ?? 1));
+  return storage.flatMap(({ every }, curve) => {
+    const kept = Math.ceil(draws / every);
     if (kept === draws || kept >= FEW_DRAWS) return [];
     const { label } = tuned.system.curves[curve];
     const error = Math.round(100 / Math.sqrt(2 * kept));

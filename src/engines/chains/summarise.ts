@@ -5,6 +5,7 @@ import { mean, sum } from "../../math/statistics.ts";
 import { addScaled } from "../../math/vectors.ts";
 import { blockOf } from "../blocks/cost.ts";
 import { checkedRows, squaredResiduals, type Terms } from "../blocks/residuals.ts";
+import { placesOf } from "../blocks/state.ts";
 import type { Sampler, Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
 import {
@@ -16,6 +17,7 @@ import {
   hyperDraws,
   parameterOf,
 } from "./collect.ts";
+import { splitEffects } from "./effects.ts";
 import { type ChainRecord, EXPECTED_EVERY, type PredictorRecord } from "./record.ts";
 import { storageOf } from "./storage.ts";
 
@@ -24,15 +26,15 @@ const EDF_DRAWS = 40;
 const [EDF_STEP, FLAT] = [0.05, 1e-6];
 const CHECKED_DRAWS = 2;
 
-/** A curve's effective degrees of freedom are the slope of the log determinant in the log of its amplitudes. */
-function* degreesOfFreedom(tuned: Tuned, chains: PredictorRecord[], curve: number): Work<number> {
+/** A curve's effective degrees of freedom are the slope of the log determinant in the log of its amplitude. Correlated effects have one for each. */
+function* degreesOfFreedom(tuned: Tuned, chains: PredictorRecord[], curve: number, column: number): Work<number> {
   const { system, blocks, centre } = tuned;
   const block = blockOf(system, centre, blocks.findLast(({ members }) => members.includes(curve))!.members, FLAT);
   const slopes: number[] = [];
   for (const state of hyperDraws(tuned, chains, EDF_DRAWS)) {
-    const amplitudes = state.amplitudes[curve].slice(0, system.curves[curve].amplitudes.length);
+    const amplitude = state.amplitudes[curve][column];
     const [above, below] = [EDF_STEP, -EDF_STEP].map((step) => {
-      state.amplitudes[curve].set(amplitudes.map((amplitude) => amplitude * Math.exp(step)));
+      state.amplitudes[curve][column] = amplitude * Math.exp(step);
       return block.marginalTerms(state).logDeterminant;
     });
     if (Number.isFinite(above - below)) slopes.push((above - below) / (2 * EDF_STEP));
@@ -50,14 +52,26 @@ function* summarisePredictor(
   { draws, seed }: Sampling,
 ): Work<{ draws: PredictorDraws; means: Terms }> {
   const linear = collectLinear(tuned, chains);
-  const curves = storageOf(tuned, chains.length * draws).map((knots, curve) =>
-    collectCurve(tuned, chains, curve, knots),
+  const curves = storageOf(tuned, chains.length * draws).map((storage, curve) =>
+    collectCurve(tuned, chains, curve, storage),
   );
   const edf: number[] = [];
-  for (const curve of curves.keys()) edf.push(yield* degreesOfFreedom(tuned, chains, curve));
+  const { system } = tuned;
+  for (const [curve, { amplitudes }] of system.curves.entries())
+    for (const column of amplitudes.keys()) edf.push(yield* degreesOfFreedom(tuned, chains, curve, column));
+  const split = curves.flatMap(({ draws: own }, curve) => {
+    const width = system.curves[curve].amplitudes.length;
+    if (own.kind !== "sites" || width === 1) return own;
+    const variances = collectVariances(tuned, chains);
+    return splitEffects(
+      own,
+      placesOf(system, curve).map((place) => variances[place]),
+      width,
+    );
+  });
   const parameters = curves.flatMap((_, curve) => collectHypers(tuned, chains, curve, seed));
   return {
-    draws: { coefficients: linear.draws, parameters, curves: curves.map((curve) => curve.draws), edf },
+    draws: { coefficients: linear.draws, parameters, curves: split, edf },
     means: { linear: linear.means, curves: curves.map(({ atSites }) => atSites) },
   };
 }

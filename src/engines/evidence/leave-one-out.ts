@@ -22,7 +22,7 @@ function passesOf(
   let at = count;
   for (const curve of joint.focus.curves) {
     const solver = solvers[curve];
-    const labels = solver.labelsOfInnovations?.() ?? new Int32Array(solver.innovationCount);
+    const labels = solver.labelsOfInnovations();
     const [first, taken] = [count, new Int32Array(labels.length)];
     if (!solver.variances)
       labels.forEach((label, i) => (count = Math.max(count, 1 + (ofDeviate[at + i] = first + taken[label]++))));
@@ -40,11 +40,11 @@ export function affordableSettings(system: System, joint: Block, centre: State, 
   const { solvers } = centre;
   const passWork =
     system.rows * (10 + system.linear.count + 10 * solvers.length) +
-    sum(solvers.map(({ isLowRank, basis }, i) => (isLowRank ? basis.size * system.sums[i].sites.count : 0)));
+    sum(solvers.map(({ rank }, i) => rank * system.sums[i].sites.count));
   const work = workOf(system, joint, centre) + passesOf(joint, centre, joint.layout(centre)).count * passWork;
   const affordable = Math.min(budget / work, MOST_HELD / system.rows);
   // With a value at each site, one row can matter too much for plain importance sampling, so more work is worth it.
-  const fewest = FEWEST_SETTINGS / (solvers.some(({ isLowRank }) => !isLowRank) ? 4 : 1);
+  const fewest = FEWEST_SETTINGS / (solvers.some(({ basis }) => !basis.columns) ? 4 : 1);
   return affordable >= fewest ? Math.min(MOST_SETTINGS, Math.floor(affordable)) : 0;
 }
 

@@ -1,9 +1,19 @@
-import { DISTRIBUTIONS, typicalOf } from "../../ir/distributions.ts";
+import { DISTRIBUTIONS, supportOf, typicalOf } from "../../ir/distributions.ts";
 import type { Hyper } from "../../ir/problem.ts";
 import { POSITIVE, unbounding, type Unbounding } from "../../ir/ranges.ts";
 
 /** How far a search without a prior may go from its start, in natural logs. */
 const FLAT_REACH = 70;
+
+/** A power that keeps the sign. The usual ones are written out, since `**` is slow. */
+function raised(value: number, power: number): number {
+  if (power === 1) return value;
+  return power === 2
+    ? value * value
+    : power === 0.5 && value > 0
+      ? Math.sqrt(value)
+      : Math.sign(value) * Math.abs(value) ** power;
+}
 
 /** A parameter as a coordinate on the whole line: its log, or its logit if it or its prior has two ends. */
 export class Axis {
@@ -12,6 +22,8 @@ export class Axis {
   private readonly fixed: number = NaN;
   /** The parameter is this power of what its prior is on. */
   private readonly power: number = 1;
+  /** A variance's coordinate is its own log, whichever its prior is on. */
+  private readonly stretch: number = 1;
   private readonly range = POSITIVE;
   private readonly map?: Unbounding;
   private readonly logDensity?: (x: number) => number;
@@ -27,35 +39,35 @@ export class Axis {
       return;
     }
     const { name, args } = hyper.prior;
-    const range = (this.range = name === "uniform" ? { min: args[0], max: args[1] } : (hyper.range ?? POSITIVE));
-    this.power = hyper.onRoot ? 2 : 1;
+    const range = (this.range = supportOf(hyper.prior, hyper.range));
+    this.power = hyper.power;
+    this.stretch = Math.max(1, hyper.power);
     this.map = unbounding(range);
     if (!flat) this.logDensity = DISTRIBUTIONS[name].logDensity(args[0], args[1], range);
-    this.centre = this.power * this.map.coordinateOf(typicalOf(hyper.prior, range));
+    this.centre = this.stretch * this.map.coordinateOf(typicalOf(hyper.prior, range));
   }
 
   valueAt(coordinate: number): number {
     if (!this.map) return this.fixed;
-    const value = this.map.valueAt(coordinate / this.power);
-    return this.power === 1 ? value : value * value;
+    return raised(this.map.valueAt(coordinate / this.stretch), this.power);
   }
 
   coordinateOf(value: number): number {
-    return this.map ? this.power * this.map.coordinateOf(this.power === 1 ? value : Math.sqrt(value)) : 0;
+    return this.map ? this.stretch * this.map.coordinateOf(raised(value, 1 / this.power)) : 0;
   }
 
   /** The log prior density of the coordinate. */
   logPrior(coordinate: number): number {
     if (!this.map) return 0;
     if (!this.logDensity) return Math.abs(coordinate - this.centre) <= FLAT_REACH ? 0 : -Infinity;
-    const own = coordinate / this.power;
-    const density = this.logDensity(this.map.valueAt(own)) + this.map.logSlope(own) - (this.power - 1) * Math.LN2;
+    const own = coordinate / this.stretch;
+    const density = this.logDensity(this.map.valueAt(own)) + this.map.logSlope(own) - (this.stretch - 1) * Math.LN2;
     return density < Infinity ? density : -Infinity;
   }
 
   /** The log prior density of a positive value's log, less a constant. */
   logDensityOfLog(value: number): number {
-    const own = value ** (1 / this.power);
+    const own = raised(value, 1 / this.power);
     return own > this.range.min && own < this.range.max ? this.logDensity!(own) + Math.log(own) : -Infinity;
   }
 }

@@ -11,7 +11,7 @@ export interface GridPoint {
   position: number[];
   /** It may be let go once the point is out of the posterior. */
   solver?: Solver;
-  /** Its functions, if it is of low rank. */
+  /** Its solver's. */
   rank: number;
   logPrior: number;
   mode: Mode;
@@ -110,7 +110,7 @@ export class HyperGrid {
   /** Tries amplitudes far apart, each with the σ² that suits it, since the density is flat where the curve vanishes. */
   private bestStart(solver: Solver, near: Start): Start {
     const { space, state } = this;
-    const shifts = [...AMPLITUDE_SHIFTS, ...(solver.isLowRank ? [] : VAST_SHIFTS)];
+    const shifts = [...AMPLITUDE_SHIFTS, ...(solver.rank > 0 ? [] : VAST_SHIFTS)];
     const far = (space.amplitudes.some(({ free }) => free) ? shifts : []).map((shift) =>
       space.changed(near.at, (axis, at) => (axis === space.noise ? at : axis.centre + shift)),
     );
@@ -153,20 +153,20 @@ export class HyperGrid {
     let mode = fit(searchWidely ? this.bestStart(solver, near) : near);
     if (mode.height === -Infinity && !searchWidely) mode = fit(this.bestStart(solver, near));
     // A fixed shape cannot move to suit the data, which may then lie largely in what a basis leaves out.
-    const omission = precision.omission * (this.freeAxes.length === 0 && solver.isLowRank ? 0.01 : 1);
+    const omission = precision.omission * (this.freeAxes.length === 0 && solver.rank > 0 ? 0.01 : 1);
     const logPrior = space.logPriorAt(position);
     const scoreOf = ({ sd }: Spread) =>
       logPrior + mode.height + (precision.maximising ? 0 : Math.log(sd.reduce((volume, own) => volume * own, 1)));
-    const tolerance = () => (omission * this.slackAt(scoreOf(mode), solver.basis.size)) / this.ratioAt(mode);
+    const tolerance = () => (omission * this.slackAt(scoreOf(mode), solver.rank)) / this.ratioAt(mode);
     for (let round = 0; round < 12 && solver.sharpen(tolerance()); round++) mode = fit(mode);
 
     const spread = precision.maximising ? mode : allowForSkew(logDensity, mode);
     const score = scoreOf(spread);
-    const rank = solver.isLowRank ? solver.basis.size : 0;
+    const { rank } = solver;
     const visit = { position, solver, rank, logPrior, mode, spread, score, ratio: this.ratioAt(mode) };
     this.visits.set(key, visit);
     if (!this.best || score > this.best.score) this.best = visit;
-    if (isNew && rank > LARGE_RANK) this.made.add(visit);
+    if (isNew && rank > 0 && solver.basis.size > LARGE_RANK) this.made.add(visit);
     this.releaseHopeless();
     return visit;
   }

@@ -9,11 +9,6 @@ import { solverMakerFor } from "../solvers/index.ts";
 import type { Solver, SolverMaker } from "../solvers/solver.ts";
 import { Axis, Coordinates } from "./axis.ts";
 
-function numbersIn(solver: Solver | undefined): number {
-  const columns = solver?.basis.columns ?? [];
-  return columns.length * ((columns[0]?.length ?? 0) + 2 * columns.length);
-}
-
 /** A curve's solvers, each made once for its shape. */
 class SolverCache {
   private readonly known = new Map<string, Solver>();
@@ -23,7 +18,12 @@ class SolverCache {
   constructor(
     private readonly make: SolverMaker,
     private readonly label: string,
+    private readonly sites: number,
   ) {}
+
+  private numbersIn(solver: Solver | undefined): number {
+    return solver ? solver.rank * (this.sites + 2 * solver.basis.size) : 0;
+  }
 
   has(shape: readonly number[]): boolean {
     return this.known.has(shape.join());
@@ -33,7 +33,7 @@ class SolverCache {
     const known = this.known.get(shape.join());
     if (known) return known;
     // A solver grows while it is visited, so it is counted when the next is made.
-    if ((this.held += numbersIn(this.latest)) > LIMITS.numbers) {
+    if ((this.held += this.numbersIn(this.latest)) > LIMITS.numbers) {
       const advice = "Fix some of its hyperparameters, or give it fewer inputs.";
       fail("limit", `${this.label} needs more memory than a fit may use.`, undefined, advice);
     }
@@ -42,7 +42,7 @@ class SolverCache {
   }
 
   release(shape: readonly number[]): void {
-    this.held -= numbersIn(this.known.get(shape.join()));
+    this.held -= this.numbersIn(this.known.get(shape.join()));
     this.known.delete(shape.join());
   }
 }
@@ -72,7 +72,11 @@ export class Space {
   }
 
   static of(system: System, curve: number): Space {
-    const solvers = new SolverCache(solverMakerFor(system, curve), system.curves[curve].label);
+    const solvers = new SolverCache(
+      solverMakerFor(system, curve),
+      system.curves[curve].label,
+      system.sums[curve].sites.count,
+    );
     const axes = hypersOf(system.curves[curve]).map((hyper) => new Axis(hyper));
     return new Space(system, curve, system.noise && new Axis(system.noise), axes, solvers);
   }

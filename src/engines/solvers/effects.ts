@@ -1,4 +1,3 @@
-import { LIMITS } from "../../ir/limits.ts";
 import { rootOfCovariance, solveLower } from "../../math/cholesky.ts";
 import { LogProduct } from "../../math/log-product.ts";
 import { copy, dot, indices } from "../../math/vectors.ts";
@@ -18,7 +17,7 @@ const LEAST_RATIO = 1e-150;
  */
 export class EffectsSolver implements Solver {
   readonly shape = [];
-  readonly isLowRank = false;
+  readonly rank = 0;
   readonly unpenalised = 0;
   readonly omitted = 0;
   readonly basis: Basis;
@@ -32,7 +31,9 @@ export class EffectsSolver implements Solver {
   readonly stacked: Basis;
   /** The blocks of ΦᵀWΦ. */
   readonly gram: Float64Array;
-  readonly storage = { knots: () => ({ sites: indices(this.labels), among: this.labels, order: this.width }) };
+  readonly storage = {
+    knots: () => ({ sites: indices(this.labels), inputs: Float64Array.from(indices(this.labels)), order: this.width }),
+  };
   private view?: DenseView;
   private readonly scaled: Float64Array;
   private readonly root: Float64Array;
@@ -44,7 +45,7 @@ export class EffectsSolver implements Solver {
   ) {
     const { sites, weights } = system.sums[curve];
     const labels = sites.labels!;
-    const columns = [new Float64Array(sites.count).fill(1)];
+    const { columns = [new Float64Array(sites.count).fill(1)] } = system.curves[curve];
     const [count, width] = [(this.labels = labels.count), (this.width = columns.length)];
     this.basis = new Basis(system, curve, width === 1 ? onePerSite(count) : withinLabels(columns, labels));
     this.stacked = new Basis(system, curve, ofColumns(columns));
@@ -147,11 +148,6 @@ export class EffectsSolver implements Solver {
   }
 
   dense(): DenseView {
-    const complete = this.width === 1 && this.labels <= LIMITS.rank;
-    const unit = (label: number) => new Float64Array(this.labels).with(label, 1);
-    return (this.view ??= plainView(
-      new Basis(this.system, this.basis.curve, ofColumns(indices(complete ? this.labels : 0).map(unit))),
-      complete,
-    ));
+    return (this.view ??= plainView(this.system, this.basis, this.width === 1));
   }
 }

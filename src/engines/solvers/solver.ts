@@ -1,6 +1,9 @@
+import { LIMITS } from "../../ir/limits.ts";
 import type { Expansion } from "../../ir/posterior.ts";
-import { copy } from "../../math/vectors.ts";
-import type { Basis } from "../statistics/basis.ts";
+import { copy, indices } from "../../math/vectors.ts";
+import { Basis } from "../statistics/basis.ts";
+import { ofColumns } from "../statistics/functions.ts";
+import type { System } from "../statistics/system.ts";
 
 /** A basis keeps all but this share of the prior's variance, or a search from amplitude 0 could find nothing. */
 export const MOST_OMITTED = 0.01;
@@ -23,8 +26,8 @@ export interface DenseView {
 /** What is kept of each draw of a curve that has a state at each site. */
 export interface Knots {
   sites: number[];
-  /** How many sites there are in all. */
-  among: number;
+  /** The input or the label at every site. */
+  inputs: Float64Array;
   /** How many numbers of the state are kept at each. */
   order: number;
 }
@@ -37,8 +40,8 @@ export interface Knots {
  */
 export interface Solver {
   readonly shape: readonly number[];
-  /** Whether the basis is a few functions, cut to what the data can see. Otherwise it is exact, with one for each site. */
-  readonly isLowRank: boolean;
+  /** The most functions that a row has, where they are cut to what the data can see. It is 0 for an exact solver. */
+  readonly rank: number;
   /** The degrees of freedom, besides a level, that the amplitude does not hold. */
   readonly unpenalised: number;
   basis: Basis;
@@ -67,13 +70,13 @@ export interface Solver {
     start: number,
     normal: () => number,
   ): void;
-  /** For a term that is independent from label to label, the one label that each innovation moves. */
-  labelsOfInnovations?(): Int32Array;
+  /** The one label that each innovation moves, which is 0 unless the term is independent from label to label. */
+  labelsOfInnovations(): Int32Array;
   /** The diagonal of R Rᵀ, for a basis of one function per site. */
   variances?(factor: Float64Array): Float64Array;
   dense(): DenseView;
-  /** Its draws are kept as the weights of an expansion, or at knots: about `most` numbers, at this amplitude over σ². */
-  readonly storage: { expansion(): Expansion } | { knots(most: number, ratio: number): Knots };
+  /** Its draws are kept as the weights of an expansion for each label, or at knots: about `most` numbers, at this amplitude over σ². */
+  readonly storage: { expansions(): Expansion[] } | { knots(most: number, ratio: number): Knots };
 }
 
 export type SolverMaker = (shape: readonly number[], tolerance: number) => Solver;
@@ -94,7 +97,12 @@ export function prepared(solver: Solver, products: Float64Array): Float64Array {
 }
 
 /** The view of a curve whose coefficients are the weights of its own columns. */
-export function plainView(basis: Basis, complete = true): DenseView {
+export function plainView(system: System, own: Basis, isIndependent = true): DenseView {
+  const complete = isIndependent && own.size <= LIMITS.rank;
+  const columnOf = (i: number) => own.valuesOf(new Float64Array(own.size).with(i, 1));
+  const basis = own.columns
+    ? own
+    : new Basis(system, own.curve, ofColumns(indices(complete ? own.size : 0).map(columnOf)));
   return {
     basis,
     absolute: 0,

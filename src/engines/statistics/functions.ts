@@ -1,5 +1,6 @@
-// The three ways in which a basis's functions are given at a curve's sites.
-import { addColumnProducts, addCombination, addScaled, copy } from "../../math/vectors.ts";
+// The ways in which a basis's functions are given at a curve's sites.
+import { sum } from "../../math/statistics.ts";
+import { addColumnProducts, addCombination, addScaled, concatenate, copy, dot } from "../../math/vectors.ts";
 import type { Labels } from "./sites.ts";
 
 export interface Functions {
@@ -46,6 +47,30 @@ export function withinLabels(columns: readonly Float64Array[], { count, ofSite }
         const column = columns[i];
         for (let site = 0; site < ofSite.length; site++)
           values[site] += column[site] * coefficients[first + ofSite[site]];
+      }
+    },
+  };
+}
+
+/** Functions that each lie on one label's run of sites. The first label's coefficients come first. */
+export function inRuns(runs: readonly (readonly Float64Array[])[], starts: readonly number[]): Functions {
+  const values = concatenate(runs.flat());
+  const ranks = runs.map(({ length }) => length);
+  return {
+    size: sum(ranks),
+    project(target, start, atSites, from, scale) {
+      for (let run = 0, at = 0, to = start; run < ranks.length; run++) {
+        const length = starts[run + 1] - starts[run];
+        for (let i = 0; i < ranks[run]; i++, at += length)
+          target[to++] += scale * dot(values, at, atSites, from + starts[run], length);
+      }
+    },
+    combine(coefficients, atSites) {
+      atSites.fill(0);
+      for (let run = 0, at = 0, from = 0; run < ranks.length; run++) {
+        const length = starts[run + 1] - starts[run];
+        for (let i = 0; i < ranks[run]; i++, at += length)
+          addScaled(atSites, starts[run], values, at, coefficients[from++], length);
       }
     },
   };

@@ -3,6 +3,7 @@ import { LIMITS } from "../../ir/limits.ts";
 import type { Point } from "../../ir/prior.ts";
 import { type CurveProblem, type CurveRows, ownInputs } from "../../ir/problem.ts";
 import { distinctUpTo } from "../../math/distinct.ts";
+import { orderBy } from "../../math/ranks.ts";
 import { indices } from "../../math/vectors.ts";
 
 /** For each row: the first of the `width` consecutive sites that give its value, and their weights. */
@@ -15,6 +16,8 @@ export interface Stencil {
 export interface Labels {
   count: number;
   ofSite: Int32Array;
+  /** Where sites are in order of label: where each one's start, and then their end. */
+  starts?: number[];
 }
 
 /**
@@ -120,6 +123,35 @@ function exactSites(curve: CurveRows, limit: number): Sites | undefined {
   );
 }
 
+/** A site at each distinct input of each label, in order of label and then of the first input. */
+function sitesWithin({ inputs }: CurveRows, within: Float64Array): Sites {
+  const order = orderBy([within, ...inputs]);
+  const siteOfRow = new Int32Array(order.length);
+  const [firstRows, starts]: number[][] = [[], []];
+  order.forEach((row, i) => {
+    const previous = order[i - 1];
+    if (within[row] !== within[previous]) starts.push(firstRows.length);
+    if (within[row] !== within[previous] || inputs.some((input) => input[row] !== input[previous])) firstRows.push(row);
+    siteOfRow[row] = firstRows.length - 1;
+  });
+  const atSites = (values: Float64Array) => Float64Array.from(firstRows, (row) => values[row]);
+  const labels = {
+    count: starts.length,
+    ofSite: Int32Array.from(atSites(within)),
+    starts: [...starts, firstRows.length],
+  };
+  return { ...sitesAt(inputs.map(atSites), siteOfRow), labels };
+}
+
+/** A site for each label or, where its effects multiply several columns, for each row. */
+function labelSites({ inputs: [codes], columns, context }: CurveProblem): Sites {
+  const count = context.inputs[0].max + 1;
+  const [own, ofRow] = [Int32Array.from(indices(columns ? codes.length : count)), Int32Array.from(codes)];
+  return columns
+    ? { ...sitesAt([codes], own), labels: { count, ofSite: ofRow } }
+    : { ...sitesAt([Float64Array.from(own)], ofRow), labels: { count, ofSite: own } };
+}
+
 type ScaledRows = CurveRows & Pick<CurveProblem, "scales">;
 
 function gridSites(curve: ScaledRows, wanted: readonly number[]): Sites {
@@ -198,9 +230,14 @@ function sitesFor(curve: ScaledRows, cells: readonly number[]): Sites {
 /** `cells` is how many to lay across each input's spread, less any voids in it. */
 export function chooseSites(curve: CurveProblem, cells: readonly number[]): Sites {
   const { inputs, structure } = curve;
-  if (structure.kind === "labels") {
-    const sites = exactSites(curve, Infinity)!;
-    return { ...sites, labels: { count: sites.count, ofSite: Int32Array.from(indices(sites.count)) } };
+  if (structure.kind === "labels") return labelSites(curve);
+  if (curve.within) {
+    const [sites, limit] = [
+      sitesWithin(curve, curve.within),
+      structure.kind === "markov" ? LIMITS.markovSites : LIMITS.withinSites,
+    ];
+    const message = `${curve.label} may have ${count(limit, "distinct input")} over all its labels, under this prior.`;
+    return sites.count <= limit ? sites : fail("limit", message, undefined, "Round its input, or use a Matérn prior.");
   }
   if (structure.kind === "markov" || inputs.length > 2) {
     const limit = inputs.length > 2 ? LIMITS.scatteredSites : LIMITS.markovSites;

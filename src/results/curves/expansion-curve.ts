@@ -21,7 +21,7 @@ export class ExpansionCurve implements Curve {
   private mainShape?: number;
   private room?: Float64Array[];
   private readonly origin: number;
-  private readonly cellWidth: number;
+  private cellWidth = NaN;
   private readonly interpolant: Interpolant;
 
   constructor(
@@ -34,7 +34,6 @@ export class ExpansionCurve implements Curve {
   ) {
     this.amplitudes = amplitudeByShape(draws);
     this.origin = domain[0].min;
-    this.cellWidth = domain.length === 1 ? this.finestFeature(domain[0]) : NaN;
     this.interpolant = new Interpolant(
       (x) => this.sample([x]),
       (root) => this.origin + root * this.cellWidth,
@@ -133,6 +132,7 @@ export class ExpansionCurve implements Curve {
   addTo(combination: Combination, x: Point, weight: number, exactly = false): void {
     if (exactly || x.length > 1) return addSample(combination, this.sample(x), weight);
     const period = this.structure.kind === "kernel" ? this.structure.period : undefined;
+    this.cellWidth ||= this.finestFeature(this.domain[0]);
     const at = period ? phaseOf(x[0], this.origin, period) : x[0];
     this.interpolant.addTo(combination, at, Math.floor((at - this.origin) / this.cellWidth), weight);
   }

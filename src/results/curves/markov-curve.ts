@@ -10,7 +10,7 @@ import { drawsAtSite } from "./site-draws.ts";
 
 /** A curve under a Markov prior: its draws at the sites, and between and beyond them the prior given those. */
 export class MarkovCurve implements Curve {
-  private readonly amplitudes: Float64Array;
+  private byShape?: Float64Array;
   private readonly last: number;
   private readonly vectors: Vector[] = [];
   private readonly interpolant: Interpolant;
@@ -24,7 +24,6 @@ export class MarkovCurve implements Curve {
     private readonly every: number,
   ) {
     const { sites, meanGap } = draws;
-    this.amplitudes = amplitudeByShape(draws);
     this.last = sites.length - 1;
     // Past each end, cells double in width.
     const beyond = (cells: number) => meanGap * (2 ** cells - 1);
@@ -96,7 +95,8 @@ export class MarkovCurve implements Curve {
   }
 
   remainder(a: Point, b: Point): number {
-    const { structure, amplitudes } = this;
+    const { structure } = this;
+    const amplitudes = (this.byShape ??= amplitudeByShape(this.draws));
     const [first, second] = [this.place(a[0]), this.place(b[0])];
     if (first.site !== second.site || first.backwards !== second.backwards || first.distance * second.distance === 0)
       return 0;
@@ -115,7 +115,8 @@ export class MarkovCurve implements Curve {
     const x = point[0];
     const before = lastAtMost(sites, x);
     const inside = before >= 0 && before < this.last;
-    if (this.structure.covarianceBeyond || x === sites[before]) {
+    if (x === sites[before]) return combination.add(this.vectorAt(before), weight);
+    if (this.structure.covarianceBeyond) {
       this.addLine(combination, Math.max(0, Math.min(this.last - 1, before)), x, weight);
       if (!inside) combination.remainder += weight * weight * this.remainder(point, point);
       return;

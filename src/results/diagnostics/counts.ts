@@ -14,7 +14,8 @@ function separationWarnings({ response, predictors: [{ curves }] }: Problem, mea
   const [[, highestMiss], [lowestHit]] = [0, 1].map((outcome) =>
     extent(means.filter((_, row) => response[row] === outcome)),
   );
-  if (!(highestMiss < lowestHit) || curves.some(({ structure }) => structure.kind === "labels")) return [];
+  if (!(highestMiss < lowestHit) || curves.some(({ structure, within }) => within ?? structure.kind === "labels"))
+    return [];
   const message =
     "The terms together separate the events from the rest perfectly, so the priors decide how large their effects are.";
   return [{ code: "separation", message, suggestion: "Write priors that you believe, or use fewer terms." }];
@@ -52,7 +53,7 @@ export function countWarnings({ problem, design }: Bound, means: Float64Array, e
     means,
     Math.max(1, rows - linear.columns.length - sum(edf)) / rows,
   );
-  const suggestion = sizes ? "Add an effect for each row: u(row) : prior=iid." : "Use family = negative_binomial.";
+  const suggestion = sizes ? "Add an effect for each row: (1 | row)." : "Use family = negative_binomial.";
   if (ratio > 1 + LEAST_EXCESS && score > LEAST_SCORE) {
     const message = `The counts vary ${printNumber(ratio, 3)} times as much as ${family.name} allows, so the intervals are too narrow.`;
     return [{ code: "overdispersion", message, suggestion }];

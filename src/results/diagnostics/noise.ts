@@ -35,14 +35,17 @@ function isSkewed(values: Float64Array): boolean {
 function axesOf({ design, frame }: Bound, rows: readonly number[]): { columns: Axis[]; groups: Axis[] } {
   const found = new Map<string, Float64Array>();
   const groups = new Map<string, Float64Array>();
-  design.curves.forEach(({ inputs, factor, by }, curve) => {
+  design.curves.forEach(({ inputs, factor, by, within }, curve) => {
     inputs.forEach((input, i) =>
       (factor === undefined ? found : groups).set(labelOf(input), frame.curves[curve].inputs[i]),
     );
-    if (by) groups.set(design.factors[by.factor].label, frame.curves[curve].only!.codes);
+    if (by)
+      groups.set(by.levels.map((own) => design.factors[own.factor].label).join(), frame.curves[curve].only!.codes);
+    if (within !== undefined) groups.set(design.factors[within].label, frame.curves[curve].within!);
   });
   design.coefficients.forEach(
-    ({ name, expression }, i) => frame.linear[i] && found.set(expression ? labelOf(expression) : name, frame.linear[i]),
+    ({ name, expression, indicators }, i) =>
+      frame.linear[i] && found.set(expression && !indicators ? labelOf(expression) : name, frame.linear[i]),
   );
   const [columns, ofGroups] = [found, groups].map((all) =>
     [...all]
@@ -171,10 +174,10 @@ function correlationWarnings(
       code: "correlated-residuals",
       message: `${isSample ? "In a sample of the rows, residuals" : "Residuals"} ${worst.lag === 1 ? "next to each other" : "two apart"} in ${worst.name}${worst.group ? ` within ${worst.group.name}` : ""} have a correlation of ${printNumber(worst.correlation, 2)}, so the intervals, which take them to be independent, may be ${worst.correlation > 0 ? "too narrow" : "wrong"}.`,
       suggestion: worst.group
-        ? "Each group needs a freer trend: a slope, v(id)*t : prior=iid, or past that a curve with by=. One series of errors for all the groups is no remedy."
+        ? `Give each group a slope, (1 + ${worst.name} | ${worst.group.name}), or errors of its own, e(${worst.name}) : prior=ar1, within=${worst.group.name}.`
         : isSkewed(worst.values)
           ? `It is very skewed, so try a curve in its log: f(log(${worst.name})).`
-          : "Add what is missing: a curve f(t), a season, an effect u(id) : prior=iid or, in a single series, errors ar(t) : prior=gp(matern12).",
+          : "Add what is missing: a curve f(t), a season, an effect (1 | id) or, in a single series, errors e(t) : prior=ar1.",
     },
   ];
 }

@@ -72,7 +72,7 @@ export function residualsOf(fitted: Fitted, { table, dropped }: FittedRows): Res
     // A count takes a random place within its own step, which makes its probability uniform too.
     const probability = family.discrete ? cdf(y - 1) + uniform() * (cdf(y) - cdf(y - 1)) : cdf(y);
     const trials = family.size === "trials" ? rowSize : 1;
-    const expected = trials * (fitted.toResponse()?.(mean) ?? mean);
+    const expected = trials * (family.link.inverse?.(mean) ?? mean);
     result.rows.push(original + 1);
     result.observed.push(y);
     result.expected.push(expected);

@@ -4,18 +4,26 @@ import { mean, quantileInPlace, variance } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
 import { type Combination, Covariances } from "../combination.ts";
 import type { Fitted } from "../fitted.ts";
+import { estimateFrom } from "../estimate.ts";
+import type { Transform, Undoing } from "../scales.ts";
 import { mixtureOf, predictiveCdf, quantilesByScore } from "./predictive.ts";
 
 export const PREDICTED = ["mean", "sd", "lower", "upper", "new_lower", "new_upper"] as const;
 
-/** Writes one row of the `PREDICTED` columns. `size` is its trials or weight. */
-export type RowWriter = (combination: Combination, size: number, row: number) => void;
+/** Writes one row of the `PREDICTED` columns. `size` is its trials or weight, and `leftOut` the variances that only a new observation has. */
+export type RowWriter = (
+  combination: Combination,
+  size: number,
+  row: number,
+  leftOut: ReturnType<Fitted["leftOutOf"]>,
+) => void;
 
 export interface Wanted {
   columns: Float64Array[];
   level: number;
   fromDraws: boolean;
-  transform?: (predictor: number) => number;
+  transform?: Transform;
+  undo?: Undoing;
 }
 
 /** Half an interval, in sds, for a Student t whose degrees of freedom follow from how well σ² is known. */
@@ -24,13 +32,13 @@ function halfWidth(noise: Float64Array, level: number): number {
   return studentQuantile((1 + level) / 2, df) * Math.sqrt((df - 2) / df);
 }
 
-export function gaussianWriter(fitted: Fitted, { columns, level, fromDraws }: Wanted): RowWriter {
+export function gaussianWriter(fitted: Fitted, { columns, level, fromDraws, transform, undo }: Wanted): RowWriter {
   const [means, sds, lowers, uppers, newLowers, newUppers] = columns;
   const [{ values: noise }] = fitted.record.posterior.parameters;
   const half = fitted.residualDf ? studentQuantile((1 + level) / 2, fitted.residualDf) : halfWidth(noise, level);
   const [meanNoise, summarise, covariances] = [mean(noise), fitted.summariser(level), new Covariances()];
   const draws = new Float64Array(fitted.drawCount);
-  return (combination, weight, row) => {
+  return (combination, weight, row, { groups, errors }) => {
     const spread = combination.variance(covariances);
     const centre = (means[row] = combination.mean);
     sds[row] = Math.sqrt(spread);
@@ -38,9 +46,14 @@ export function gaussianWriter(fitted: Fitted, { columns, level, fromDraws }: Wa
     uppers[row] = centre + half * sds[row];
     if (fromDraws)
       ({ lower: lowers[row], upper: uppers[row] } = summarise(combination.writeDraws(draws, fitted.noise())));
-    const newHalf = half * Math.sqrt(spread + meanNoise / weight);
+    const newHalf = half * Math.sqrt(spread + groups + errors + meanNoise / weight);
     newLowers[row] = centre - newHalf;
     newUppers[row] = centre + newHalf;
+    if (!undo || !transform) return;
+    combination.writeDraws(draws, fitted.noise());
+    for (let draw = 0; draw < draws.length; draw++) draws[draw] = transform(draws[draw], draw, weight, errors);
+    ({ mean: means[row], sd: sds[row], lower: lowers[row], upper: uppers[row] } = estimateFrom(draws, level));
+    for (const ends of [newLowers, newUppers]) ends[row] = undo.value(ends[row]);
   };
 }
 
@@ -55,18 +68,22 @@ export function familyWriter(fitted: Fitted, { columns, level, fromDraws, transf
   const [draws, covariances] = [new Float64Array(fromDraws ? fitted.drawCount : STRATA), new Covariances()];
   const tails = [(1 - level) / 2, (1 + level) / 2];
   const half = normalQuantile(tails[1]);
-  const toMean = fitted.toResponse() ?? ((predictor: number) => predictor);
+  const toMean = family.link.inverse ?? ((predictor: number) => predictor);
 
-  return (combination, size, row) => {
+  return (combination, size, row, { groups, errors }) => {
     const sd = Math.sqrt(combination.variance(covariances));
     if (fromDraws) combination.writeDraws(draws, fitted.noise());
     else draws.set(scores.map((score) => combination.mean + sd * score));
-    const predictorAt = fromDraws ? quantilesByScore(draws) : (score: number) => combination.mean + sd * score;
+    const newSd = Math.sqrt(sd * sd + groups + errors);
+    const predictorAt =
+      fromDraws && groups + errors === 0
+        ? quantilesByScore(draws)
+        : (score: number) => combination.mean + newSd * score;
     const ends = tails.map((tail, i) =>
       fromDraws ? quantileInPlace(draws, tail) : combination.mean + (2 * i - 1) * half * sd,
     );
     const trials = family.size === "trials" ? size : 1;
-    const shown = transform ? (predictor: number) => trials * transform(predictor) : (predictor: number) => predictor;
+    const shown = transform ? (predictor: number) => trials * toMean(predictor) : (predictor: number) => predictor;
     for (let i = 0; i < draws.length; i++) draws[i] = shown(draws[i]);
 
     const cdf = predictiveCdf(family, mixture, predictorAt, size);

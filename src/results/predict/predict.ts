@@ -1,5 +1,12 @@
 import { Scope } from "../../compile/evaluate.ts";
-import { buildFrame, predictorNeeds, readerOfNewRows, tableOfNewRows } from "../../compile/design/frame.ts";
+import {
+  buildFrame,
+  type Frame,
+  predictorNeeds,
+  readerOfNewRows,
+  tableOfNewRows,
+  useOf,
+} from "../../compile/design/frame.ts";
 import { asCounts } from "../../compile/design/response.ts";
 import { codeWarnings } from "../../data/codes.ts";
 import type { ReadingOptions } from "../../data/reading.ts";
@@ -13,12 +20,16 @@ import { extent } from "../../math/statistics.ts";
 import { Combination } from "../combination.ts";
 import type { Fitted } from "../fitted.ts";
 import { familyWriter, gaussianWriter, PREDICTED } from "./outcomes.ts";
-import { movesInSteps, typicalValue, uses } from "../scenario.ts";
+import { type Scale, undoing } from "../scales.ts";
+import { leaveOut, movesInSteps, neededOnlyBy, randomIn, uses } from "../scenario.ts";
+import { typicalValue, repeated, typicalOf } from "../typical.ts";
 
 export interface PredictOptions extends ReadingOptions {
   level?: number;
-  /** The scale of the first four columns. A new observation is always on the response's. */
-  scale?: "response" | "link";
+  /** "link" is for the first four columns alone. "original" undoes a left-hand side of log(y) or sqrt(y) in all six. */
+  scale?: Scale;
+  /** Columns whose random terms are left out. A new observation is then one of a new group. */
+  without?: readonly string[];
   /** "draws" takes each interval from the draws' quantiles, and "moments" from their mean and sd, which is far faster. */
   intervals?: "moments" | "draws";
 }
@@ -92,13 +103,27 @@ export function oneTrialWarning(trials: Expression): Warning {
   return { code: "one-trial", message: `The rows have no ${labelOf(trials)}, so each is predicted for one trial.` };
 }
 
-export function predict(fitted: Fitted, data: Data, options: PredictOptions): Prediction {
-  const { design, posterior } = fitted.record;
-  const level = checkLevel(options.level ?? fitted.record.level);
+const NOTHING = { groups: 0, errors: 0 };
+
+function emptyCellWarnings({ inEmptyCell }: Frame): Warning[] {
+  const rows = Array.from(inEmptyCell ?? []).flatMap((cells, row) => (cells > 0 ? String(row + 1) : []));
+  if (rows.length === 0) return [];
+  const message = `No fitted row has the combination of levels of ${count(rows.length, "row")} (${listOf(rows)}), so a prior decides the prediction.`;
+  return [{ code: "empty-cell", message }];
+}
+
+export function predict(all: Fitted, data: Data, options: PredictOptions): Prediction {
+  const { design, posterior } = all.record;
+  const level = checkLevel(options.level ?? all.record.level);
   const table = tableOfNewRows(design, data, options);
-  const read = readerOfNewRows(design, table);
+  const leftOut = randomIn(design, options.without);
+  const absent = neededOnlyBy(design, leftOut).filter((name) => !table.has(name));
+  const fromTable = readerOfNewRows(design, table, absent);
+  const read: typeof fromTable = (name, asLabels) =>
+    absent.includes(name) ? repeated(typicalOf(useOf(design, name, asLabels)), table.rows) : fromTable(name, asLabels);
   const scope = new Scope(table.rows, read);
-  const frame = buildFrame(design, scope);
+  const frame = leaveOut(design, buildFrame(design, scope), leftOut);
+  const fitted = all.using((curve) => !leftOut[curve]);
   const size = design.trials ?? design.weights;
   const hasSizes = size !== undefined && namesIn(size).every(({ name }) => table.has(name));
   const given = hasSizes ? scope.numbers(size).values : undefined;
@@ -115,8 +140,9 @@ export function predict(fitted: Fitted, data: Data, options: PredictOptions): Pr
     level,
     fromDraws,
     transform: fitted.toResponse(options.scale),
+    undo: options.scale === "original" ? undoing(fitted) : undefined,
   });
-  const combination = new Combination();
+  const [combination, hasLeftOut] = [new Combination(), leftOut.includes(true)];
   for (let row = 0; row < table.rows; row++) {
     outside[row] = fitted.isOutside(frame, row);
     const rowSize = sizes ? sizes[row] : usualSize;
@@ -130,11 +156,12 @@ export function predict(fitted: Fitted, data: Data, options: PredictOptions): Pr
     }
     if (posterior.smoothing && fitted.curves.some((curve, i) => curve.isThinAt?.(fitted.pointOf(frame, i, row))))
       skipped.thin.push(row + 1);
-    write(combination, rowSize >= 0 ? rowSize : NaN, row);
+    write(combination, rowSize >= 0 ? rowSize : NaN, row, hasLeftOut ? fitted.leftOutOf(frame, row) : NOTHING);
   }
   const warnings = [
     ...table.warnings,
     ...skippedWarnings(fitted, skipped),
+    ...emptyCellWarnings(frame),
     ...clockWarnings(design, read),
     ...newCodeWarnings(design, read),
   ];

@@ -3,8 +3,7 @@ import { fail } from "../../ir/diagnostics.ts";
 import { addScaled } from "../../math/vectors.ts";
 import { Combination } from "../combination.ts";
 import type { Fitted } from "../fitted.ts";
-
-export type Transform = ((predictor: number) => number) | undefined;
+import type { Transform } from "../scales.ts";
 
 /** The draws of one row under a second frame less the same row under a first. */
 export class Contrast {
@@ -16,7 +15,7 @@ export class Contrast {
   constructor(
     private readonly fitted: Fitted,
     private readonly frames: readonly Frame[],
-    private readonly transform: Transform,
+    private readonly transform: Transform | undefined,
   ) {
     [this.before, this.after] = [new Float64Array(fitted.drawCount), new Float64Array(fitted.drawCount)];
   }
@@ -24,7 +23,7 @@ export class Contrast {
   /** How much the transform stretches the predictor of the last row. */
   get stretch(): number {
     const { mean } = this.combinations[0];
-    return this.transform ? this.transform(mean + 0.5) - this.transform(mean - 0.5) : 1;
+    return this.transform ? this.transform(mean + 0.5, 0) - this.transform(mean - 0.5, 0) : 1;
   }
 
   /** The variances of the two sides' remainders, and of their difference. */
@@ -63,8 +62,11 @@ export class Contrast {
       addScaled(side, 0, fitted.noise(0), 0, along, side.length);
       addScaled(side, 0, fitted.noise(1), 0, shared, side.length);
     }
+    const { errors } = fitted.leftOutOf(this.frames[0], row);
     if (transform)
-      for (let draw = 0; draw < after.length; draw++) after[draw] = transform(after[draw]) - transform(before[draw]);
+      for (let draw = 0; draw < after.length; draw++)
+        after[draw] =
+          transform(after[draw], draw, undefined, errors) - transform(before[draw], draw, undefined, errors);
     else addScaled(after, 0, before, 0, -1, after.length);
     return after;
   }
@@ -74,7 +76,7 @@ export class Contrast {
 export function contrastOf(
   fitted: Fitted,
   frames: readonly Frame[],
-  transform: Transform,
+  transform: Transform | undefined,
 ): (row: number) => Float64Array {
   const contrast = new Contrast(fitted, frames, transform);
   return (row) => {

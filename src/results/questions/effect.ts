@@ -2,7 +2,7 @@ import { Scope } from "../../compile/evaluate.ts";
 import { columnsOf, type Frame, predictorNeeds, readerOfNewRows, tableOfNewRows } from "../../compile/design/frame.ts";
 import type { ReadingOptions } from "../../data/reading.ts";
 import type { Data, Table } from "../../data/table.ts";
-import type { Design } from "../../ir/design.ts";
+import { type Design, groupOf } from "../../ir/design.ts";
 import { count, fail, listOf, quote, type Warning } from "../../ir/diagnostics.ts";
 import { namesIn } from "../../ir/model.ts";
 import { addScaled, indices } from "../../math/vectors.ts";
@@ -11,20 +11,21 @@ import type { Estimate } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
 import { NEGLIGIBLE, remainderNoise } from "../joint.ts";
 import { oneTrialWarning } from "../predict/predict.ts";
+import type { Transform } from "../scales.ts";
 import type { FittedRows } from "../record.ts";
 import {
-  type Cell,
   columnNamed,
   interacts,
   isOnlyLinear,
   movedBy,
-  repeated,
+  neededOnlyBy,
+  randomIn,
+  termsOf,
   scenario,
-  typicalOf,
   uses,
-  valuesOf,
 } from "../scenario.ts";
-import { contrastOf, type Transform } from "./contrast.ts";
+import { type Cell, repeated, typicalOf, valuesOf } from "../typical.ts";
+import { contrastOf } from "./contrast.ts";
 import { estimateOf, type QuestionOptions } from "./options.ts";
 
 export interface EffectOptions extends QuestionOptions, ReadingOptions {
@@ -35,6 +36,8 @@ export interface EffectOptions extends QuestionOptions, ReadingOptions {
   by?: number;
   /** The rows to average over: the fitted ones unless given. A loaded fit has none. */
   data?: Data;
+  /** Columns whose random terms are left out, so that the effect is the population's. */
+  without?: readonly string[];
 }
 
 export interface Effect extends Estimate {
@@ -76,7 +79,7 @@ function jointPredictors(fitted: Fitted, frames: readonly Frame[], rows: readonl
 function averageContrast(
   fitted: Fitted,
   frames: Frame[],
-  transform: Transform,
+  transform: Transform | undefined,
   rows: number[],
   sizes?: Float64Array,
 ): Float64Array {
@@ -87,7 +90,9 @@ function averageContrast(
   for (const row of rows) {
     frames.forEach((frame, side) => {
       write(frame, row, draws);
-      if (transform) for (let draw = 0; draw < length; draw++) draws[draw] = transform(draws[draw]);
+      const { errors } = fitted.leftOutOf(frame, row);
+      if (transform)
+        for (let draw = 0; draw < length; draw++) draws[draw] = transform(draws[draw], draw, undefined, errors);
       addScaled(total, 0, draws, 0, ((2 * side - 1) * (sizes?.[row] ?? 1)) / whole, length);
     });
   }
@@ -129,25 +134,32 @@ function rowsToAverage(
 }
 
 /** Where groups differ in an effect, its average over the fitted ones is surer than the population's. */
-function groupWarnings({ curves }: Design, name: string, transform: Transform): Warning[] {
-  const labels = curves
-    .filter(
-      ({ factor, inputs, multiplier }) =>
-        factor !== undefined && !uses(inputs[0], name) && (transform ?? uses(multiplier, name)),
-    )
+function groupWarnings(design: Design, frame: Frame, name: string, isTransformed: boolean): Warning[] {
+  const labels = design.curves
+    .filter((curve, i) => {
+      const group = design.factors[groupOf(curve) ?? -1]?.expression;
+      if (!group || curve.isErrors || frame.curves[i].isLeftOut || uses(group, name)) return false;
+      const [term] = termsOf({ ...design, coefficients: [], curves: [curve] });
+      return isTransformed || term.some((part) => uses(part, name));
+    })
     .map(({ label }) => label);
   if (labels.length === 0) return [];
   return [
     {
       code: "fitted-groups",
       message: `This is the average over these rows, with their groups held at their own effects in ${listOf(labels)}. Its interval does not cover other groups.`,
-      suggestion: "For a typical group, ask for a difference or a slope.",
+      suggestion: "For a typical group, name the groups' column in the option without.",
     },
   ];
 }
 
-/** Says how many rows the change takes beyond a curve's data, where its prior decides. */
+/** Says how many rows the change takes beyond the data, where a prior decides. */
 function extrapolationWarnings(fitted: Fitted, frames: readonly Frame[], rows: readonly number[]): Warning[] {
+  const empty = rows.filter((row) => frames.some(({ inEmptyCell }) => inEmptyCell?.[row])).length;
+  if (empty > 0) {
+    const message = `The change takes ${empty} of ${count(rows.length, "row")} to a combination of levels that no fitted row has, so the answer rests on a prior.`;
+    return [{ code: "empty-cell", message, suggestion: "Average over the other rows." }];
+  }
   const beyond = rows.filter((row) => frames.some((frame) => fitted.isOutside(frame, row))).length;
   if (beyond <= MOST_OUTSIDE * rows.length) return [];
   return [
@@ -169,9 +181,10 @@ export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: st
     fail("value", `${quote(column.name)} holds labels, so its effect needs from and to.`);
 
   const transform = all.toResponse(options.scale);
+  const leftOut = randomIn(design, options.without);
   const needsRows =
     transform !== undefined ||
-    interacts(design, column.name) ||
+    interacts({ ...design, curves: design.curves.filter((_, i) => !leftOut[i]) }, column.name) ||
     (from === undefined && !(to === undefined && isOnlyLinear(design, column.name)));
   const given = options.data ? { table: tableOfNewRows(design, options.data, options) } : fittedRows;
   if (needsRows && !given) {
@@ -182,15 +195,24 @@ export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: st
   const table = source?.table;
   const rows = table?.rows ?? 1;
   if (rows === 0) fail("no-rows", "The data have no rows to average over.");
+  const unneeded = neededOnlyBy(design, leftOut);
   const start = () =>
     from !== undefined
       ? repeated(valuesOf(column, [from]), rows)
       : table
-        ? readerOfNewRows(design, table, Object.keys(options.given ?? {}))(column.name, false)
+        ? readerOfNewRows(design, table, [...Object.keys(options.given ?? {}), ...unneeded])(column.name, false)
         : typicalOf(column);
   const setting = { ...options.given, ...(from !== undefined && { [column.name]: from }) };
-  const before = scenario(design, rows, setting, table);
-  const after = scenario(design, rows, { ...setting, [column.name]: to ?? movedBy(column, start(), () => by) }, table);
+  const before = scenario(design, rows, setting, table, options.without);
+  const after = scenario(
+    design,
+    rows,
+    { ...setting, [column.name]: to ?? movedBy(column, start(), () => by) },
+    table,
+    options.without,
+  );
+  // A row keeps its own error, whatever changes.
+  design.curves.forEach(({ isErrors }, i) => isErrors && (after.curves[i] = before.curves[i]));
   const frames = [before, after];
   const fitted = all.usingFrames(frames);
   if (!source) return { ...estimateOf(fitted, contrastOf(fitted, frames, transform)(0), options), warnings: [] };
@@ -198,13 +220,13 @@ export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: st
   const set = Object.keys(setting).map((key) => columnNamed(design, key).name);
   const unset = predictorNeeds(design)
     .map((need) => need.column.name)
-    .filter((used) => !set.includes(used));
+    .filter((used) => !set.includes(used) && !unneeded.includes(used));
   const trials = trialsIn(design, source.table);
   const used = rowsToAverage(fitted, frames, source, [...new Set(unset)], trials);
   return {
     ...estimateOf(fitted, averageContrast(fitted, frames, transform, used, trials), options),
     warnings: [
-      ...groupWarnings(design, column.name, transform),
+      ...groupWarnings(design, before, column.name, transform !== undefined),
       ...extrapolationWarnings(fitted, frames, used),
       ...(design.trials && !trials ? [oneTrialWarning(design.trials)] : []),
     ],

@@ -6,7 +6,8 @@ import { childrenOf, type Expression } from "../../ir/model.ts";
 import { evenlySpaced, extent, lastAtMost, sortedDistinct } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
 import type { Fitted } from "../fitted.ts";
-import { type Changes, columnNamed, movesInSteps, scenario, stepsWith, termsOf, uses, valuesAt } from "../scenario.ts";
+import { type Changes, columnNamed, movesInSteps, scenario, stepsWith, termsOf, uses } from "../scenario.ts";
+import { valuesAt } from "../typical.ts";
 
 export type Continuous = ColumnUse & { range: [number, number] };
 

@@ -1,12 +1,13 @@
 import type { Estimate } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
 import { checkLevel } from "../predict/predict.ts";
+import type { Scale } from "../scales.ts";
 import type { Setting } from "../scenario.ts";
 
 export interface QuestionOptions {
   level?: number;
-  /** The response's scale unless the link's is asked for. */
-  scale?: "response" | "link";
+  /** The response's scale, unless the link's is asked for or, under a log or a square root, the column's own. */
+  scale?: Scale;
   /** Values for other columns, which are otherwise typical ones. */
   given?: Setting;
 }

@@ -6,7 +6,8 @@ import { Combination, Covariances } from "../combination.ts";
 import { type Estimate, estimateFrom } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
 import { jointDraws } from "../joint.ts";
-import { movesInSteps, scenario, shown, uses, valuesAt } from "../scenario.ts";
+import { movesInSteps, scenario, shown, uses } from "../scenario.ts";
+import { valuesAt } from "../typical.ts";
 import { refuse } from "./contrast.ts";
 import { continuous, gridAlong, periodAlong } from "./grid.ts";
 import { levelOf, type QuestionOptions } from "./options.ts";
@@ -134,17 +135,23 @@ export function peak(all: Fitted, name: string, options: QuestionOptions & { low
   const x = all.record.posterior.smoothing ? wellSupported(all, column.name, grid, frameAt(grid)) : grid;
   const frame = frameAt(x);
   const fitted = all.usingFrames([frame]);
-  const isSmooth = !movesInSteps(design, column.name) && !fitted.curves.some(({ isRough }) => isRough);
+  const isSmooth =
+    !movesInSteps(design, column.name) &&
+    !fitted.curves.some(({ isRough }, i) => isRough && !frame.curves[i].isLeftOut);
   const { places, heights, atEdge } = extremesAlong(fitted, frame, x, options.lowest ? -1 : 1, isSmooth);
   const level = levelOf(fitted, options);
   const place = estimateFrom(period ? unwrapped(places, min, period) : places, level);
   const transform = fitted.toResponse(options.scale);
+  const { errors } = fitted.leftOutOf(frame, 0);
   return {
     mean: shown(column, place.mean),
     sd: place.sd,
     lower: shown(column, place.lower),
     upper: shown(column, place.upper),
-    height: estimateFrom(transform ? heights.map(transform) : heights, level),
+    height: estimateFrom(
+      transform ? heights.map((height, draw) => transform(height, draw, undefined, errors)) : heights,
+      level,
+    ),
     atEdge: period ? 0 : atEdge,
   };
 }

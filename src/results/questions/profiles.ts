@@ -6,17 +6,8 @@ import { mean, sortedDistinct, sum, variance } from "../../math/statistics.ts";
 import { type Bands, bandsFrom } from "../bands.ts";
 import type { Estimate } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
-import {
-  type Cell,
-  type Changes,
-  movesInSteps,
-  scenario,
-  type Setting,
-  shown,
-  uses,
-  valuesAt,
-  valuesOf,
-} from "../scenario.ts";
+import { type Changes, movesInSteps, scenario, type Setting, shown, uses } from "../scenario.ts";
+import { type Cell, valuesAt, valuesOf } from "../typical.ts";
 import { Contrast, contrastOf, refuse } from "./contrast.ts";
 import { type Continuous, continuous, gridAlong } from "./grid.ts";
 import { estimateOf, levelOf, type QuestionOptions } from "./options.ts";
@@ -76,7 +67,7 @@ export function difference(all: Fitted, options: DifferenceOptions & { along?: s
   return x ? profileOf(fitted, column, x, drawsAt, options) : estimateOf(fitted, drawsAt(0), options);
 }
 
-function refuseNoSlope(fitted: Fitted, name: string): void {
+function refuseNoSlope(fitted: Fitted, name: string, { curves }: Frame): void {
   const { design } = fitted.record;
   if (movesInSteps(design, name))
     fail(
@@ -85,7 +76,9 @@ function refuseNoSlope(fitted: Fitted, name: string): void {
       undefined,
       "Ask for a difference.",
     );
-  const rough = design.curves.find(({ inputs }, i) => fitted.curves[i].isRough && uses(inputs[0], name));
+  const rough = design.curves.find(
+    ({ inputs }, i) => !curves[i].isLeftOut && fitted.curves[i].isRough && uses(inputs[0], name),
+  );
   if (rough)
     fail(
       "value",
@@ -125,7 +118,7 @@ export function slope(all: Fitted, name: string, options: QuestionOptions & { at
   const { design } = all.record;
   const { at, given, scale } = options;
   const column = continuous(design, name);
-  refuseNoSlope(all, column.name);
+  refuseNoSlope(all, column.name, scenario(design, 1, { ...given }));
   const x = pointsAlong(all, column, at, [{ ...given }]);
   const [min, max] = column.range;
   const frameAt = (values: Values) => scenario(design, values.values.length, { ...given, [column.name]: values });

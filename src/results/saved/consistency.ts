@@ -1,11 +1,12 @@
 import { familyNamed } from "../../families/index.ts";
 import type { Design } from "../../ir/design.ts";
-import type { CurveDraws, Posterior } from "../../ir/posterior.ts";
+import type { CurveDraws, Expansion, Posterior } from "../../ir/posterior.ts";
 import { sum } from "../../math/statistics.ts";
 
 const isIndexOf = (list: ArrayLike<unknown>) => (at: number) => Number.isInteger(at) && at >= 0 && at < list.length;
 
-function curveIsWhole(curve: CurveDraws, total: number): boolean {
+/** `labels` is how many a curve is within, if it is. */
+function curveIsWhole(curve: CurveDraws, total: number, labels: number | undefined): boolean {
   if (curve.kind === "smooth") {
     const { sites, counts, partial, directions, moves, factors, centre } = curve;
     return (
@@ -17,17 +18,24 @@ function curveIsWhole(curve: CurveDraws, total: number): boolean {
   const { shapes, shape, amplitude, centre, overall = centre } = curve;
   if (![shape, amplitude, centre, overall].every(({ length }) => length === total) || !shape.every(isIndexOf(shapes)))
     return false;
-  if (curve.kind === "expansion") {
-    const { expansions, weights } = curve;
-    const whole = expansions.every(
-      ({ rank, pivots, triangle }) => triangle.length === pivots.length ** 2 && [0, rank].includes(pivots.length),
-    );
+  if (curve.kind !== "sites") {
+    const [byShape, every] =
+      curve.kind === "grouped" ? [curve.expansions, curve.every] : [curve.expansions.map((own) => [own]), 1];
+    const whole = ({ rank, pivots, triangle }: Expansion) =>
+      triangle.length === pivots.length ** 2 && [0, rank].includes(pivots.length);
+    const sizes = byShape.map((own) => sum(own.map(({ rank }) => rank)));
     return (
-      whole && expansions.length === shapes.length && weights.length === sum(shape.map((at) => expansions[at].rank))
+      byShape.length === shapes.length &&
+      byShape.every((own) => own.length === (labels ?? 1) && own.every(whole)) &&
+      curve.weights.length === sum(shape.map((at, draw) => (draw % every === 0 ? sizes[at] : 0)))
     );
   }
-  const { sites, mean, deviations, every, margins } = curve;
+  const { sites, mean, deviations, every, margins, starts } = curve;
   return (
+    (starts && starts.length - 1) === labels &&
+    (!starts ||
+      (starts.at(-1) === sites.length &&
+        starts.every((start, i) => (i === 0 ? start === 0 : start > starts[i - 1])))) &&
     [0, 1, 2, 3].some((order) => mean.length === order * sites.length) &&
     (sites.length > 1 || margins !== undefined) &&
     deviations.length === Math.ceil(total / every) * mean.length &&
@@ -36,11 +44,14 @@ function curveIsWhole(curve: CurveDraws, total: number): boolean {
 }
 
 /** Whether the parts fit each other, which a schema cannot say. */
-export function isWhole({ family, coefficients, curves, factors }: Design, draws: Posterior): boolean {
+export function isWhole({ family, coefficients, curves, factors, emptyCells = [] }: Design, draws: Posterior): boolean {
   const total = draws.chains * draws.draws;
-  const levels = [...coefficients.map(({ indicator }) => indicator), ...curves.map(({ by }) => by)];
+  const levels = [
+    ...[...coefficients, ...curves, ...emptyCells].flatMap(({ indicators = [] }) => indicators),
+    ...curves.flatMap(({ by }) => by?.levels ?? []),
+  ];
   const lower = [...coefficients, ...curves].flatMap((term) => term.lower ?? []);
-  const strides = draws.curves.flatMap((curve) => (curve.kind === "sites" && curve.every > 1 ? curve.every : []));
+  const strides = draws.curves.flatMap((curve) => ("every" in curve && curve.every > 1 ? curve.every : []));
   return (
     new Set(strides).size <= 1 &&
     lower.every((term) => term.curves.every(isIndexOf(curves))) &&
@@ -49,9 +60,12 @@ export function isWhole({ family, coefficients, curves, factors }: Design, draws
     draws.coefficients.every(({ length }) => length === total) &&
     draws.parameters.every(({ kind, values }) => values.length === (kind === "sampled" ? total : 1)) &&
     familyNamed(family).parameters.every(({ name }, i) => draws.parameters[i]?.name === name) &&
-    levels.every((used) => !used || used.level < factors[used.factor]?.levels.length) &&
+    levels.every((used) => used.level < factors[used.factor]?.levels.length) &&
     [draws.curves, draws.edf].every(({ length }) => length === curves.length) &&
-    draws.curves.every((curve) => curveIsWhole(curve, total)) &&
+    draws.curves.every((curve, i) => curveIsWhole(curve, total, factors[curves[i].within ?? -1]?.levels.length)) &&
+    draws.curves.every(
+      (curve, i) => curve.kind !== "sites" || (curve.shares ?? []).every((_, k) => curves[i + 1 + k]?.effect),
+    ) &&
     curves.every(
       ({ inputs, dates, domain, range, factor, meanGoesTo }) =>
         [dates, domain, range].every(({ length }) => length === inputs.length) &&

@@ -4,8 +4,14 @@ import { indices } from "../../math/vectors.ts";
 import { encodeNumbers } from "./base64.ts";
 import { doubles } from "./schema.ts";
 
+const level = v.optional(v.object({ factor: v.number(), level: v.number() }));
 const formatOne = v.looseObject({
-  design: v.looseObject({ columns: v.array(v.looseObject({ kind: v.string() })) }),
+  design: v.looseObject({
+    columns: v.array(v.looseObject({ kind: v.string() })),
+    factors: v.array(v.looseObject({ levels: v.array(v.string()) })),
+    coefficients: v.array(v.looseObject({ indicator: level })),
+    curves: v.array(v.looseObject({ label: v.string(), by: level })),
+  }),
   posterior: v.looseObject({ curves: v.array(v.looseObject({ kind: v.string() })) }),
 });
 const siteDraws = v.looseObject({ sites: doubles, mean: doubles, variance: doubles, knots: doubles });
@@ -37,7 +43,15 @@ function fromFormatOne(saved: unknown): unknown {
   const { design, posterior, ...rest } = v.parse(formatOne, saved);
   const columns = design.columns.map((column) => (column.kind === "text" ? { ...column, keepsCase: true } : column));
   const curves = posterior.curves.map((curve) => (curve.kind === "sites" ? sitesFromKnots(curve) : curve));
-  return { ...rest, design: { ...design, columns }, posterior: { ...posterior, curves } };
+  const coefficients = design.coefficients.map(({ indicator, ...own }) => ({
+    ...own,
+    indicators: indicator && [indicator],
+  }));
+  const terms = design.curves.map(({ by, ...own }) => {
+    const suffix = by ? `[${design.factors[by.factor].levels[by.level]}]` : "";
+    return { ...own, by: by && { term: own.label.slice(0, -suffix.length), levels: [by] } };
+  });
+  return { ...rest, design: { ...design, columns, coefficients, curves: terms }, posterior: { ...posterior, curves } };
 }
 
 /** The first takes format 1 to format 2. Each throws if the fit is damaged. */

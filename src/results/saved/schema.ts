@@ -25,6 +25,7 @@ const expression: v.GenericSchema<Expression> = v.lazy(() =>
     object({ kind: v.literal("string"), value: string() }),
     object({ kind: v.literal("name"), name: string() }),
     object({ kind: v.literal("negate"), operand: expression }),
+    object({ kind: v.literal("combination"), items: v.pipe(array(expression), v.minLength(1)) }),
     object({ kind: v.literal("binary"), operator: v.picklist(OPERATORS), left: expression, right: expression }),
     object({
       kind: v.literal("call"),
@@ -36,7 +37,8 @@ const expression: v.GenericSchema<Expression> = v.lazy(() =>
 );
 
 const ranges = array(object({ min: number, max: number }));
-const level = optional(object({ factor: index, level: index }));
+const levels = v.pipe(array(object({ factor: index, level: index })), v.minLength(1));
+const product = { name: string(), expression: optional(expression), indicators: optional(levels) };
 const decimal = optional(v.picklist([".", ","]));
 const lowerTerm = { curves: v.pipe(array(index), v.minLength(1)), amount: number };
 
@@ -63,9 +65,7 @@ const design = object({
   factors: array(object({ label: string(), expression, levels: array(string()) })),
   coefficients: array(
     object({
-      name: string(),
-      expression: optional(expression),
-      indicator: level,
+      ...product,
       fixed: optional(number),
       mean: optional(number),
       overlaps: optional(array(number)),
@@ -84,11 +84,16 @@ const design = object({
       period: optional(v.pipe(number, v.gtValue(0))),
       multiplier: optional(expression),
       lower: optional(array(object(lowerTerm))),
-      by: level,
+      indicators: optional(levels),
+      by: optional(object({ term: string(), levels })),
       factor: optional(index),
+      effect: optional(object({ group: string(), column: string(), place: index, width: index })),
+      within: optional(index),
+      isErrors: optional(v.boolean()),
       meanGoesTo: array(object({ coefficient: index, sign: number })),
     }),
   ),
+  emptyCells: optional(array(object({ ...product, indicators: levels }))),
   offsets: array(expression),
   weights: optional(expression),
   missing: optional(array(string())),
@@ -102,6 +107,8 @@ const drawn = {
   centre: doubles,
   overall: optional(doubles),
 };
+const expansions = array(object({ rank: index, pivots: array(array(number)), triangle: doubles }));
+const [singles, every] = [numbers<Float32Array>(Float32Array), v.pipe(index, v.minValue(1))];
 const posterior = object({
   chains: v.pipe(index, v.minValue(1)),
   draws: v.pipe(index, v.minValue(1)),
@@ -113,18 +120,21 @@ const posterior = object({
       object({
         ...drawn,
         kind: v.literal("expansion"),
-        expansions: array(object({ rank: index, pivots: array(array(number)), triangle: doubles })),
+        expansions,
         weights: doubles,
       }),
+      object({ ...drawn, kind: v.literal("grouped"), expansions: array(expansions), weights: singles, every }),
       object({
         ...drawn,
         kind: v.literal("sites"),
         sites: doubles,
         meanGap: number,
         mean: doubles,
-        every: v.pipe(index, v.minValue(1)),
+        every,
         margins: optional(object({ sites: doubles, mean: doubles, variance: doubles })),
-        deviations: numbers<Float32Array>(Float32Array),
+        deviations: singles,
+        starts: optional(doubles),
+        shares: optional(array(number)),
       }),
       object({
         kind: v.literal("smooth"),

@@ -1,10 +1,11 @@
 import { fail } from "../../../ir/diagnostics.ts";
-import type { Hyperparameters, MarkovStructure, Matrix } from "../../../ir/prior.ts";
+import { type Hyperparameters, type MarkovStructure, type Matrix, stateCovariance } from "../../../ir/prior.ts";
 import { solveLower, solveUpper } from "../../../math/cholesky.ts";
 import { PivotedCholesky } from "../../../math/pivoted-cholesky.ts";
-import { addScaled, copy } from "../../../math/vectors.ts";
+import { addScaled, copy, indices } from "../../../math/vectors.ts";
 import { Basis } from "../../statistics/basis.ts";
 import { ofColumns, onePerSite } from "../../statistics/functions.ts";
+import type { Sites } from "../../statistics/sites.ts";
 import type { System } from "../../statistics/system.ts";
 import {
   type StateSpaceModel,
@@ -49,8 +50,10 @@ function writeLoadings(covariance: Matrix, loadings: Float64Array, first: number
   }
 }
 
+/** Under `within=`, each label's first state owes nothing to the one before it. `origin` is where they all start. */
 function chainOver(
-  inputs: Float64Array,
+  { coordinates: [inputs], labels }: Sites,
+  origin: number,
   order: number,
   structure: MarkovStructure,
   hyper: Hyperparameters,
@@ -63,6 +66,11 @@ function chainOver(
   let gap = NaN;
   let step!: ReturnType<MarkovStructure["step"]>;
   for (let site = 1; site < sites; site++) {
+    if (labels && labels.ofSite[site] !== labels.ofSite[site - 1]) {
+      const covariance = stateCovariance(structure, hyper, inputs[site] - origin);
+      firsts[site + 1] = firsts[site] + writeLoadings(covariance, loadings, firsts[site]);
+      continue;
+    }
     if (inputs[site] - inputs[site - 1] !== gap) step = structure.step((gap = inputs[site] - inputs[site - 1]), hyper);
     for (let i = 0; i < order; i++) {
       for (let j = 0; j < order; j++) transitions[ORDER * (ORDER * site + i) + j] = step.transition[i][j];
@@ -77,7 +85,7 @@ class StateSpaceSolver implements Solver {
   readonly coefficientCount: number;
   readonly innovationCount: number;
   readonly factorSize: number;
-  readonly isLowRank = false;
+  readonly rank = 0;
   readonly omitted = 0;
   readonly unpenalised: number;
   readonly storage = {
@@ -85,11 +93,9 @@ class StateSpaceSolver implements Solver {
       const { system, structure, basis } = this;
       const order = structure.covarianceBeyond ? 1 : this.coefficientCount / basis.size;
       const hyper = system.curves[basis.curve].nameShape(this.shape);
-      return {
-        sites: markovKnots(system.sums[basis.curve], structure, hyper, ratio, most / order),
-        among: basis.size,
-        order,
-      };
+      const sums = system.sums[basis.curve];
+      const sites = sums.sites.labels ? indices(basis.size) : markovKnots(sums, structure, hyper, ratio, most / order);
+      return { sites, inputs: sums.sites.coordinates[0], order };
     },
   };
   private view?: DenseView;
@@ -143,6 +149,13 @@ class StateSpaceSolver implements Solver {
 
   variances(gains: Float64Array): Float64Array {
     return forwardVariances(this.chain(), gains);
+  }
+
+  labelsOfInnovations(): Int32Array {
+    const [{ firsts }, { labels }] = [this.chain(), this.system.sums[this.basis.curve].sites];
+    const owners = new Int32Array(this.innovationCount);
+    labels?.ofSite.forEach((label, site) => owners.fill(label, firsts[site], firsts[site + 1]));
+    return owners;
   }
 
   dense(): DenseView {
@@ -217,16 +230,18 @@ class StateSpaceSolver implements Solver {
 }
 
 export function stateSpaceSolvers(system: System, curve: number, structure: MarkovStructure): SolverMaker {
-  const [inputs] = system.sums[curve].sites.coordinates;
-  const problem = system.curves[curve];
+  const [{ sites }, problem] = [system.sums[curve], system.curves[curve]];
+  const [[inputs], [{ min, max }]] = [sites.coordinates, problem.scales];
   const basis = new Basis(system, curve, onePerSite(inputs.length));
-  const meanGap = (inputs[inputs.length - 1] - inputs[0]) / (inputs.length - 1);
+  const meanGap = (max - min) / (inputs.length - 1);
   const slots = new Map<string, { chain?: StateSpaceModel }>();
   const filled: { chain?: StateSpaceModel }[] = [];
 
   return (shape, tolerance) => {
     const hyper = problem.nameShape(shape);
-    const covariance = structure.start(hyper, inputs[1] - inputs[0]);
+    const covariance = sites.labels
+      ? stateCovariance(structure, hyper, inputs[0] - min)
+      : structure.start(hyper, inputs[1] - inputs[0]);
     if (!(covariance.length >= 1 && covariance.length <= ORDER)) {
       fail("prior", `The prior of ${problem.label} must have a Markov state of 1 to ${ORDER} numbers.`);
     }
@@ -234,13 +249,15 @@ export function stateSpaceSolvers(system: System, curve: number, structure: Mark
     writeLoadings(covariance, start, 0);
 
     // Shapes that change only the start share one chain.
-    const steps = JSON.stringify([1e-3, 1, 1e3].map((gaps) => structure.step(gaps * meanGap, hyper)));
+    const steps = JSON.stringify(
+      sites.labels ? shape : [1e-3, 1, 1e3].map((gaps) => structure.step(gaps * meanGap, hyper)),
+    );
     const slot = slots.get(steps) ?? {};
     slots.set(steps, slot);
     const chain = () => {
       if (slot.chain) return slot.chain;
       if (filled.push(slot) > Math.max(KEPT_CHAINS, KEPT_SITES / inputs.length)) filled.shift()!.chain = undefined;
-      return (slot.chain = chainOver(inputs, covariance.length, structure, hyper));
+      return (slot.chain = chainOver(sites, min, covariance.length, structure, hyper));
     };
     return new StateSpaceSolver(system, basis, shape, start, structure, chain, tolerance);
   };
