@@ -126,9 +126,7 @@ export function outlinePlan(spec: Spec): Plan {
   const hyperOf = (name: string, root: string | undefined, written: WrittenHyper | undefined) => ({
     name,
     step: written?.step ?? "slice",
-    planned: written
-      ? plannedHyper(root, { ...written, name, power: written.onRoot ? 2 : 1 }, false)
-      : { name, ...UNRESOLVED },
+    planned: written ? plannedHyper(root, { ...written, name }, false) : { name, ...UNRESOLVED },
   });
   const parameters = family.parameters.map(({ name, root }) => hyperOf(name, root, spec.familyPriors.get(name)));
   const curves = spec.curves.map(({ name, call, inputs }) => ({
@@ -176,12 +174,11 @@ export function outlinePlan(spec: Spec): Plan {
 /** `root` names the parameter's square root, for a prior that is on that. */
 export function plannedHyper(
   root: string | undefined,
-  hyper: Hyper | (WrittenHyper & { name: string; power: number }),
+  hyper: Hyper | (WrittenHyper & { name: string }),
   isDefault: boolean,
 ): PlannedPrior {
   const { name } = hyper;
   if (hyper.step === "fixed") return { name, prior: printNumber(hyper.value), default: isDefault };
   if (hyper.step === "eb" || !hyper.prior) return { name, prior: "eb", default: isDefault };
-  const of = hyper.power === 1 ? name : (root ?? `${name}^${printNumber(1 / hyper.power)}`);
-  return { name: of, prior: printDistribution(hyper.prior), default: isDefault };
+  return { name: hyper.onRoot && root ? root : name, prior: printDistribution(hyper.prior), default: isDefault };
 }

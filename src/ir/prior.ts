@@ -1,5 +1,6 @@
 import { fail } from "./diagnostics.ts";
 import { type Distribution, distribution } from "./distributions.ts";
+import { printNumber } from "./print.ts";
 import type { Range } from "./ranges.ts";
 
 /** One value for each input of a curve. */
@@ -93,8 +94,8 @@ export interface HyperparameterSpec<A = Arguments> {
   /** Left out, it is positive. */
   range?(data: DataScale<A>): Range;
   default(data: DataScale<A>, input: number): Distribution;
-  /** The power of it, with its sign, that the default is on. */
-  defaultPower?(data: DataScale<A>): number;
+  /** The structure and any prior are for this power of it, with its sign. Both are then reported. */
+  power?(args: A): number;
 }
 
 type ValueOf<S extends ArgumentSpec> = S extends { type: "choice" }
@@ -118,6 +119,8 @@ export interface PriorDefinition<A, H, ArgumentSpecs, HyperparameterSpecs> {
   /** Whether it stands for correlated errors, which are not centred and which questions leave out. */
   isErrors?: boolean;
   arguments?: ArgumentSpecs;
+  /** Arguments that scale with the data, for a model that writes none of them and no hyperparameter. */
+  defaultArguments?(data: DataScale<A>): Partial<A>;
   /** Says what is wrong with a combination of arguments, if anything. */
   check?(args: A): string | undefined;
   /** What the amplitude is called (`variance` otherwise), and a default prior for its square root. */
@@ -243,3 +246,6 @@ export function stateCovariance(structure: MarkovStructure, hyper: Hyperparamete
     start.reduce((total, row, i) => total + a[i] * row.reduce((inner, entry, j) => inner + entry * b[j], 0), 0);
   return transition.map((a, i) => transition.map((b, j) => carried(a, b) + noise[i][j]));
 }
+
+/** The name under which a power of a hyperparameter is sampled. */
+export const nameOfPower = (name: string, power = 1) => (power === 1 ? name : `${name}^${printNumber(power)}`);

@@ -10,8 +10,8 @@ export type Hyper = { name: string; range?: Range } & (
       step: "slice" | "eb";
       /** Under `eb` this only says where the search starts. */
       prior: Distribution;
-      /** The parameter is this power of what the prior is on, with its sign: 2 for a prior on an sd. */
-      power: number;
+      /** Whether the prior is on the parameter's square root. */
+      onRoot: boolean;
     }
 );
 

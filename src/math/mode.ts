@@ -3,6 +3,29 @@ export interface Spread {
   at: number[];
   sd: number[];
   slopes: number[][];
+  /**
+   * Whether the last variable is log σ² and the first is log(a/σ²), for another variance a. The data then tell σ² + wa
+   * for some w, so the last follows the first along that curve, and not along its tangent.
+   */
+  isBent?: boolean;
+}
+
+/** wa / (σ² + wa) at a bent spread's centre, or 0 if it is as good as straight. */
+function shareOf({ slopes, isBent }: Spread): number {
+  const share = isBent ? -slopes[slopes.length - 1][0] : 0;
+  return share > LEAST_SHARE ? Math.min(share, MOST_SHARE) : 0;
+}
+
+/** A variable's centre, given the earlier ones. */
+export function centreOf(spread: Spread, i: number, earlier: readonly number[]): number {
+  const { at, slopes } = spread;
+  const share = i === at.length - 1 ? shareOf(spread) : 0;
+  let centre = at[i];
+  for (let j = 0; j < i; j++) {
+    const move = earlier[j] - at[j];
+    centre += j === 0 && share > 0 ? -Math.log1p(share * Math.expm1(move)) : slopes[i][j] * move;
+  }
+  return centre;
 }
 
 /** The top of a log density, and the normal distribution that fits it there. */
@@ -10,31 +33,58 @@ export interface Mode extends Spread {
   height: number;
 }
 
+export type Start = Pick<Spread, "at" | "sd"> & Partial<Spread>;
+
 export type LogDensity = (at: readonly number[]) => number;
 
+const [LEAST_SHARE, MOST_SHARE] = [0.02, 1 - 1e-9];
 const LONGEST_STEP = 3;
 const WIDEST_SD = 4;
-const MOST_STEPS = 60;
+/** Steps, and looks from the same point along a better ridge. */
+const [MOST_STEPS, MOST_TURNS] = [60, 3];
 /** Finite differences can give a correlation beyond 1. */
 const MOST_CORRELATION = 0.995;
 
-/** The gradient, and the lower triangle of minus the Hessian, by differences over `widths`. */
-function derivatives(logDensity: LogDensity, at: readonly number[], height: number, widths: readonly number[]) {
-  const moved = (i: number, steps: number, from = at) => from.with(i, from[i] + steps * widths[i]);
-  const [above, below] = [1, -1].map((sign) => at.map((_, i) => logDensity(moved(i, sign))));
-  const twist = (i: number, j: number) => above[i] + above[j] - logDensity(moved(j, 1, moved(i, 1))) - height;
+/** The point at which each variable is some distance from its centre, given the earlier ones. */
+function pointAt(spread: Spread, moves: readonly number[]): number[] {
+  const point = [...spread.at];
+  for (let i = 0; i < point.length; i++) point[i] = centreOf(spread, i, point) + moves[i];
+  return point;
+}
+
+/** The same spread about that point. A bent one has another slope there. */
+function movedBy(spread: Spread, moves: readonly number[]): Spread {
+  const [at, last] = [pointAt(spread, moves), spread.at.length - 1];
+  const share = shareOf(spread);
+  if (share === 0) return { ...spread, at };
+  const odds = (share / (1 - share)) * Math.exp(at[0] - spread.at[0]);
+  return { ...spread, at, slopes: spread.slopes.with(last, spread.slopes[last].with(0, -odds / (1 + odds))) };
+}
+
+/** The gradient, and the lower triangle of minus the Hessian, in those distances. Differences are over `widths`. */
+function derivatives(logDensity: LogDensity, mode: Mode, widths: readonly number[]) {
+  const { height } = mode;
+  const heightAt = (sign: number, i: number, j = i) =>
+    logDensity(
+      pointAt(
+        mode,
+        widths.map((width, k) => (k === i || k === j ? sign * width : 0)),
+      ),
+    );
+  const [above, below] = [1, -1].map((sign) => widths.map((_, i) => heightAt(sign, i)));
+  const bend = (i: number, j: number) =>
+    i === j ? 2 * height - above[i] - below[i] : above[i] + above[j] - heightAt(1, i, j) - height;
   return {
-    gradient: at.map((_, i) => (above[i] - below[i]) / (2 * widths[i])),
-    bends: at.map((_, i) =>
-      widths
-        .slice(0, i + 1)
-        .map((width, j) => (i === j ? 2 * height - above[i] - below[i] : twist(i, j)) / (widths[i] * width)),
-    ),
+    gradient: widths.map((width, i) => (above[i] - below[i]) / (2 * width)),
+    bends: widths.map((own, i) => widths.slice(0, i + 1).map((width, j) => bend(i, j) / (own * width))),
   };
 }
 
-/** Eliminates the variables from the last to the first. `bends` is used up. */
-function newtonStep(gradient: readonly number[], bends: number[][]): Omit<Spread, "at"> & { step: number[] } {
+/** Eliminates the variables from the last to the first. `bends` is used up. `own` is each one's step, less what it makes by following. */
+function newtonStep(
+  gradient: readonly number[],
+  bends: number[][],
+): Omit<Spread, "at"> & Record<"step" | "own", number[]> {
   const [sd, step, pulls] = [[...gradient], [...gradient], [...gradient]];
   const slopes = bends.map((row) => row.slice(0, -1));
   const curvatureOf = (i: number) => Math.max(bends[i][i], WIDEST_SD ** -2);
@@ -50,35 +100,49 @@ function newtonStep(gradient: readonly number[], bends: number[][]): Omit<Spread
       for (let k = 0; k <= j; k++) bends[j][k] -= curvature * slopes[i][j] * slopes[i][k];
     }
   }
-  return { sd, slopes, step: withFollowers(slopes, step) };
+  const own = [...step];
+  slopes.forEach((row, i) => row.forEach((slope, j) => (step[i] += slope * step[j])));
+  return { sd, slopes, step, own };
 }
 
-/** Adds to each variable's own move what it makes by following the earlier ones. */
-function withFollowers(slopes: readonly number[][], moves: number[]): number[] {
-  slopes.forEach((row, i) => row.forEach((slope, j) => (moves[i] += slope * moves[j])));
-  return moves;
+/** The slopes S″ with I − S″ = (I − S′)(I − S), where S′ is between the distances that S leaves. */
+function composed(first: readonly number[][], second: readonly number[][]): number[][] {
+  return first.map((row, i) =>
+    row.map((slope, j) =>
+      second[i].reduce((total, own, k) => total - (k > j ? own * first[k][j] : 0), slope + second[i][j]),
+    ),
+  );
 }
 
-/** Newton's method with finite differences, for a few variables on a log scale. It stops when a step promises less than `gain`. */
-export function findMode(logDensity: LogDensity, start: Pick<Spread, "at" | "sd">, gain: number): Mode {
-  const independent = start.at.map((_, i) => start.at.slice(0, i).fill(0));
-  let mode: Mode = { at: start.at, sd: start.sd, slopes: independent, height: logDensity(start.at) };
-  for (let steps = 0; steps < MOST_STEPS && mode.height > -Infinity; steps++) {
-    const { at, height } = mode;
+/**
+ * Newton's method with finite differences, for a few variables on a log scale. Differences are taken along the ridge
+ * that earlier steps found, however narrow. It stops when a step promises less than `gain`.
+ */
+export function findMode(logDensity: LogDensity, start: Start, gain: number): Mode {
+  const { at, sd, slopes = at.map((_, i) => at.slice(0, i).fill(0)), isBent } = start;
+  let mode: Mode = { at, sd, slopes, isBent, height: logDensity(at) };
+  for (let steps = 0, turns = 0; steps < MOST_STEPS && mode.height > -Infinity; steps++) {
+    const from = mode;
     // Differences over a good share of an sd are not upset by rounding in the density.
-    const widths = mode.sd.map((sd) => Math.min(0.5, 5 * Math.sqrt(gain)) * Math.min(sd, 0.5));
-    const { gradient, bends } = derivatives(logDensity, at, height, widths);
+    const widths = from.sd.map((own) => Math.min(0.5, 5 * Math.sqrt(gain)) * Math.min(own, 0.5));
+    const { gradient, bends } = derivatives(logDensity, from, widths);
     if (!bends.every((row) => row.every(Number.isFinite))) break;
-    const { step, sd, slopes } = newtonStep(gradient, bends);
-    mode = { at, height, sd, slopes };
-    const promised = step.reduce((total, move, i) => total + (gradient[i] * move) / 2, 0);
-    const longest = step.reduce((most, move) => Math.max(most, Math.abs(move)), LONGEST_STEP);
-    for (let length = LONGEST_STEP / longest; length * promised > gain && mode.at === at; length /= 3) {
-      const tried = at.map((value, i) => value + length * step[i]);
-      const reached = logDensity(tried);
-      if (reached > height) mode = { at: tried, height: reached, sd, slopes };
+    const found = newtonStep(gradient, bends);
+    mode = { ...from, sd: found.sd, slopes: composed(from.slopes, found.slopes) };
+    const promised = found.step.reduce((total, move, i) => total + (gradient[i] * move) / 2, 0);
+    const longest = found.step.reduce((most, move) => Math.max(most, Math.abs(move)), LONGEST_STEP);
+    for (let length = LONGEST_STEP / longest; length * promised > gain && mode.at === from.at; length /= 3) {
+      const tried = movedBy(
+        mode,
+        found.own.map((move) => length * move),
+      );
+      const height = logDensity(tried.at);
+      if (height > from.height) mode = { ...tried, height };
     }
-    if (mode.at === at) break;
+    const hasTurned = found.slopes.some((row, i) =>
+      row.some((slope, j) => Math.abs(slope) * found.sd[j] > found.sd[i]),
+    );
+    if (mode.at === from.at && !(hasTurned && turns++ < MOST_TURNS)) break;
   }
   return mode;
 }
@@ -89,20 +153,24 @@ const SKEWED_SD = 0.25;
 const [SKEW_REACH, SKEW_SHIFT] = [2.5, 0.7];
 
 /** Shifts and widens a mode's variables to cover a skewed density, judged by how it falls on either side. */
-export function allowForSkew(logDensity: LogDensity, { at, sd, slopes, height }: Mode): Spread {
-  const moved = (moves: number[]) => withFollowers(slopes, moves).map((move, i) => at[i] + move);
+export function allowForSkew(logDensity: LogDensity, mode: Mode): Spread {
+  const { sd, height } = mode;
   const sides = sd.map((own, i) =>
     [SKEW_REACH, -SKEW_REACH].map((sds) => {
       if (own < SKEWED_SD || height === -Infinity) return own;
-      const fall = height - logDensity(moved(sd.map((_, j) => (j === i ? sds * own : 0))));
+      const fall =
+        height -
+        logDensity(
+          pointAt(
+            mode,
+            sd.map((_, j) => (j === i ? sds * own : 0)),
+          ),
+        );
       return own * Math.max(0.5, Math.min(2.5, SKEW_REACH / Math.sqrt(2 * Math.max(fall, 0.01)) || 1));
     }),
   );
-  return {
-    at: moved(sides.map(([above, below]) => SKEW_SHIFT * (above - below))),
-    sd: sides.map(([above, below]) => (above + below) / 2),
-    slopes,
-  };
+  const shifts = sides.map(([above, below]) => SKEW_SHIFT * (above - below));
+  return { ...movedBy(mode, shifts), sd: sides.map(([above, below]) => (above + below) / 2) };
 }
 
 /** One normal distribution that covers several: their mean, with their sds widened by how their centres differ. */
@@ -111,7 +179,9 @@ export function covering(spreads: readonly Spread[]): Spread {
     spreads.reduce((total, own) => total + of(own), 0) / spreads.length;
   const at = spreads[0].at.map((_, i) => average((own) => own.at[i]));
   const slopes = spreads[0].slopes.map((row, i) => row.map((_, j) => average((own) => own.slopes[i][j])));
-  const missOf = (own: Spread, i: number) =>
-    slopes[i].reduce((miss, slope, j) => miss - slope * (own.at[j] - at[j]), own.at[i] - at[i]);
-  return { at, slopes, sd: at.map((_, i) => Math.sqrt(average((own) => own.sd[i] ** 2 + missOf(own, i) ** 2))) };
+  const centre = { at, slopes, sd: [], isBent: spreads[0].isBent };
+  const sd = at.map((_, i) =>
+    Math.sqrt(average((own) => own.sd[i] ** 2 + (own.at[i] - centreOf(centre, i, own.at)) ** 2)),
+  );
+  return { ...centre, sd };
 }

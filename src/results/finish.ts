@@ -6,8 +6,8 @@ import type { Estimated } from "../ir/posterior.ts";
 import type { Prior } from "../ir/prior.ts";
 import { variance } from "../math/statistics.ts";
 import { withOverallMean } from "./centring.ts";
-import { withEffectsReported } from "./effects.ts";
 import { Fitted } from "./fitted.ts";
+import { asReported } from "./hyperparameters.ts";
 import { countWarnings } from "./diagnostics/counts.ts";
 import { noiseWarnings } from "./diagnostics/noise.ts";
 import type { FitRecord } from "./record.ts";
@@ -39,7 +39,7 @@ export function recordOf(
   const posterior = {
     ...estimated.posterior,
     coefficients: writtenCoefficients(design, estimated.posterior.coefficients),
-    parameters: withEffectsReported(design.curves, estimated.posterior.parameters),
+    parameters: asReported(design.curves, estimated.posterior.parameters, priors),
   };
   const record = { ...run, design, plan, rows, posterior, warnings };
   const fitted = new Fitted(record, priors);

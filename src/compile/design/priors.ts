@@ -9,7 +9,15 @@ import {
   supportOf,
 } from "../../ir/distributions.ts";
 import { labelOf, printNumber } from "../../ir/print.ts";
-import { amplitudeNameOf, type DataScale, keyOf, phaseOf, shapeNamer, type Structure } from "../../ir/prior.ts";
+import {
+  amplitudeNameOf,
+  type DataScale,
+  keyOf,
+  nameOfPower,
+  phaseOf,
+  shapeNamer,
+  type Structure,
+} from "../../ir/prior.ts";
 import { type CurveProblem, type CurveRows, type Hyper, ownInputs } from "../../ir/problem.ts";
 import type { Range } from "../../ir/ranges.ts";
 import { inputScale, multiplierSize } from "../defaults/scales.ts";
@@ -33,8 +41,6 @@ export interface Unwritten {
   default(): Distribution;
   /** The name of its square root, which the default is then on. */
   root?: string;
-  /** Or the power of it that the default is on. */
-  defaultPower?: number;
   range?: Range;
 }
 
@@ -52,10 +58,10 @@ function checkRange(name: string, written: WrittenHyper, { min, max }: Range): v
 }
 
 function resolveHyper(name: string, written: WrittenHyper | undefined, unwritten: Unwritten): Hyper {
-  const { root, range, defaultPower = root ? 0.5 : 1 } = unwritten;
+  const { root, range } = unwritten;
   if (written && range) checkRange(name, written, range);
   if (written?.step === "fixed") return { name, range, step: "fixed", value: written.value };
-  if (written?.prior) return { name, range, step: written.step, prior: written.prior, power: written.onRoot ? 2 : 1 };
+  if (written?.prior) return { name, range, step: written.step, prior: written.prior, onRoot: written.onRoot };
   const prior = unwritten.default();
   if (!isDistributionName(prior?.name) || !prior.args.every(Number.isFinite)) {
     fail(
@@ -65,7 +71,7 @@ function resolveHyper(name: string, written: WrittenHyper | undefined, unwritten
       "Write a prior for it.",
     );
   }
-  return { name, range, step: written?.step ?? "slice", prior, power: 1 / defaultPower };
+  return { name, range, step: written?.step ?? "slice", prior, onRoot: root !== undefined };
 }
 
 /** Collects each prior as it is resolved, for the plan. */
@@ -99,7 +105,13 @@ export class PriorBook {
       effects.slice(0, i).map((earlier, j): Hyper => {
         const [name, shape] = [effectNames.correlation(group, earlier.column, column), (parts.length - j) / 2];
         this.entries.push({ name, prior: `lkj(1)${note}`, default: true });
-        return { name, range: { min: -1, max: 1 }, step: "slice", prior: distribution("beta", shape, shape), power: 1 };
+        return {
+          name,
+          range: { min: -1, max: 1 },
+          step: "slice",
+          prior: distribution("beta", shape, shape),
+          onRoot: false,
+        };
       }),
     );
     return {
@@ -112,7 +124,7 @@ export class PriorBook {
     };
   }
 
-  private curve(design: CurveDesign, given: CurveRows, { prior, args, amplitude, shape }: PriorCall): CurveProblem {
+  private curve(design: CurveDesign, given: CurveRows, { prior, amplitude, shape }: PriorCall): CurveProblem {
     const { label, domain, period, effect } = design;
     const { min, max } = domain[0];
     const repeats = period !== undefined && max - min >= period;
@@ -120,12 +132,15 @@ export class PriorBook {
     const scales = ownInputs(rows).map((values, i) =>
       inputScale(values, repeats ? { min, max: min + period } : domain[i], rows.within),
     );
-    const data: DataScale = {
-      args,
+    const scale: DataScale = {
+      args: design.args,
       inputs: scales,
       sd: (AMPLITUDE_WIDTH * this.responseSd) / (rows.multiplier ? multiplierSize(rows.multiplier) : 1),
       centred: design.meanGoesTo.length > 0,
     };
+    if (shape.size === 0 && prior.defaultArguments) design.args = { ...prior.defaultArguments(scale), ...design.args };
+    const { args } = design;
+    const data = { ...scale, args };
     const context = { args, inputs: domain };
     const structure = prior.structure(context);
     if (!isComplete(structure) || (structure.kind === "markov" && domain.length > 1)) {
@@ -168,11 +183,14 @@ export class PriorBook {
         const written = shape.get(name) ?? [];
         const shared = domain.length === 1 || !spec.perInput || (written.length === 1 && written[0].step === "fixed");
         return (spec.perInput ? design.inputs : design.inputs.slice(0, 1)).map((input, i) =>
-          this.hyper(`${label}.${name}${shared ? "" : `[${labelOf(input)}]`}`, written[i] ?? written[0], {
-            default: () => spec.default(data, i),
-            range: spec.range?.(data),
-            defaultPower: spec.defaultPower?.(data),
-          }),
+          this.hyper(
+            `${label}.${nameOfPower(name, spec.power?.(args))}${shared ? "" : `[${labelOf(input)}]`}`,
+            written[i] ?? written[0],
+            {
+              default: () => spec.default(data, i),
+              range: spec.range?.(data),
+            },
+          ),
         );
       }),
       nameShape: shapeNamer(prior, domain.length),

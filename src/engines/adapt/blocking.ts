@@ -36,6 +36,8 @@ const COLLAPSE_TOGETHER: Sharing = {
 };
 /** Past that it may cost this share of them, since the slowest direction is seldom one that is reported. */
 const SURE_SAVING = 0.5;
+/** Nested terms trade variance, however little one of them has at the mode, so they count as this strongly coupled. */
+const NESTED = 0.999;
 const POWER_STEPS = 30;
 /** What a sweep costs for each curve besides its factors, in multiplications. */
 const OVERHEAD = 8000;
@@ -85,10 +87,11 @@ function group(system: System, state: State, pairs: number[][], sharing: Sharing
 /** Chooses the blocks of a sweep. `alone` has a block for each curve. */
 export function scheduleMoves(system: System, state: State, alone: readonly Block[]): Move[] {
   const { curves } = system;
+  const areNested = (a: number, b: number) => system.source.parentsOf(a, b) ?? system.source.parentsOf(b, a);
   const pairs = indices(curves.length)
     .flatMap((a) => indices(a).map((b) => [a, b]))
     .filter(([a, b]) => !onDifferentRows(curves[a], curves[b]))
-    .map(([a, b]) => [a, b, coupling(system, state, alone[a], alone[b])])
+    .map(([a, b]) => [a, b, areNested(a, b) ? NESTED : coupling(system, state, alone[a], alone[b])])
     .sort((x, y) => y[2] - x[2]);
   const collapsed = group(system, state, pairs, COLLAPSE_TOGETHER);
   const drawn = group(system, state, pairs, DRAW_TOGETHER).filter(

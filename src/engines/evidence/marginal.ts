@@ -25,14 +25,16 @@ export function* logMarginalOf(tuned: Tuned, joint: Block, budget: number): Work
   const logWeight = () => {
     let total = 0;
     // The curves share σ², so the first one's pseudo-target draws it for all.
-    let noise: number[] = [];
+    let noise: number | undefined;
     for (const slice of slices) {
       const { pseudoTarget, coordinates } = slice;
-      const place = pseudoTarget.placeAt([uniform(), ...coordinates.axes.map(uniform)], noise);
+      const place = pseudoTarget.placeAt([uniform(), ...coordinates.axes.map(uniform)]);
+      const last = place.at.length - 1;
+      if (noise !== undefined) total -= coordinates.axes[last].logPrior((place.at[last] = noise));
       slice.move(state, place);
-      total += slice.logPrior(place) - coordinates.logPrior(noise) + slice.logCell;
-      total -= pseudoTarget.logDensity(place, noise.length);
-      noise = coordinates.places[0] === 0 ? [place.at[0]] : [];
+      total +=
+        slice.logPrior(place) + slice.logCell - pseudoTarget.logDensity(place, noise === undefined ? last + 1 : last);
+      if (coordinates.places[last] === 0) noise = place.at[last];
     }
     const weight = total + joint.logMarginal(state);
     return weight < Infinity ? weight : -Infinity;

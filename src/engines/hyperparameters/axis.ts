@@ -5,16 +5,6 @@ import { POSITIVE, unbounding, type Unbounding } from "../../ir/ranges.ts";
 /** How far a search without a prior may go from its start, in natural logs. */
 const FLAT_REACH = 70;
 
-/** A power that keeps the sign. The usual ones are written out, since `**` is slow. */
-function raised(value: number, power: number): number {
-  if (power === 1) return value;
-  return power === 2
-    ? value * value
-    : power === 0.5 && value > 0
-      ? Math.sqrt(value)
-      : Math.sign(value) * Math.abs(value) ** power;
-}
-
 /** A parameter as a coordinate on the whole line: its log, or its logit if it or its prior has two ends. */
 export class Axis {
   readonly free: boolean;
@@ -22,8 +12,6 @@ export class Axis {
   private readonly fixed: number = NaN;
   /** The parameter is this power of what its prior is on. */
   private readonly power: number = 1;
-  /** A variance's coordinate is its own log, whichever its prior is on. */
-  private readonly stretch: number = 1;
   private readonly range = POSITIVE;
   private readonly map?: Unbounding;
   private readonly logDensity?: (x: number) => number;
@@ -40,34 +28,38 @@ export class Axis {
     }
     const { name, args } = hyper.prior;
     const range = (this.range = supportOf(hyper.prior, hyper.range));
-    this.power = hyper.power;
-    this.stretch = Math.max(1, hyper.power);
+    this.power = hyper.onRoot ? 2 : 1;
     this.map = unbounding(range);
     if (!flat) this.logDensity = DISTRIBUTIONS[name].logDensity(args[0], args[1], range);
-    this.centre = this.stretch * this.map.coordinateOf(typicalOf(hyper.prior, range));
+    this.centre = this.power * this.map.coordinateOf(typicalOf(hyper.prior, range));
   }
 
   valueAt(coordinate: number): number {
     if (!this.map) return this.fixed;
-    return raised(this.map.valueAt(coordinate / this.stretch), this.power);
+    const own = this.map.valueAt(coordinate / this.power);
+    return this.power === 1 ? own : own * own;
+  }
+
+  private ownOf(value: number): number {
+    return this.power === 1 ? value : Math.sqrt(value);
   }
 
   coordinateOf(value: number): number {
-    return this.map ? this.stretch * this.map.coordinateOf(raised(value, 1 / this.power)) : 0;
+    return this.map ? this.power * this.map.coordinateOf(this.ownOf(value)) : 0;
   }
 
   /** The log prior density of the coordinate. */
   logPrior(coordinate: number): number {
     if (!this.map) return 0;
     if (!this.logDensity) return Math.abs(coordinate - this.centre) <= FLAT_REACH ? 0 : -Infinity;
-    const own = coordinate / this.stretch;
-    const density = this.logDensity(this.map.valueAt(own)) + this.map.logSlope(own) - (this.stretch - 1) * Math.LN2;
+    const own = coordinate / this.power;
+    const density = this.logDensity(this.map.valueAt(own)) + this.map.logSlope(own) - (this.power - 1) * Math.LN2;
     return density < Infinity ? density : -Infinity;
   }
 
   /** The log prior density of a positive value's log, less a constant. */
   logDensityOfLog(value: number): number {
-    const own = raised(value, 1 / this.power);
+    const own = this.ownOf(value);
     return own > this.range.min && own < this.range.max ? this.logDensity!(own) + Math.log(own) : -Infinity;
   }
 }
@@ -81,24 +73,42 @@ export class Coordinates {
   readonly axes: Axis[];
   /** Where each one is in the array. */
   readonly places: number[];
+  private readonly isRelative: boolean[];
 
-  constructor(axes: readonly (Axis | undefined)[], places: readonly number[] = [...axes.keys()]) {
+  /** The coordinates of the `relative` axes are measured from the last one's, which makes two variances a ratio. */
+  constructor(
+    axes: readonly (Axis | undefined)[],
+    places: readonly number[] = [...axes.keys()],
+    relative: readonly Axis[] = [],
+  ) {
     this.axes = axes.filter((axis): axis is Axis => axis?.free === true);
     this.places = places.filter((_, i) => axes[i]?.free);
+    this.isRelative = this.axes.map((axis) => relative.includes(axis));
+  }
+
+  /** One axis's own coordinate. */
+  own(at: readonly number[], i: number): number {
+    return this.isRelative[i] ? at[i] + at[at.length - 1] : at[i];
+  }
+
+  /** The way back from each axis's own. */
+  from(own: number[]): number[] {
+    for (let i = 0; i < own.length; i++) if (this.isRelative[i]) own[i] -= own[own.length - 1];
+    return own;
   }
 
   read(values: Float64Array): number[] {
-    return this.axes.map((axis, i) => axis.coordinateOf(values[this.places[i]]));
+    return this.from(this.axes.map((axis, i) => axis.coordinateOf(values[this.places[i]])));
   }
 
   logPrior(at: readonly number[]): number {
     let total = 0;
-    for (let i = 0; i < at.length; i++) total += this.axes[i].logPrior(at[i]);
+    for (let i = 0; i < at.length; i++) total += this.axes[i].logPrior(this.own(at, i));
     return total;
   }
 
   write(values: Float64Array, at: readonly number[]): void {
-    for (let i = 0; i < at.length; i++) values[this.places[i]] = this.axes[i].valueAt(at[i]);
+    for (let i = 0; i < at.length; i++) values[this.places[i]] = this.axes[i].valueAt(this.own(at, i));
   }
 
   /** The same, and returns the log prior there. */

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../ir/limits.ts";
-import { allowForSkew, findMode, type Mode, type Spread } from "../../math/mode.ts";
+import { allowForSkew, findMode, type Mode, type Spread, type Start } from "../../math/mode.ts";
 import type { Block } from "../blocks/block.ts";
 import type { State } from "../blocks/state.ts";
 import type { Solver } from "../solvers/solver.ts";
@@ -24,8 +24,6 @@ export interface GridPoint {
 }
 
 export type LiveGridPoint = Required<GridPoint>;
-
-type Start = Pick<Spread, "at" | "sd">;
 
 export interface Precision {
   /** How many degrees of freedom a basis may leave out. */
@@ -94,6 +92,7 @@ export class HyperGrid {
         axis === noise ? at : Math.max(at, axis.centre - LOWEST_START),
       ),
       sd: coordinates.axes.map((axis) => (axis === noise ? Math.sqrt(2 / rows) : 1)),
+      isBent: space.isBent,
     };
     block.condition(state);
   }
@@ -124,7 +123,7 @@ export class HyperGrid {
         at = space.changed(at, (axis, own) => axis.coordinateOf(scale * axis.valueAt(own)));
       }
     }
-    return { at: best, sd: near.sd };
+    return best === near.at ? near : { ...near, at: best, slopes: undefined };
   }
 
   private ratioAt(start: Start): number {

@@ -52,7 +52,7 @@ const [HIGH_RATIO, WIDEST] = [2, 1.25];
 
 /** The parameters that are updated together for one curve: σ², its amplitudes and correlations, and its shape. */
 export class Space {
-  /** Those that are continuous and free. The shape lies on a grid. */
+  /** Those that are continuous and free, with amplitudes as ratios to σ², which is last. The shape lies on a grid. */
   readonly coordinates: Coordinates;
   readonly amplitudes: readonly Axis[];
   readonly shape: readonly Axis[];
@@ -66,8 +66,12 @@ export class Space {
     private readonly solvers: SolverCache,
   ) {
     const places = placesOf(system, curve);
-    this.coordinates = new Coordinates([noise, ...axes.slice(0, places.length)], [0, ...places]);
     this.amplitudes = axes.slice(0, system.curves[curve].amplitudes.length);
+    this.coordinates = new Coordinates(
+      [...axes.slice(0, places.length), noise],
+      [...places, 0],
+      noise?.free ? this.amplitudes : [],
+    );
     this.shape = axes.slice(places.length);
   }
 
@@ -85,6 +89,11 @@ export class Space {
     return this.axes.map(({ hyper }) => hyper);
   }
 
+  /** Whether the first coordinate is a ratio to the last, which is σ². */
+  get isBent(): boolean {
+    return this.noise?.free === true && this.amplitudes[0].free;
+  }
+
   /** The same curve and its solvers, with other axes. */
   with(noise: Axis | undefined, axes: readonly Axis[]): Space {
     return new Space(this.system, this.curve, noise, axes, this.solvers);
@@ -93,7 +102,11 @@ export class Space {
   /** Some coordinates, with those of the amplitudes or of σ² changed. */
   changed(at: readonly number[], change: (axis: Axis, at: number, i: number) => number): number[] {
     const isVariance = (axis: Axis) => axis === this.noise || this.amplitudes.includes(axis);
-    return this.coordinates.axes.map((axis, i) => (isVariance(axis) ? change(axis, at[i], i) : at[i]));
+    const { coordinates } = this;
+    const ownOf = (i: number) => coordinates.own(at, i);
+    return coordinates.from(
+      coordinates.axes.map((axis, i) => (isVariance(axis) ? change(axis, ownOf(i), i) : ownOf(i))),
+    );
   }
 
   /** A high value of the amplitude over σ². Times a prior variance, it is what the data could see of that variance. */

@@ -1,4 +1,4 @@
-import type { Spread } from "../../math/mode.ts";
+import { centreOf, type Spread } from "../../math/mode.ts";
 import type { Random } from "../../math/random.ts";
 import { student4 } from "../../math/special.ts";
 import { lastAtMost, sum } from "../../math/statistics.ts";
@@ -14,13 +14,6 @@ export interface Place {
 }
 
 const MOST_SHRINKS = 100;
-
-/** A coordinate's centre, given the earlier ones. */
-function centreOf({ at, slopes }: Spread, i: number, earlier: readonly number[]): number {
-  let centre = at[i];
-  for (let j = 0; j < i; j++) centre += slopes[i][j] * (earlier[j] - at[j]);
-  return centre;
-}
 
 /**
  * A frozen approximation to a posterior over a discrete index and a few coordinates: a weight for each index, and
@@ -49,17 +42,13 @@ export class PseudoTarget<C extends Component = Component> {
     return this.dimension > 0 || this.components.length > 1;
   }
 
-  /** The place at some quantiles, the index's first. Its first coordinates may be `given`. */
-  placeAt(quantiles: ArrayLike<number>, given: readonly number[] = []): Place {
+  /** The place at some quantiles, the index's first. */
+  placeAt(quantiles: ArrayLike<number>): Place {
     const index = lastAtMost(this.starts, quantiles[0]);
     const component = this.components[index];
     const at = component.at.slice();
-    for (let i = 0; i < at.length; i++) {
-      at[i] =
-        i < given.length
-          ? given[i]
-          : centreOf(component, i, at) + component.sd[i] * student4.quantile(quantiles[i + 1]);
-    }
+    for (let i = 0; i < at.length; i++)
+      at[i] = centreOf(component, i, at) + component.sd[i] * student4.quantile(quantiles[i + 1]);
     return { index, at };
   }
 
@@ -68,11 +57,11 @@ export class PseudoTarget<C extends Component = Component> {
     return (at[i] - centreOf(component, i, at)) / component.sd[i];
   }
 
-  /** The factors of the first `given` coordinates are left out. */
-  logDensity(place: Place, given = 0): number {
+  /** Of the index and the first `count` coordinates. */
+  logDensity(place: Place, count = this.dimension): number {
     const { sd } = this.components[place.index];
     let density = this.widths[place.index];
-    for (let i = given; i < sd.length; i++) density *= student4.density(this.scoreOf(place, i)) / sd[i];
+    for (let i = 0; i < count; i++) density *= student4.density(this.scoreOf(place, i)) / sd[i];
     return Math.log(density);
   }
 

@@ -1,11 +1,15 @@
-// The sds and correlations of (columns | groups), for the columns as they were written.
+// Hyperparameters that are sampled in one form and reported in another.
 import { effectNames } from "../compile/resolve/effects.ts";
 import type { CurveDesign } from "../ir/design.ts";
 import type { Parameter } from "../ir/posterior.ts";
+import { keyOf, nameOfPower, type Prior } from "../ir/prior.ts";
 import { rootOfCovariance } from "../math/cholesky.ts";
 import { addScaled, dot } from "../math/vectors.ts";
 
-/** `fitted` has the variances, and then the partial correlations, of the columns in which the term's curves were fitted. */
+/**
+ * The sds and correlations of (columns | groups), for the columns as written. `fitted` has the variances, and then the
+ * partial correlations, of the columns in which its curves were fitted.
+ */
 function reported(term: readonly CurveDesign[], first: number, fitted: readonly Parameter[]): Parameter[] {
   const [{ length: width }, effects] = [term, term.map(({ effect }) => effect!)];
   const draws = Math.max(...fitted.map(({ values }) => values.length));
@@ -33,7 +37,11 @@ function reported(term: readonly CurveDesign[], first: number, fitted: readonly 
   }));
 }
 
-export function withEffectsReported(curves: readonly CurveDesign[], parameters: readonly Parameter[]): Parameter[] {
+export function asReported(
+  curves: readonly CurveDesign[],
+  parameters: readonly Parameter[],
+  priors: readonly Prior[],
+): Parameter[] {
   const all = [...parameters];
   curves.forEach(({ effect }, first) => {
     if (effect?.place !== 0) return;
@@ -41,5 +49,14 @@ export function withEffectsReported(curves: readonly CurveDesign[], parameters: 
     const count = (effect.width * (effect.width + 1)) / 2;
     all.splice(at, count, ...reported(curves.slice(first, first + effect.width), first, all.slice(at, at + count)));
   });
+  for (const { label, prior, args } of curves) {
+    const specs = priors.findLast((own) => keyOf(own) === prior)?.hyperparameters ?? {};
+    for (const [key, spec] of Object.entries(specs)) {
+      const [name, power] = [`${label}.${key}`, spec.power?.(args) ?? 1];
+      const at = power === 1 ? -1 : all.findIndex((own) => own.name === nameOfPower(name, power));
+      const rootOf = (value: number) => Math.sign(value) * Math.abs(value) ** (1 / power);
+      if (at >= 0) all.splice(at, 0, { ...all[at], name, values: all[at].values.map(rootOf) });
+    }
+  }
   return all;
 }
