@@ -14,7 +14,7 @@ export const ar1 = definePrior({
     rho: {
       range: (data) => ({ min: leastOf(data), max: 1 }),
       default: (data) => distribution("uniform", leastOf(data), 1),
-      power: ({ lag = 1 }) => lag,
+      power: ({ lag = 1 }) => Number(lag),
     },
   },
   // If a fifth of the gaps are 1, the times count in steps.

@@ -217,13 +217,14 @@ export class Fitted {
     return Number.isFinite(combination.mean) ? undefined : "missing";
   }
 
-  /** Whether a row has a combination of levels, or a curve's input, beyond those that were fitted. */
+  /** Whether a row has a combination of levels, a label or a curve's input beyond those that were fitted. */
   isOutside(frame: Frame, row: number): boolean {
     const { curves } = this.record.design;
     if (frame.inEmptyCell && frame.inEmptyCell[row] > 0) return true;
     for (let curve = 0; curve < curves.length; curve++) {
-      const { inputs, only, isLeftOut } = frame.curves[curve];
+      const { inputs, only, within, isLeftOut } = frame.curves[curve];
       if (isLeftOut || (only && only.codes[row] !== only.level)) continue;
+      if (within && within[row] < 0) return true;
       const { range } = curves[curve];
       for (let i = 0; i < range.length; i++)
         if (inputs[i][row] < range[i].min || inputs[i][row] > range[i].max) return true;

@@ -17,14 +17,35 @@ wage ~ s(exper)
 wage ~ te(exper, tenure)
 wage ~ f(exper, k=20)
 wage ~ f(exper, by=region)
-wage ~ educ*tenure
+wage ~ educ*educ
+wage ~ educ*tenure/exper
+wage ~ factor(exper)*factor(educ)*factor(tenure)
 wage ~ educ:tenure
 wage ~ f(exper):region
 wage ~ I(exper^2)
 wage ~ poly(exper, 2)
 wage ~ as.factor(educ)
-wage ~ educ + (1|region)
-wage ~ educ + (educ|region)
+wage ~ educ + 1|region
+wage|trials(educ) ~ exper
+wage ~ (1|region + educ)
+wage ~ (1|region)*educ
+wage ~ (0|region)
+wage ~ (f(exper)|region)
+wage ~ (1|one)
+wage ~ (1|region) + (educ|region)
+wage ~ (factor(exper)|region)
+wage ~ (1|region) : prior=ar1
+wage ~ (educ|region) : prior=iid(sd=[1, 2, 3])
+wage ~ (educ|region) : prior=iid(sd=eb)
+wage ~ (1|region); ${"`region.sd[intercept]`"} ~ half_normal(1)
+wage ~ (1|region) + f(exper) : smoother=local_linear
+wage ~ g(exper) : within=region, by=educ
+wage ~ g(exper) : within=region, prior=xprior
+wage ~ u(educ) : within=region, prior=iid
+wage ~ educ : within=region
+wage ~ e(exper) : prior=ar1(rho=1.5)
+wage ~ e(exper/7) : prior=ar1(rho=-0.5)
+wage ~ e(exper) : prior=ar1(rho=lognormal(0, 1))
 wage ~ .
 wage ~ d$educ
 wage ~ educ - tenure
@@ -52,7 +73,7 @@ wage ~ educ*b + tenure*b
 wage ~ educ + educ
 wage ~ wage
 wage ~ [educ, tenure]
-wage ~ region*b
+wage ~ log(region)*b
 wage ~ f(region)
 wage ~ f(one)
 wage ~ log(exper)

@@ -12,7 +12,7 @@ import { dot } from "../../src/math/vectors.ts";
 import { column, expectWithin, generator } from "../support/data.ts";
 import { cosines, densePosterior, hinges, matern, se } from "../support/dense.ts";
 
-const [AMPLITUDE, NOISE] = [1.7, 0.3];
+const [AMPLITUDE, NOISE, CORRELATION] = [1.7, 0.3, -0.6];
 const ROUNDING = 1e-8;
 
 const { normal, uniform } = generator(1);
@@ -52,7 +52,7 @@ function engineFor(terms) {
   let step = work.next();
   while (!step.done) step = work.next();
   const system = step.value;
-  const valueOf = (hyper) => hyper.value;
+  const valueOf = (hyper) => hyper.value ?? CORRELATION;
   const solvers = system.curves.map(({ shape }, curve) => solverMakerFor(system, curve)(shape.map(valueOf), 1e-11));
   const variances = system.curves.flatMap(({ amplitudes, correlations }) =>
     [...amplitudes, ...correlations].map(valueOf),
@@ -121,7 +121,21 @@ const curve = (name, input, times = "") => ({
   covariance: (a, b) => (times ? a[times] * b[times] : 1) * PRIORS[name][1](a[input], b[input]),
 });
 
+const within = (name, labels, [prior, covariance] = PRIORS[name]) => ({
+  term: `g(x) : prior=${prior}, within=${labels}`,
+  covariance: (a, b) => (a[labels] === b[labels] ? covariance(a.x, b.x) : 0),
+});
+const correlated = (labels) => ({
+  term: `(1 + z | ${labels}) : prior=iid(sd=[2, 0.5])`,
+  covariance: (a, b) => (a[labels] === b[labels] ? 4 + CORRELATION * (a.z + b.z) + 0.25 * a.z * b.z : 0),
+});
+const AR1 = ["ar1(variance=1.7, rho=0.4)", (a, b) => AMPLITUDE * 0.4 ** Math.abs(a - b)];
+
 describe.each([
+  ["a kernel within labels, a curve and slopes", [within("kernel", "sub"), curve("basis", "z"), correlated("g")]],
+  ["a Markov curve within labels, and effects", [within("matern52", "g"), curve("kernel", "z"), curve("labels", "g")]],
+  ["errors within labels, and nested slopes", [within("", "sub", AR1), correlated("sub"), correlated("g")]],
+  ["a basis within labels, and labels", [within("basis", "g"), curve("labels", "id"), curve("kernel", "z")]],
   ["a kernel, a basis and labels", [curve("kernel", "x"), curve("basis", "z", "d"), curve("labels", "g")]],
   ["a Markov curve, a kernel and labels", [curve("matern32", "x"), curve("kernel", "z", "d"), curve("labels", "g")]],
   ["two Markov curves and labels", [curve("xprior", "x"), curve("matern12", "z", "d"), curve("labels", "g")]],

@@ -182,10 +182,11 @@ export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: st
 
   const transform = all.toResponse(options.scale);
   const leftOut = randomIn(design, options.without);
+  const kept = { ...design, curves: design.curves.filter((_, i) => !leftOut[i]) };
   const needsRows =
     transform !== undefined ||
-    interacts({ ...design, curves: design.curves.filter((_, i) => !leftOut[i]) }, column.name) ||
-    (from === undefined && !(to === undefined && isOnlyLinear(design, column.name)));
+    interacts(kept, column.name) ||
+    (from === undefined && !(to === undefined && isOnlyLinear(kept, column.name)));
   const given = options.data ? { table: tableOfNewRows(design, options.data, options) } : fittedRows;
   if (needsRows && !given) {
     const message = `The effect of ${quote(column.name)} differs between rows, and a saved fit holds none.`;
