@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync, appendFileSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync, appendFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -9,6 +9,15 @@ export const inProject = (path) => fileURLToPath(new URL(`../${path}`, import.me
 const folder = mkdtempSync(join(tmpdir(), "halfline-bench-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 export const inScratch = (name) => join(folder, name);
+
+/** A data set's path in the folder that `--data` names, if it is there. */
+export function dataFile(name) {
+  const given = process.argv.find((argument) => argument.startsWith("--data="))?.slice("--data=".length);
+  const path = given && join(given, `${name}.csv`);
+  if (path && existsSync(path)) return path;
+  console.error(`${name} is passed over: it needs --data=FOLDER, with ${name}.csv in it.`);
+  return undefined;
+}
 
 /** The median time of some runs, in seconds, after runs that warm the JIT. Slow work gets fewer of both. */
 export async function timed(work) {

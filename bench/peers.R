@@ -19,6 +19,10 @@ if (task == "stan") {
   model <- suppressWarnings(stan_gamm4(formula, random = random, data = data, family = args[4], refresh = 0, cores = 1, seed = 1))
   # Only warm-up and sampling count against it, and not its set-up.
   cat(sum(rstan::get_elapsed_time(model$stanfit)), min(apply(as.array(model), 3, posterior::ess_bulk)), "\n")
+} else if (task == "lmer") {
+  data <- read.csv(args[3])
+  suppressMessages(library(lme4))
+  cat(best(function() lmer(formula, data = data)), "\n")
 } else if (task == "np") {
   data <- read.csv(args[3])
   suppressMessages(library(np))

@@ -1,8 +1,6 @@
 // Public data sets on which samplers struggle. `--data=FOLDER` holds them as CSV, and any that is not there is passed over.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { readTable } from "halfline/node";
-import { heading, peer, row, timeFit } from "./harness.js";
+import { dataFile, heading, peer, row, timeFit } from "./harness.js";
 
 const effects = (...columns) => columns.map((name) => `u(${name}) : prior=iid`).join(" + ");
 
@@ -26,12 +24,10 @@ const SETS = [
 ];
 
 export async function real() {
-  const folder = process.argv.find((argument) => argument.startsWith("--data="))?.slice("--data=".length);
-  if (!folder) return console.log("\nThe suite of real data needs --data=FOLDER.");
   heading("Real data", "data", "s", "worst ESS", "ESS/s", "warnings", "rstanarm's", "ratio", "target");
   for (const { name, model, stan, addColumns } of SETS) {
-    const path = join(folder, `${name}.csv`);
-    if (!existsSync(path)) continue;
+    const path = dataFile(name);
+    if (!path) continue;
     const data = await readTable(path);
     const [formula, ...rest] = stan;
     const theirs = peer("stan", formula, addColumns?.(data) ?? path, ...rest);

@@ -1,7 +1,7 @@
-// npm run calibrate [-- REPEATS]: simulation-based calibration. It exits with 1 if any verdict is not the right one.
+// npm run calibrate [-- REPEATS PATTERN]: simulation-based calibration. It exits with 1 if any verdict is not the right one.
 import { fit } from "halfline";
 import { column, generator, mean, printTable, study } from "./common.js";
-import { FAMILIES, PRIORS } from "./generative.js";
+import { FAMILIES, GROUPED, PRIORS } from "./generative.js";
 
 const BINS = 10;
 const DRAWS = 99;
@@ -20,6 +20,10 @@ const CASES = [
   { priors: ["gp(se)"], family: "bernoulli", rows: 120, strong: true },
   { priors: ["gp(matern32)", "iid"], family: "bernoulli", rows: 120, labels: 30, strong: true },
   { priors: ["gp(se)", "iid"], family: "poisson", rows: 440, labels: 220 },
+  ...Object.keys(GROUPED).map((name) => ({ priors: [name], family: "gaussian" })),
+  ...["correlated intercepts and slopes", "nested effects", "gp(se) within labels", "ar1 within labels"].map(
+    (name) => ({ priors: [name], family: "poisson" }),
+  ),
   // Sampling a log without its Jacobian targets a lognormal whose mu is lower by sigma².
   { priors: ["gp(se)"], family: "gaussian", wrong: true },
 ];
@@ -36,10 +40,19 @@ async function ranksOf({ index, repeat }) {
     x: column(rows, (row) => (row + 0.2 + 0.6 * uniform()) / rows),
     d: column(rows, normal),
     g: column(rows, (row) => row % labels),
+    h: column(rows, (row) => row % 3),
+    t: column(rows, (row) => Math.floor(row / labels)),
   };
+  data.when = data.x.map((x) => rows * x);
   const truth = { intercept: 0.5 + 0.7 * normal(), d: 0.5 + 0.7 * normal(), ...drawHypers(FAMILIES[family].hypers) };
   const predictors = data.d.map((d) => truth.intercept + truth.d * d);
   const terms = priors.map((name, i) => {
+    if (name in GROUPED) {
+      const grouped = GROUPED[name].draw(data, random);
+      grouped.values.forEach((value, row) => (predictors[row] += value));
+      Object.assign(truth, grouped.truth);
+      return grouped.term;
+    }
     const { head, draw, input = "x" } = PRIORS[name];
     const hypers = { ...PRIORS[name].hypers, ...(strong && { variance: [2.5, 0.7] }) };
     const [values, label] = [drawHypers(hypers), `f${i}(${input})`];
@@ -72,7 +85,7 @@ async function ranksOf({ index, repeat }) {
     Math.floor(result.draws(name)[0].filter((draw) => draw < value).length / BINS),
   ]);
 
-  const row = [{ x: data.x[13], d: data.d[13], g: data.g[13] }];
+  const row = [Object.fromEntries(Object.entries(data).map(([name, values]) => [name, values[13]]))];
   const deciles = [1e-6, 0.2, 0.4, 0.6, 0.8].flatMap((level) => {
     const { lower, upper } = result.predict(row, { level, scale: "link", intervals: "draws" });
     return level < 0.1 ? [lower[0]] : [lower[0], upper[0]];
@@ -107,6 +120,7 @@ await study(import.meta.url, ranksOf, async (map) => {
     ]
       .filter(Boolean)
       .join(", ");
+    if (!new RegExp(process.argv[3] ?? "").test(`${label}, ${family}`)) continue;
     const results = (
       await map(
         `${label}, ${family}`,
@@ -127,7 +141,7 @@ await study(import.meta.url, ranksOf, async (map) => {
       family,
       tests.length,
       statistic.toFixed(1),
-      worst.replace(/^f\d\(\w\)\./, ""),
+      worst.replace(/^\w+\(\w\)\./, ""),
       statistic > CRITICAL ? (wrong ? "caught" : "FAILS") : "uniform",
     ]);
   }

@@ -73,6 +73,86 @@ export const PRIORS = {
   },
 };
 
+const SD = [-0.3, 0.5];
+
+/** LKJ(1) is uniform over correlation matrices, so uniform entries are kept if they make one. */
+function correlationMatrix(size, { uniform }) {
+  for (;;) {
+    const matrix = Matrix.eye(size);
+    for (let i = 0; i < size; i++)
+      for (let j = 0; j < i; j++) matrix.set(i, j, 2 * uniform() - 1).set(j, i, matrix.get(i, j));
+    if (new CholeskyDecomposition(matrix).isPositiveDefinite()) return matrix;
+  }
+}
+
+/** Each label's correlated effects of some columns, summed for each row. */
+function effectsOf(group, labels, columns, data, random) {
+  const sds = columns.map(() => Math.exp(SD[0] + SD[1] * random.normal()));
+  const correlations = correlationMatrix(columns.length, random);
+  const root = new CholeskyDecomposition(correlations).lowerTriangularMatrix;
+  const effects = new Map(
+    labels.map((label) => [label, root.mmul(Matrix.columnVector(columns.map(random.normal))).to1DArray()]),
+  );
+  const truth = columns.flatMap((name, i) => [
+    [`${group}.sd[${name}]`, sds[i]],
+    ...columns.slice(0, i).map((other, j) => [`${group}.cor[${other},${name}]`, correlations.get(i, j)]),
+  ]);
+  const values = labels.map((label, row) =>
+    columns.reduce((sum, name, i) => sum + sds[i] * effects.get(label)[i] * (data[name]?.[row] ?? 1), 0),
+  );
+  return { values, truth: Object.fromEntries(truth) };
+}
+
+const effects = (written, ...groupings) => ({
+  draw(data, random) {
+    const parts = groupings.map(([group, ...slopes]) => {
+      const labels = data.g.map((_, row) => String(group.split(":").map((name) => data[name][row])));
+      return effectsOf(group, labels, ["intercept", ...slopes], data, random);
+    });
+    return {
+      term: written.map((term) => `${term} : prior=iid(sd=lognormal(${SD.join(", ")}))`).join(" + "),
+      values: data.g.map((_, row) => parts.reduce((sum, { values }) => sum + values[row], 0)),
+      truth: Object.assign({}, ...parts.map(({ truth }) => truth)),
+    };
+  },
+});
+
+/** An independent path for each label. `shape` is the written prior of the one other hyperparameter, and a draw from it. */
+const paths = (head, input, within, shape, correlation) => ({
+  draw(data, random) {
+    const [variance, value] = [Math.exp(0.7 * random.normal()), shape.draw(random)];
+    const covariance = (a, b) =>
+      within && data.g[a] !== data.g[b] ? 0 : variance * correlation(Math.abs(data[input][a] - data[input][b]), value);
+    return {
+      term: `e(${input}) : prior=${head}, variance=lognormal(0, 0.7), ${shape.name}=${shape.prior})${within ? ", within=g" : ""}`,
+      values: fromKernel([...data.g.keys()], covariance, random.normal),
+      truth: { [`e(${input}).variance`]: variance, [`e(${input}).${shape.name}`]: value },
+    };
+  },
+});
+const LENGTHSCALE = {
+  name: "lengthscale",
+  prior: "lognormal(-1.2, 0.5)",
+  draw: ({ normal }) => Math.exp(-1.2 + 0.5 * normal()),
+};
+const rhoFrom = (least) => ({
+  name: "rho",
+  prior: `uniform(${least}, 0.9)`,
+  draw: ({ uniform }) => least + (0.9 - least) * uniform(),
+});
+
+/** Terms for groups. Labels g are crossed with h, and t counts the rows of each g. `draw` gives the term, its rows and its parameters. */
+export const GROUPED = {
+  "correlated intercepts and slopes": effects(["(1 + d | g)"], ["g", "d"]),
+  "three correlated effects": effects(["(1 + d + x | g)"], ["g", "d", "x"]),
+  "nested effects": effects(["(1 | g/h)"], ["g"], ["g:h"]),
+  "crossed effects": effects(["(1 | g)", "(1 | h)"], ["g"], ["h"]),
+  "gp(se) within labels": paths("gp(se", "x", true, LENGTHSCALE, (gap, scale) => Math.exp(-((gap / scale) ** 2) / 2)),
+  "gp(matern12) within labels": paths("gp(matern12", "x", true, LENGTHSCALE, (gap, scale) => Math.exp(-gap / scale)),
+  "ar1 within labels": paths("ar1(lag=1", "t", true, rhoFrom(-0.9), (gap, rho) => rho ** gap),
+  "ar1 at irregular times": paths("ar1(lag=1", "when", false, rhoFrom(0), (gap, rho) => rho ** gap),
+};
+
 /** Marsaglia and Tsang's method. */
 function gamma(shape, random) {
   if (shape < 1) return gamma(shape + 1, random) * random.uniform() ** (1 / shape);
