@@ -112,6 +112,7 @@ describe("groups that are crossed", () => {
       );
       const result = load(JSON.stringify(fitted));
       expect(result.warnings.find(({ code }) => code === "empty-cell").message).toContain('arm = "c"');
+      expect(result.warnings[0].message).not.toContain("intercept");
       expect(codesOf(result)).not.toContain("collinear");
       const asked = rows.slice(0, 6).map((row) => ({ ...row, x: 0.5 }));
       const prediction = result.predict(asked);

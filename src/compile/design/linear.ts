@@ -91,10 +91,11 @@ export function bindLinear(
   });
 
   const names = [...free.map((i) => coefficients[i].name), ...lines.map(({ name }) => name)];
-  const dependent = names.flatMap((_, j) =>
-    conditioned.aliased[j] ? [conditioned.relationOf(j).map((k) => names[k])] : [],
-  );
-  for (const set of dependent) if (set.length === 1 && centred) set.push("intercept");
+  const dependent = names.flatMap((_, j) => {
+    if (!conditioned.aliased[j]) return [];
+    const set = conditioned.relationOf(j).map((k) => names[k]);
+    return [set.length === 1 && centred && conditioned.means[j] !== 0 ? [...set, "intercept"] : set];
+  });
   return {
     linear: {
       columns: [...(centred ? [undefined] : []), ...conditioned.values.slice(0, free.length)],

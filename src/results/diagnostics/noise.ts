@@ -174,7 +174,7 @@ function correlationWarnings(
       code: "correlated-residuals",
       message: `${isSample ? "In a sample of the rows, residuals" : "Residuals"} ${worst.lag === 1 ? "next to each other" : "two apart"} in ${worst.name}${worst.group ? ` within ${worst.group.name}` : ""} have a correlation of ${printNumber(worst.correlation, 2)}, so the intervals, which take them to be independent, may be ${worst.correlation > 0 ? "too narrow" : "wrong"}.`,
       suggestion: worst.group
-        ? `Give each group a slope, (1 + ${worst.name} | ${worst.group.name}), or errors of its own, e(${worst.name}) : prior=ar1, within=${worst.group.name}.`
+        ? `Give each group errors of its own, e(${worst.name}) : prior=ar1, within=${worst.group.name}, or a slope if it has none, (1 + ${worst.name} | ${worst.group.name}).`
         : isSkewed(worst.values)
           ? `It is very skewed, so try a curve in its log: f(log(${worst.name})).`
           : "Add what is missing: a curve f(t), a season, an effect (1 | id) or, in a single series, errors e(t) : prior=ar1.",
