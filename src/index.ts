@@ -1,3 +1,4 @@
+export { checkFamily, type FamilyReport } from "./api/check-family.ts";
 export { checkPrior, type PriorReport } from "./api/check-prior.ts";
 export { compare, type Comparison } from "./api/compare.ts";
 export { type Check, check, compile, type CompiledModel, fit, load } from "./api/compile.ts";
@@ -8,6 +9,7 @@ export type { Data } from "./data/table.ts";
 export { type Token, tokenize } from "./dsl/highlight.ts";
 export { parse } from "./dsl/parse.ts";
 export type { Progress } from "./engines/work.ts";
+export { builtInFamilies } from "./families/index.ts";
 export type { Plan } from "./ir/design.ts";
 export {
   type Diagnostic,
@@ -18,6 +20,7 @@ export {
   type Warning,
 } from "./ir/diagnostics.ts";
 export { type Distribution, distribution } from "./ir/distributions.ts";
+export { defineFamily, type Family } from "./ir/family.ts";
 export { LIMITS } from "./ir/limits.ts";
 export { type Expression, type Model, possibleColumns } from "./ir/model.ts";
 export { printModel as print, printNumber } from "./ir/print.ts";
@@ -27,6 +30,7 @@ export type { CurveSummary } from "./results/bands.ts";
 export { type Estimate, intervalHeadings, printEstimate } from "./results/estimate.ts";
 export type { Fit } from "./results/fit.ts";
 export type { Prediction, PredictOptions } from "./results/predict/predict.ts";
+export type { CentileOptions, Centiles } from "./results/questions/centiles.ts";
 export type { Effect, EffectOptions } from "./results/questions/effect.ts";
 export type { QuestionOptions } from "./results/questions/options.ts";
 export type { Peak } from "./results/questions/peak.ts";

@@ -38,7 +38,7 @@ describe.each([
       expect([code, status, stderr]).toEqual([code, 0, ""]);
     }
     for (const [, model] of text.matchAll(/`(y ~ [^`]+)` +\|$/gm))
-      expect(compile(model).ir.terms.length).toBeGreaterThan(0);
+      expect(compile(model.replaceAll("\\|", "|")).ir.terms.length).toBeGreaterThan(0);
     for (const [, target] of text.matchAll(/\]\(([^)#]+)/g))
       expect([target, existsSync(join(root, dirname(page), target))]).toEqual([target, true]);
   });

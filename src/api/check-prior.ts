@@ -21,7 +21,7 @@ import { sum } from "../math/statistics.ts";
 import { indices } from "../math/vectors.ts";
 import { compare } from "./compare.ts";
 import { fit, load } from "./compile.ts";
-import { priorsFrom } from "./options.ts";
+import { libraryFrom } from "./options.ts";
 
 export interface PriorReport {
   ok: true;
@@ -96,7 +96,7 @@ function faultIn(structure: Structure, hyper: Hyperparameters, covariance: Matri
  */
 export async function checkPrior(prior: Prior, options: { args?: Arguments } = {}): Promise<PriorReport> {
   const priors = [prior];
-  priorsFrom({ priors });
+  libraryFrom({ priors });
   const refuse = (fault: string): never => fail("plugin-check", `The prior ${keyOf(prior)} fails its check: ${fault}.`);
   const args = {
     ...Object.fromEntries(Object.entries(prior.arguments ?? {}).map(([name, spec]) => [name, sampleArgument(spec)])),

@@ -8,13 +8,14 @@ import { blockOf, workOf } from "../engines/blocks/cost.ts";
 import type { Work } from "../engines/work.ts";
 import { count, fail, quote, type Warning } from "../ir/diagnostics.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
+import type { Problem } from "../ir/problem.ts";
 import { sum, variance } from "../math/statistics.ts";
 import { indices } from "../math/vectors.ts";
 import { Fitted } from "../results/fitted.ts";
 import { heldOutFromDraws } from "../results/diagnostics/held-out.ts";
 import { type HeldOut, heldOut } from "../results/diagnostics/pareto.ts";
 import { CompiledModel } from "./compile.ts";
-import { type FitOptions, priorsFrom } from "./options.ts";
+import { type FitOptions, libraryFrom } from "./options.ts";
 import { asPart, pace } from "./pace.ts";
 import { type Run, sample } from "./sample.ts";
 
@@ -72,7 +73,7 @@ function* score(run: Required<Run>, { frame, problem }: Bound, options: FitOptio
   const rows =
     settings > 0
       ? yield* heldOutInClosedForm(run, joint, settings)
-      : yield* heldOutFromDraws(new Fitted(record, priorsFrom(options)), frame, problem.response, problem.sizes);
+      : yield* heldOutFromDraws(new Fitted(record, libraryFrom(options)), frame, problem.response, problem.sizes);
 
   const warnings = [...fit.warnings];
   const doubtful = rows.filter(({ k }) => k > UNRELIABLE).length;
@@ -96,6 +97,10 @@ function* score(run: Required<Run>, { frame, problem }: Bound, options: FitOptio
   return { rows, exact, evidence, empirical: record.posterior.parameters.some(({ kind }) => kind === "eb"), warnings };
 }
 
+function measureOf({ family: { discrete, support }, response }: Problem): string {
+  return discrete ? "probabilities" : support && response.includes(support.min) ? "a probability of zero" : "densities";
+}
+
 function checkComparable(bounds: readonly Bound[]): void {
   if (bounds.some(({ smoothing }) => smoothing)) {
     fail(
@@ -112,11 +117,10 @@ function checkComparable(bounds: readonly Bound[]): void {
       `The models have different left-hand sides, ${quote(first)} and ${quote(other)}, so their scores are not on one scale.`,
     );
   }
-  if (new Set(bounds.map(({ problem }) => problem.family.discrete)).size > 1) {
-    fail(
-      "compare",
-      "A family for counts gives probabilities and a continuous one gives densities, so their scores cannot be compared.",
-    );
+  const [one, another] = [...new Map(bounds.map(({ problem }) => [measureOf(problem), problem.family.name]))];
+  if (another) {
+    const message = `${one[1]} gives ${one[0]} and ${another[1]} gives ${another[0]}, so their scores cannot be compared.`;
+    fail("compare", message);
   }
 }
 

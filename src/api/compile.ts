@@ -1,5 +1,5 @@
 import { bind, type Bound } from "../compile/bind.ts";
-import { outlinePlan } from "../compile/plan.ts";
+import { outlinePlan } from "../compile/outline.ts";
 import { isUsualCoefficient } from "../compile/resolve/products.ts";
 import { resolveSpec, type Spec } from "../compile/resolve/spec.ts";
 import { type Data, Table } from "../data/table.ts";
@@ -10,7 +10,7 @@ import { type Model } from "../ir/model.ts";
 import { printModel } from "../ir/print.ts";
 import { Fit } from "../results/fit.ts";
 import { fromSaved } from "../results/saved/format.ts";
-import { type FitOptions, overridesFrom, type PriorOptions, priorsFrom } from "./options.ts";
+import { type FitOptions, overridesFrom, type PluginOptions, libraryFrom } from "./options.ts";
 import { pace } from "./pace.ts";
 import { sample } from "./sample.ts";
 
@@ -40,11 +40,7 @@ export class CompiledModel {
     // A name that is usual for a coefficient stays one, even beside a column with its capital.
     const isColumn =
       table && ((name: string) => (isUsualCoefficient(name) ? table.spelling(name) === name : table.has(name)));
-    const spec = resolveSpec(
-      this.ir,
-      { priors: priorsFrom(options), overrides: overridesFrom(options), isColumn },
-      faults,
-    );
+    const spec = resolveSpec(this.ir, { ...libraryFrom(options), overrides: overridesFrom(options), isColumn }, faults);
     faults.throwIfAny();
     return spec;
   }
@@ -99,6 +95,6 @@ export async function fit(model: string | CompiledModel, data: Data, options: Fi
 }
 
 /** Opens a saved fit, as JSON text or parsed. It runs no code from the file. */
-export function load(saved: string | object, options: PriorOptions = {}): Fit {
-  return new Fit(fromSaved(saved instanceof Fit ? saved.toJSON() : saved), priorsFrom(options));
+export function load(saved: string | object, options: PluginOptions = {}): Fit {
+  return new Fit(fromSaved(saved instanceof Fit ? saved.toJSON() : saved), libraryFrom(options));
 }

@@ -1,13 +1,15 @@
 import { FUNCTIONS } from "../compile/functions.ts";
+import { argumentsOf } from "../compile/resolve/family.ts";
 import { SETTING_NAMES } from "../compile/resolve/settings.ts";
 import { OPTIONS } from "../compile/resolve/terms.ts";
 import { type Token, tokenize } from "../dsl/highlight.ts";
-import { FAMILIES } from "../families/index.ts";
+import { linksOf } from "../families/relink.ts";
 import { DISTRIBUTIONS } from "../ir/distributions.ts";
+import type { Library } from "../ir/library.ts";
 import { printName } from "../ir/print.ts";
-import { amplitudeNameOf, keyOf, type Prior } from "../ir/prior.ts";
+import { amplitudeNameOf, keyOf } from "../ir/prior.ts";
 import { KERNELS, METHODS, SMOOTHERS } from "../ir/smoothing.ts";
-import { type PriorOptions, priorsFrom } from "./options.ts";
+import { type PluginOptions, libraryFrom } from "./options.ts";
 
 export interface Completions {
   /** Where the word that they replace starts. */
@@ -22,11 +24,12 @@ function openCall(tokens: Token[]): Token[] {
   return at > 0 ? tokens.slice(at - 1) : [];
 }
 
-function optionsAfter(tokens: Token[], priors: Prior[], columns: string[]): readonly string[] {
+function optionsAfter(tokens: Token[], { priors, families }: Library, columns: string[]): readonly string[] {
   const [last, key] = [tokens.at(-1)?.text ?? "\n", tokens.at(-2)?.text ?? ""];
   const call = openCall(tokens);
   const named = priors.filter(({ name }) => name === call[0]?.text);
   const prior = named.find(({ variant }) => variant === call[2]?.text) ?? named[0];
+  const family = families.find(({ name }) => name === call[0]?.text && tokens.at(-call.length - 2)?.text === "family");
   const distributions = Object.keys(DISTRIBUTIONS);
   if (
     last === "|" ||
@@ -46,7 +49,8 @@ function optionsAfter(tokens: Token[], priors: Prior[], columns: string[]): read
       ["smoother", SMOOTHERS],
       ["kernel", KERNELS],
       ["method", METHODS],
-      ["family", FAMILIES.map(({ name }) => name)],
+      ["family", families.map(({ name }) => name)],
+      ["link", family ? linksOf(family) : []],
       ["h", ["gcv"]],
     ]);
     const spec = Object.entries(prior?.arguments ?? {}).find(([name]) => name === key)?.[1];
@@ -58,12 +62,17 @@ function optionsAfter(tokens: Token[], priors: Prior[], columns: string[]): read
   const keys = (names: readonly string[]) => names.map((name) => `${name}=`);
   if (prior)
     return keys([...Object.keys({ ...prior.arguments, ...prior.hyperparameters }), amplitudeNameOf(prior), "sd"]);
+  if (family) return keys(argumentsOf(family));
   if (SMOOTHERS.some((name) => name === call[0]?.text)) return keys(["kernel", "h"]);
   if (last === ":" || (last === "," && call.length === 0)) return keys(OPTIONS);
   const statements = tokens.filter(({ text }) => text === "~").length;
-  if (last === "~" && statements > 1) return distributions;
+  const chosen = families.find(({ name }) =>
+    tokens.some(({ text }, i) => text === name && tokens[i - 2]?.text === "family"),
+  );
+  const own = (chosen ?? families[0]).parameters.map(({ name, root }) => root ?? name);
+  if (last === "~" && statements > 1) return own.includes(key) ? [...distributions, "f", ...columns] : distributions;
   return /^[\r\n;]/.test(last) && statements > 0
-    ? [...SETTING_NAMES, "sigma", "coefs", ...columns]
+    ? [...SETTING_NAMES, ...own, "coefs", ...columns]
     : [...columns, "f", "factor", "offset", ...FUNCTIONS.keys()];
 }
 
@@ -71,7 +80,7 @@ function optionsAfter(tokens: Token[], priors: Prior[], columns: string[]): read
 export function complete(
   text: string,
   offset: number,
-  options: PriorOptions & { columns?: readonly string[] } = {},
+  options: PluginOptions & { columns?: readonly string[] } = {},
 ): Completions {
   const tokens = tokenize(text.slice(0, offset));
   const last = tokens.at(-1);
@@ -80,6 +89,6 @@ export function complete(
   const before = tokens.filter(({ kind }) => kind !== "comment");
   return {
     from: word?.start ?? offset,
-    options: [...optionsAfter(before, priorsFrom(options), (options.columns ?? []).map(printName))],
+    options: [...optionsAfter(before, libraryFrom(options), (options.columns ?? []).map(printName))],
   };
 }

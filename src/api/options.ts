@@ -1,15 +1,20 @@
 import type { ReadingOptions } from "../data/reading.ts";
 import { parse } from "../dsl/parse.ts";
+import { builtInFamilies } from "../families/index.ts";
 import { fail } from "../ir/diagnostics.ts";
+import { defineFamily, type Family } from "../ir/family.ts";
+import type { Library } from "../ir/library.ts";
 import { type Assignment, withoutSpans } from "../ir/model.ts";
 import { checkOptions, type OptionRules, READING_RULES } from "../ir/options.ts";
 import { definePrior, keyOf, type Prior } from "../ir/prior.ts";
 import { builtInPriors } from "../priors/index.ts";
 import type { Pacing } from "./pace.ts";
 
-export interface PriorOptions {
+export interface PluginOptions {
   /** Priors of your own, made with `definePrior`. */
   priors?: readonly Prior[];
+  /** Families of your own, made with `defineFamily`. */
+  families?: readonly Family[];
 }
 
 /** Each of these overrides the model's setting of the same name. */
@@ -29,7 +34,7 @@ export interface SettingOptions {
   level?: number;
 }
 
-export interface FitOptions extends PriorOptions, SettingOptions, ReadingOptions, Pacing {
+export interface FitOptions extends PluginOptions, SettingOptions, ReadingOptions, Pacing {
   /** The most threads to use. 1 keeps the fit on the calling thread. */
   workers?: number;
 }
@@ -43,6 +48,7 @@ const RULES: OptionRules = {
   method: "string",
   timezone: "string",
   priors: "any",
+  families: "any",
   onProgress: "function",
   signal: "object",
   workers: "number",
@@ -70,11 +76,23 @@ export function overridesFrom(options: FitOptions): Assignment[] {
   return overrides;
 }
 
-export function priorsFrom({ priors = [] }: PriorOptions): Prior[] {
-  if (!Array.isArray(priors)) fail("plugin", "priors must be an array of priors made with definePrior.");
-  const all = [...new Set([...builtInPriors, ...(priors as Prior[]).map((prior) => definePrior(prior as never))])];
-  const keys = all.map(keyOf);
-  const repeated = keys.find((key, i) => keys.indexOf(key) < i);
-  if (repeated) fail("plugin", `Two priors are called ${repeated}.`, undefined, "Give yours a name of its own.");
+function withPlugins<Kind>(
+  option: string,
+  builtIn: readonly Kind[],
+  given: readonly Kind[],
+  define: (own: never) => Kind,
+  nameOf: (own: Kind) => string,
+): Kind[] {
+  if (!Array.isArray(given as unknown)) fail("plugin", `${option} must be an array of ${option}.`);
+  const all = [...new Set([...builtIn, ...given.map((own) => define(own as never))])];
+  const repeated = all.map(nameOf).find((name, i, names) => names.indexOf(name) < i);
+  if (repeated) fail("plugin", `Two ${option} are called ${repeated}.`, undefined, "Give yours a name of its own.");
   return all;
+}
+
+export function libraryFrom({ priors = [], families = [] }: PluginOptions): Library {
+  return {
+    priors: withPlugins("priors", builtInPriors, priors, definePrior, keyOf),
+    families: withPlugins("families", builtInFamilies, families, defineFamily, ({ name }) => name),
+  };
 }

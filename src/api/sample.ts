@@ -11,7 +11,7 @@ import type { Estimated } from "../ir/posterior.ts";
 import { recordOf } from "../results/finish.ts";
 import { Fit } from "../results/fit.ts";
 import type { FitRecord } from "../results/record.ts";
-import { type FitOptions, priorsFrom } from "./options.ts";
+import { type FitOptions, libraryFrom } from "./options.ts";
 import { Pool } from "./threads/pool.ts";
 
 /** A fit with the working that led to it. A kernel smoother has no sampler. */
@@ -50,8 +50,8 @@ export function* sample(model: string, bound: Bound, settings: Settings, options
   const { problem, table, dropped } = bound;
   const { chains, draws, seed, level } = settings;
   const finish = (estimated: Estimated): Run => {
-    const record = recordOf({ model, seed, level }, bound, estimated, priorsFrom(options));
-    return { record, fit: new Fit(record, priorsFrom(options), { table, dropped }) };
+    const record = recordOf({ model, seed, level }, bound, estimated, libraryFrom(options));
+    return { record, fit: new Fit(record, libraryFrom(options), { table, dropped }) };
   };
   if (bound.smoothing) return finish(yield* smooth(bound.smoothing));
 

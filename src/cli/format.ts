@@ -53,9 +53,10 @@ function parameterTable({ parameters, level }: Summary): string {
   ]);
 }
 
-function describeFamily({ family: { name, link, event }, response }: Summary): string {
+function describeFamily({ family: { name, link, event, levels }, response }: Summary): string {
   if (link === "identity") return "";
-  return `${printable(`${name} with a ${link} link${event === undefined ? "" : `; the event is ${response} = ${event}`}`)}\n`;
+  const order = levels ? `; ${levels.join(" < ")}` : "";
+  return `${printable(`${name} with a ${link} link${order}${event === undefined ? "" : `; the event is ${response} = ${event}`}`)}\n`;
 }
 
 function ratioTable({ ratios = {}, family, level }: Summary): string[] {
@@ -63,9 +64,7 @@ function ratioTable({ ratios = {}, family, level }: Summary): string[] {
     name,
     ...[ratio.median, ratio.lower, ratio.upper].map((value) => printNumber(value)),
   ]);
-  return rows.length > 0
-    ? [table([[`${family.link === "logit" ? "odds" : "rate"} ratio`, "median", ...intervalHeadings(level)], ...rows])]
-    : [];
+  return rows.length > 0 ? [table([[family.ratio!, "median", ...intervalHeadings(level)], ...rows])] : [];
 }
 
 const modelText = (model: string) =>

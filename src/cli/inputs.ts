@@ -9,7 +9,6 @@ import {
   load,
   parse,
   possibleColumns,
-  type Prior,
   type ReadingOptions,
 } from "../index.ts";
 import { type Columns, loadPlugin, type ReadOptions, readTable, readText } from "../node/index.ts";
@@ -35,7 +34,7 @@ export function collect(value: string, earlier: string[] = []): string[] {
 
 export function withReadingFlags(command: Command): Command {
   return command
-    .option("--plugin <module>", "a module that exports priors of your own; may be repeated", collect)
+    .option("--plugin <module>", "a module that exports priors or families of your own; may be repeated", collect)
     .optionsGroup("Reading the data, where a file is ambiguous:")
     .option("--encoding <name>", "such as utf-8, windows-1252 or cp949")
     .option("--delimiter <character>", 'such as ";" or tab', (text) => (/^(?:tab|\\t)$/.test(text) ? "\t" : text))
@@ -70,8 +69,9 @@ export function wrongCall(message: string): never {
   throw new CommanderError(2, "halfline.usage", message);
 }
 
-async function priorsOf({ plugin = [] }: Flags): Promise<Prior[]> {
-  return (await Promise.all(plugin.map(loadPlugin))).flat();
+async function pluginsOf({ plugin = [] }: Flags): Promise<FitOptions> {
+  const all = (await Promise.all(plugin.map(loadPlugin))).flat();
+  return { priors: all.filter((own) => "structure" in own), families: all.filter((own) => "logKernel" in own) };
 }
 
 export function readingOf({ decimal, dates, case: casing, missing }: Flags): ReadingOptions {
@@ -94,7 +94,7 @@ export async function fitOptionsOf(flags: Flags): Promise<FitOptions> {
     timezone,
     workers,
     onProgress,
-    priors: await priorsOf(flags),
+    ...(await pluginsOf(flags)),
     ...readingOf(flags),
   };
 }
@@ -129,9 +129,7 @@ export function readData(argument: string, columns: readonly string[], flags: Fl
 }
 
 export async function readFit(path: string, flags: Flags): Promise<Fit> {
-  return load(await readText(path === "-" ? process.stdin : path, { encoding: "utf-8" }), {
-    priors: await priorsOf(flags),
-  });
+  return load(await readText(path === "-" ? process.stdin : path, { encoding: "utf-8" }), await pluginsOf(flags));
 }
 
 /** Whether an output is to go to standard output, which may itself have been sent to a file. */

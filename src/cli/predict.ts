@@ -14,6 +14,7 @@ async function runPredict(fitPath: string, dataArgument: string, flags: Flags & 
     intervals: flags.intervals,
     scale: flags.scale,
     without: flags.without,
+    quantiles: flags.quantiles,
     ...readingOf(flags),
   });
   const inputs = Object.entries(data).map(
@@ -31,6 +32,9 @@ export function addPredictCommand(program: Command): void {
     .argument("<data>", DATA)
     .addOption(scaleOption())
     .option(...WITHOUT)
+    .option("--quantiles <list>", "quantiles of a new observation, such as 0.03,0.5,0.97", (text) =>
+      text.split(",").map(numberFlag),
+    )
     .option("--level <p>", "the probability inside intervals (the fit's own)", numberFlag)
     .addOption(
       new Option("--intervals <from>", "take intervals from the draws' moments or their quantiles").choices([

@@ -1,26 +1,24 @@
 import type { Table } from "../data/table.ts";
-import { gaussian } from "../families/index.ts";
-import type { Design, Plan, RowCount } from "../ir/design.ts";
+import { familyFrom } from "../families/index.ts";
+import type { Design, Plan, PlannedPrior, RowCount } from "../ir/design.ts";
 import { count, fail, type Faults, listOf, type Warning } from "../ir/diagnostics.ts";
-import { LIMITS } from "../ir/limits.ts";
 import type { Problem } from "../ir/problem.ts";
 import type { SmoothingProblem } from "../ir/smoothing.ts";
-import { mean } from "../math/statistics.ts";
-import { confoundedTerms, confoundingWarning, emptyCellWarnings, originWarnings } from "./design/confounding.ts";
-import { findLowerTerms } from "./defaults/lower-terms.ts";
-import { responseScale } from "./defaults/scales.ts";
-import { DesignBuilder, isOnLabels } from "./design/builder.ts";
-import { type Need, needsOf } from "./evaluate.ts";
-import { outcomeOf } from "./resolve/family.ts";
+import { noiseScale } from "./defaults/scales.ts";
+import { isOnLabels } from "./design/builder.ts";
 import { buildFrame, type Frame } from "./design/frame.ts";
-import { bindLinear, hasFreeIntercept, writtenPriors } from "./design/linear.ts";
-import { type PlanNames, planOf } from "./plan.ts";
-import { PriorBook } from "./design/priors.ts";
+import { joined } from "./design/join.ts";
+import { hasFreeIntercept } from "./design/linear.ts";
+import { bindPredictor } from "./design/predictor.ts";
+import { resolveHyper } from "./design/priors.ts";
 import { readResponse } from "./design/response.ts";
 import { type Selection, selectRows } from "./design/rows.ts";
 import { separationWarnings } from "./design/separation.ts";
+import { type Need, needsOf } from "./evaluate.ts";
+import { type PlanNames, plannedHyper, planOf } from "./plan.ts";
+import { outcomeOf } from "./resolve/family.ts";
 import { smoothingPlan } from "./resolve/smoothers.ts";
-import type { Spec } from "./resolve/spec.ts";
+import { type PredictorSpec, prefixOf, type Spec } from "./resolve/spec.ts";
 
 /** A model bound to its data. */
 export interface Bound {
@@ -38,21 +36,22 @@ export interface Bound {
   warnings: Warning[];
 }
 
-function needsOfSpec({ response, linear, curves, effects, offsets, settings }: Spec): Need[] {
-  const numeric = [
-    outcomeOf(response, settings.family),
-    settings.family.trials,
-    ...offsets,
-    settings.weights,
-    ...curves.map(({ multiplier }) => multiplier),
-  ];
+function needsOfTerms({ linear, curves, effects, offsets }: PredictorSpec): Need[] {
   return [
-    ...numeric.flatMap((expression) => (expression ? needsOf(expression) : [])),
+    ...[...offsets, ...curves.flatMap(({ multiplier }) => multiplier ?? [])].flatMap((used) => needsOf(used)),
     ...[...linear, ...effects.flatMap(({ slopes }) => slopes)].flatMap(({ expression }) => needsOf(expression)),
     ...curves.flatMap((curve) => curve.inputs.flatMap((input) => needsOf(input, isOnLabels(curve)))),
     ...[...curves.flatMap(({ by, within }) => (within ? [within] : by)), ...effects.map(({ group }) => group)].flatMap(
       (labels) => needsOf(labels, true),
     ),
+  ];
+}
+
+function needsOfSpec({ response, predictors, settings: { family, weights } }: Spec): Need[] {
+  return [
+    ...needsOf(outcomeOf(response, family), family.family.forLevels !== undefined),
+    ...[family.trials, weights].flatMap((size) => (size ? needsOf(size) : [])),
+    ...predictors.flatMap(needsOfTerms),
   ];
 }
 
@@ -92,7 +91,11 @@ function smoothingProblem(
   return {
     response: offset ? response.map((value, row) => value - offset[row]) : response,
     columns: linear.columns.filter((column) => column !== undefined),
-    curves: curves.map(({ label, inputs }, i) => ({ ...spec.curves[i].smoother!, label, input: inputs[0] })),
+    curves: curves.map(({ label, inputs }, i) => ({
+      ...spec.predictors[0].curves[i].smoother!,
+      label,
+      input: inputs[0],
+    })),
     names,
     method: spec.settings.method,
   };
@@ -101,72 +104,61 @@ function smoothingProblem(
 /** `excluded` marks rows to leave out whatever they hold. */
 export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8Array): Bound {
   const selection = selectRows(needsOfSpec(spec), table, faults, { excluded, timezone: spec.settings.timezone });
-  const { scope, rows } = selection;
+  const { rows } = selection;
   if (rows.used < 3) fail("no-rows", `A fit needs at least 3 complete rows, and the data have ${rows.used}.`);
-  const { family } = spec.settings.family;
-  const { response, trials, event } = readResponse(spec.response, spec.settings.family, selection);
-  const builder = new DesignBuilder(spec, scope, selection.columns, faults);
-  const design = Object.assign(builder.design, {
+  const choice = spec.settings.family;
+  const { response, trials, event, levels } = readResponse(spec.response, choice, selection);
+  const familyUse = { family: choice.family.name, link: choice.link, levels };
+  const family = levels ? familyFrom(familyUse, [choice.family]) : choice.family;
+  const observed = { family, response, sizes: trials ?? readWeights(spec, selection) };
+
+  const [ofMean, ...ofOthers] = spec.predictors;
+  const mean = bindPredictor(spec, ofMean, selection, observed, faults);
+  const noise =
+    family.parameters.length > 0
+      ? noiseScale({ ...observed, offset: mean.predictor.offset }, hasFreeIntercept(mean.design))
+      : undefined;
+  const others = ofOthers.map((terms) => bindPredictor(spec, terms, selection, observed, faults, noise));
+  const parts = [mean, ...others];
+  const ofFamily: PlannedPrior[] = [];
+  const parameters = family.parameters.map((own, i) => {
+    if (ofOthers.some(({ of }) => of!.parameter === i)) return undefined;
+    // A prior on gap covers gap[1] and the rest.
+    const written = spec.familyPriors.get(own.name.replace(/\[.*/, ""));
+    const hyper = resolveHyper(own.name, written, { ...own, default: () => own.default(noise!) });
+    ofFamily.push(plannedHyper(own.root, hyper, !written));
+    return hyper;
+  });
+  const design: Design = {
+    ...others.reduce(
+      (all, part, i) => joined(all, part.design, part.predictor.parameter!, prefixOf(ofOthers[i])),
+      mean.design,
+    ),
+    ...familyUse,
     event,
     missing: table.reading.missing?.map(String),
     guessed: Object.keys(table.guessed).length > 0 ? table.guessed : undefined,
-  });
-  if (
-    design.coefficients.length > LIMITS.coefficients ||
-    rows.used * (design.coefficients.length + design.curves.length) > LIMITS.numbers
-  ) {
-    const message = `A model may have ${LIMITS.coefficients} coefficients, and ${count(LIMITS.numbers, "number")} in its rows × terms.`;
-    fail("limit", message, undefined, "Remove terms, or write a factor with many levels as (1 | group).");
-  }
-  const isSmoothed = spec.curves[0]?.smoother !== undefined;
-  findLowerTerms(
-    design,
-    scope,
-    (curve) => !isSmoothed && (builder.callOfCurve[curve].amplitude?.step ?? "eb") === "eb",
-  );
-  const frame = buildFrame(design, scope);
-  const weights = readWeights(spec, selection);
-  const written = writtenPriors(spec, builder, frame);
-  const observed = { family, response, sizes: trials ?? weights, offset: frame.offset };
-  const scale = responseScale(observed, hasFreeIntercept(design));
-  const { linear, priors, dependent, start } = bindLinear(design, frame, written, observed, scale);
-  const book = new PriorBook(scale.sd);
-  const noiseSd = scale.sd * Math.sqrt(weights ? mean(weights) : 1);
-  const parameters = family.parameters.map((own) =>
-    book.hyper(own.name, spec.familyPriors.get(own.name), { ...own, default: () => own.default(noiseSd) }),
-  );
-  const curves = book.curves(design.curves, frame.curves, builder.callOfCurve);
-  const problem: Problem = {
-    family,
-    response,
-    sizes: observed.sizes,
-    predictors: [{ linear, offset: frame.offset, curves, start }],
-    parameters,
-    isConjugate: family === gaussian,
   };
-  const isOfCells = (set: string[]) =>
-    design.emptyCells !== undefined &&
-    design.coefficients.some(
-      ({ name, expression, indicators = [] }) => set.includes(name) && indicators.length > Number(!expression),
-    );
-  const confounded = confoundedTerms(design, dependent);
+  const frame = others.length > 0 ? buildFrame(design, selection.scope) : mean.frame;
+  const predictors = parts.map(({ predictor }) => predictor);
+  const problem: Problem = { ...observed, familyUse, predictors, parameters, isConjugate: spec.isConjugate };
   const warnings = [
     ...spec.warnings,
     ...table.warnings,
     ...selection.warnings,
     ...droppedWarnings(rows),
-    ...builder.warnings,
-    ...emptyCellWarnings(design, [...new Set(confounded.filter(isOfCells).flat())]),
-    ...confounded.filter((set) => !isOfCells(set)).map(confoundingWarning),
-    ...originWarnings(design, frame),
-    ...separationWarnings(design, frame, family, response, trials),
+    ...parts.flatMap((part) => part.warnings),
+    ...separationWarnings(mean.design, mean.frame, family, response, trials),
   ];
-  const coefficients = design.coefficients.filter(({ fixed }) => fixed === undefined).map(({ name }) => name);
-  const names = { outline: problem, family: family.name, coefficients: [coefficients] };
+  const coefficients = parts.map((part) =>
+    part.design.coefficients.filter(({ fixed }) => fixed === undefined).map(({ name }) => name),
+  );
+  const names = { outline: problem, family: family.name, coefficients };
   const common = { names, table, design, frame, problem, rows, dropped: selection.dropped, warnings };
-  if (isSmoothed) {
-    const plan = smoothingPlan(coefficients, spec.curves, spec.settings.method);
-    return { ...common, plan, smoothing: smoothingProblem(spec, problem, coefficients.slice(1), confounded) };
+  if (ofMean.curves[0]?.smoother) {
+    const plan = smoothingPlan(coefficients[0], ofMean.curves, spec.settings.method);
+    return { ...common, plan, smoothing: smoothingProblem(spec, problem, coefficients[0].slice(1), mean.confounded) };
   }
-  return { ...common, plan: planOf(names, [...priors, ...book.entries]) };
+  const priors = parts.flatMap((part) => part.priors.coefficients);
+  return { ...common, plan: planOf(names, [...priors, ...ofFamily, ...parts.flatMap((part) => part.priors.curves)]) };
 }

@@ -1,4 +1,3 @@
-import { gaussian } from "../families/index.ts";
 import type { Plan, PlannedBlock, PlannedPrior } from "../ir/design.ts";
 import { distribution, printDistribution } from "../ir/distributions.ts";
 import { count, listOf } from "../ir/diagnostics.ts";
@@ -11,13 +10,8 @@ import {
   planSteps,
   type Step,
 } from "../ir/plan.ts";
-import { labelOf, printNumber } from "../ir/print.ts";
-import { amplitudeNameOf, keyOf } from "../ir/prior.ts";
+import { printNumber } from "../ir/print.ts";
 import type { Hyper, Normal } from "../ir/problem.ts";
-import { effectNames } from "./resolve/effects.ts";
-import { structureKindOf } from "./resolve/prior-call.ts";
-import { smoothingPlan } from "./resolve/smoothers.ts";
-import type { Spec } from "./resolve/spec.ts";
 import type { WrittenHyper } from "./resolve/values.ts";
 
 const BACKENDS = {
@@ -109,66 +103,6 @@ export function printCoefficientPrior(prior: Normal | number): string {
   return typeof prior === "number"
     ? printNumber(prior)
     : printDistribution(distribution("normal", prior.mean, prior.sd));
-}
-
-const UNRESOLVED = { prior: "scales with the data", default: true };
-
-/** The plan as far as it is known without data: factors are not expanded, and defaults have no numbers. */
-export function outlinePlan(spec: Spec): Plan {
-  const terms = [
-    ...(spec.intercept ? [{ name: "intercept", group: "intercept", prior: undefined }] : []),
-    ...spec.linear,
-  ];
-  const coefficients = terms.map((term) => ({ name: term.name, written: spec.priorOf(term.name, term) }));
-  const free = coefficients.filter(({ written }) => typeof written !== "number").map(({ name }) => name);
-  if (spec.curves[0]?.smoother) return smoothingPlan(free, spec.curves, spec.settings.method);
-  const { family } = spec.settings.family;
-  const hyperOf = (name: string, root: string | undefined, written: WrittenHyper | undefined) => ({
-    name,
-    step: written?.step ?? "slice",
-    planned: written ? plannedHyper(root, { ...written, name }, false) : { name, ...UNRESOLVED },
-  });
-  const parameters = family.parameters.map(({ name, root }) => hyperOf(name, root, spec.familyPriors.get(name)));
-  const curves = spec.curves.map(({ name, call, inputs }) => ({
-    label: name,
-    prior: keyOf(call.prior),
-    structure: { kind: structureKindOf(call, inputs.length) },
-    amplitudes: [hyperOf(`${name}.${amplitudeNameOf(call.prior)}`, `${name}.sd`, call.amplitude)],
-    correlations: [],
-    shape: Object.keys(call.prior.hyperparameters ?? {}).map((key) =>
-      hyperOf(`${name}.${key}`, undefined, call.shape.get(key)?.[0]),
-    ),
-  }));
-  const effects = spec.effects.flatMap(({ group: labels, intercept, slopes, correlated, calls }) => {
-    const [group, all] = [labelOf(labels), [...(intercept ? ["intercept"] : []), ...slopes.map(({ name }) => name)]];
-    return (correlated ? [all] : all.map((column) => [column])).map((columns) => ({
-      label: effectNames.curve(group, columns.join()),
-      prior: keyOf(calls[0].prior),
-      structure: { kind: "labels" as const },
-      amplitudes: columns.map((column) =>
-        hyperOf(
-          effectNames.variance(group, column),
-          effectNames.sd(group, column),
-          (calls[all.indexOf(column)] ?? calls[0]).amplitude,
-        ),
-      ),
-      correlations: columns.flatMap((column, i) =>
-        columns.slice(0, i).map((earlier) => {
-          const name = effectNames.correlation(group, earlier, column);
-          return { name, step: "slice" as const, planned: { name, prior: "lkj(1)", default: true } };
-        }),
-      ),
-      shape: [],
-    }));
-  });
-  const outline = { parameters, predictors: [{ curves: [...curves, ...effects] }], isConjugate: family === gaussian };
-  const hypers = [...parameters, ...outline.predictors[0].curves.flatMap(hypersOf)];
-  return planOf({ outline, family: family.name, coefficients: [free] }, [
-    ...coefficients.map(({ name, written }) =>
-      written === undefined ? { name, ...UNRESOLVED } : { name, prior: printCoefficientPrior(written), default: false },
-    ),
-    ...hypers.map(({ planned }) => planned),
-  ]);
 }
 
 /** `root` names the parameter's square root, for a prior that is on that. */

@@ -1,7 +1,8 @@
 import type { IToken } from "chevrotain";
 import { count, fail, quote, withSource } from "../ir/diagnostics.ts";
+import { isDistributionName } from "../ir/distributions.ts";
 import { LIMITS } from "../ir/limits.ts";
-import type { Assignment, Expression, Model } from "../ir/model.ts";
+import { type Expression, type Model, type Name, namesIn, type Terms } from "../ir/model.ts";
 import { printExpression } from "../ir/print.ts";
 import { ModelParser, type SignedTerm, type Statement } from "./parser.ts";
 import { checkTokens, splitStatements } from "./statements.ts";
@@ -19,7 +20,7 @@ function parseStatement(tokens: IToken[]): Statement {
   return statement;
 }
 
-function addTerm(model: Model, { expression, options, minus }: SignedTerm): void {
+function addTerm(model: Terms, { expression, options, minus }: SignedTerm): void {
   const negated = expression.kind === "negate";
   const number = negated ? expression.operand : expression;
   if (number.kind === "number") {
@@ -37,31 +38,37 @@ function addTerm(model: Model, { expression, options, minus }: SignedTerm): void
   }
 }
 
-function assign(model: Model, list: Assignment[], left: Expression, value: Expression): void {
+/** The name that a later statement is about. */
+function subjectOf({ priors, settings, predictors = [] }: Model, left: Expression): Name {
   if (left.kind !== "name") {
     const message = `${quote(printExpression(left))} cannot be given a prior or a value.`;
     fail("statement", message, left.span, "A model has one regression. Every later statement starts with one name.");
   }
-  const earlier = [...model.priors, ...model.settings].find(({ name }) => name === left.name);
-  if (earlier) {
-    fail(
-      "repeated",
-      `${quote(left.name)} was already set on line ${earlier.span?.line}.`,
-      left.span,
-      "Keep one of them.",
-    );
-  }
-  list.push({ name: left.name, value, span: left.span });
+  const earlier = [...priors, ...settings, ...predictors].find(({ name }) => name === left.name);
+  if (!earlier) return left;
+  fail(
+    "repeated",
+    `${quote(left.name)} was already set on line ${earlier.span?.line}.`,
+    left.span,
+    "Keep one of them.",
+  );
+}
+
+/** A lone call is a prior unless it is of columns, as f(x) and log(x) are. */
+function isPrior([{ expression, options }, ...others]: readonly SignedTerm[]): boolean {
+  if (others.length > 0 || options.length > 0 || expression.kind !== "call") return false;
+  return isDistributionName(expression.name) || namesIn(expression).length === 0;
 }
 
 function addStatement(model: Model, statement: Statement): void {
-  if ("value" in statement) return assign(model, model.settings, statement.left, statement.value);
-  const [{ expression, options }, ...others] = statement.terms;
-  if (others.length > 0 || options.length > 0 || expression.kind !== "call") {
-    const advice = "A model has one regression, which comes first. A prior looks like beta ~ normal(0, 1).";
-    fail("statement", 'After the regression, "~" must be followed by one distribution.', expression.span, advice);
+  const { name, span } = subjectOf(model, statement.left);
+  if ("value" in statement) model.settings.push({ name, value: statement.value, span });
+  else if (isPrior(statement.terms)) model.priors.push({ name, value: statement.terms[0].expression, span });
+  else {
+    const predictor = { name, span, intercept: true, terms: [] };
+    for (const term of statement.terms) addTerm(predictor, term);
+    (model.predictors ??= []).push(predictor);
   }
-  assign(model, model.priors, statement.left, expression);
 }
 
 /** Reads model text into the IR. It throws a `HalflineError` with every syntax error that it finds. */

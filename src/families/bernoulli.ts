@@ -1,12 +1,13 @@
-import type { Family } from "../ir/family.ts";
+import { defineFamily } from "../ir/family.ts";
 import { LogProduct } from "../math/log-product.ts";
 import { logistic } from "../math/special.ts";
 import { binomial } from "./binomial.ts";
 
-export const bernoulli: Family = {
+export const bernoulli = defineFamily({
   ...binomial,
   name: "bernoulli",
   size: undefined,
+  isBinary: true,
   refuses: (y) => (y === 0 || y === 1 ? undefined : "0 or 1"),
   cdf: (y, logit) => (y >= 1 ? 1 : logistic(-logit)),
   // Multiplying the rows' terms takes one logarithm for hundreds of rows.
@@ -20,4 +21,4 @@ export const bernoulli: Family = {
     }
     return total - normaliser.value;
   },
-};
+});

@@ -1,10 +1,9 @@
-import type { Family } from "../ir/family.ts";
+import { defineFamily } from "../ir/family.ts";
 import { betaCdf, logGamma, logistic, softplus } from "../math/special.ts";
-import * as links from "./links.ts";
 
-export const binomial: Family = {
+export const binomial = defineFamily({
   name: "binomial",
-  link: links.logit,
+  link: "logit",
   discrete: true,
   size: "trials",
   parameters: [],
@@ -19,4 +18,4 @@ export const binomial: Family = {
   information: (_y, logit, trials) => trials * logistic(logit) * logistic(-logit),
   variance: (logit, trials) => trials * logistic(logit) * logistic(-logit),
   cdf: (y, logit, trials) => (y >= trials ? 1 : betaCdf(logistic(-logit), trials - y, y + 1)),
-};
+});

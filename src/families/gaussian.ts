@@ -1,16 +1,16 @@
 import { distribution } from "../ir/distributions.ts";
-import type { Family } from "../ir/family.ts";
+import { defineFamily } from "../ir/family.ts";
 import { LOG_TWO_PI, normalCdf } from "../math/special.ts";
-import * as links from "./links.ts";
 
-/** Fitting needs none of these functions, since the Gaussian engine works from cross-products. Scoring does. */
-export const gaussian: Family = {
+export const gaussian = defineFamily({
   name: "gaussian",
-  link: links.identity,
+  link: "identity",
   discrete: false,
   isLocation: true,
   size: "weights",
-  parameters: [{ name: "sigma2", root: "sigma", default: (sd) => distribution("half_t", 3, 2.5 * sd) }],
+  parameters: [
+    { name: "sigma2", root: "sigma", isSpread: true, default: ({ sd }) => distribution("half_t", 3, 2.5 * sd) },
+  ],
   start: (y) => y,
   logKernel: (y, mean, weight, values) => (-weight * (y - mean) ** 2) / (2 * values[0]),
   logConstant: (_y, weight, values) => -(LOG_TWO_PI + Math.log(values[0] / weight)) / 2,
@@ -18,4 +18,4 @@ export const gaussian: Family = {
   information: (_y, _mean, weight, values) => weight / values[0],
   variance: (_mean, weight, values) => values[0] / weight,
   cdf: (y, mean, weight, values) => normalCdf((y - mean) * Math.sqrt(weight / values[0])),
-};
+});

@@ -1,3 +1,5 @@
+import type { ResponseLevel } from "./family.ts";
+import type { LinkName } from "./links.ts";
 import type { Expression } from "./model.ts";
 import type { Arguments } from "./prior.ts";
 import type { Range } from "./ranges.ts";
@@ -65,7 +67,12 @@ export interface NamedProduct extends Product {
 
 export const isIntercept = ({ expression, indicators }: Product) => !expression && !indicators;
 
-export interface Coefficient extends NamedProduct {
+/** A term of a parameter's predictor has that parameter's place among the family's. One of the mean's has none. */
+export interface OfPredictor {
+  parameter?: number;
+}
+
+export interface Coefficient extends NamedProduct, OfPredictor {
   fixed?: number;
   /** Its column's mean over the fitted rows. */
   mean?: number;
@@ -73,6 +80,11 @@ export interface Coefficient extends NamedProduct {
   overlaps?: number[];
   /** For a product with curves' inputs, the part that each curve was fitted with. */
   lower?: LowerPower[];
+}
+
+/** Where a predictor's intercept is among some coefficients, or −1. */
+export function interceptOf(coefficients: readonly Coefficient[], parameter?: number): number {
+  return coefficients.findIndex((own) => own.parameter === parameter && isIntercept(own));
 }
 
 /** Curves that hold part of a product while it is fitted, so that no prior depends on where a column has its zero. */
@@ -86,7 +98,7 @@ export type LowerPower = LowerTerm & Record<"input" | "shift" | "power" | "mean"
 
 export const heldAt = ({ amount, shift, power, mean }: LowerPower, x: number) => amount * ((x + shift) ** power - mean);
 
-export interface CurveDesign {
+export interface CurveDesign extends OfPredictor {
   label: string;
   prior: string;
   args: Arguments;
@@ -118,12 +130,23 @@ export interface CurveDesign {
 /** The factor by whose labels a term is random, if it is. */
 export const groupOf = ({ factor, within }: CurveDesign) => factor ?? within;
 
+/** Finds a family again: its name, any link other than its own, and an ordered response's levels. */
+export interface FamilyUse {
+  family: string;
+  link?: LinkName;
+  levels?: ResponseLevel[];
+}
+
+/** The family's parameters that have predictors, in the order of their terms. */
+export function predictedParameters({ coefficients, curves }: Design): number[] {
+  return [...new Set([...coefficients, ...curves].flatMap(({ parameter }) => parameter ?? []))];
+}
+
 /** A model with everything that it learned from the data's columns frozen, so that it replays on new rows. */
-export interface Design {
+export interface Design extends FamilyUse {
   response: Expression;
   /** The response as a number: for a named event, whether it happened. */
   outcome: Expression;
-  family: string;
   trials?: Expression;
   /** For a yes/no response, the outcome that counts as 1. */
   event?: string;

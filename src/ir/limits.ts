@@ -9,6 +9,8 @@ export const LIMITS = {
   curves: 100,
   inputsOfCurve: 4,
   labels: 1_000_000,
+  /** Of an ordered response. */
+  responseLevels: 30,
   /** The effects of one label that may be correlated. */
   correlatedEffects: 8,
   /** Distinct pairs of a label and an input, under `within=` with a prior that is not Markov. */

@@ -46,11 +46,16 @@ export interface Term {
   options: Assignment[];
 }
 
-/** A model as written, in plain JSON. It says nothing yet of any data. */
-export interface Model {
-  response: Expression;
+export interface Terms {
   intercept: boolean;
   terms: Term[];
+}
+
+/** A model as written, in plain JSON. It says nothing yet of any data. */
+export interface Model extends Terms {
+  response: Expression;
+  /** `name ~ terms`, for any of the family's parameters. */
+  predictors?: (Terms & Placed & { name: string })[];
   /** `name ~ distribution` */
   priors: Assignment[];
   /** `name = value` */
@@ -84,7 +89,9 @@ export function withoutSpans<T>(ir: T): T {
 }
 
 /** Every name in a model that could be a column, for a reader that should skip the rest. */
-export function possibleColumns({ response, terms, settings }: Model): string[] {
+export function possibleColumns(model: Model): string[] {
+  const { response, predictors = [], settings } = model;
+  const terms = [model, ...predictors].flatMap((own) => own.terms);
   const options = terms.flatMap((term) => term.options.filter(({ name }) => name === "by" || name === "within"));
   const values = [...options, ...settings].map(({ value }) => value);
   const names = [response, ...terms.map(({ expression }) => expression), ...values]

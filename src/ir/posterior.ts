@@ -119,8 +119,8 @@ export interface Posterior {
 export interface FitAtRows {
   /** The rows that are checked: all of them, unless they are many. */
   rows: number[];
-  /** Their predictors, with the family's parameters, at a few draws or at a smoother's estimate. */
-  draws: { predictors: Float64Array; values: number[] }[];
+  /** Each predictor's values there, with the family's other parameters, at a few draws or at a smoother's estimate. */
+  draws: { predictors: Float64Array[]; parameters: Float64Array }[];
   /** Under a family other than the Gaussian, every row's expected response. */
   means?: Float64Array;
 }

@@ -1,4 +1,4 @@
-import type { Assignment, Expression, Model, Operator, Term } from "./model.ts";
+import type { Assignment, Expression, Model, Operator, Term, Terms } from "./model.ts";
 
 export const NAME_PATTERN = /[\p{L}_.][\p{L}\p{M}\p{N}_.]*/uy;
 
@@ -68,7 +68,7 @@ export function labelOf(expression: Expression): string {
   return expression.kind === "name" ? expression.name : printExpression(expression);
 }
 
-function printTerm({ expression, options }: Term): string {
+export function printTerm({ expression, options }: Term): string {
   const text = printExpression(expression, PRODUCT);
   // Unbracketed, a leading minus would read as the removal of a term.
   const safe = text.startsWith("-") ? `(${text})` : text;
@@ -77,11 +77,16 @@ function printTerm({ expression, options }: Term): string {
     : safe;
 }
 
+function printTerms({ intercept, terms }: Terms): string {
+  const lead = intercept ? (terms.length > 0 ? [] : ["1"]) : ["0"];
+  return [...lead, ...terms.map(printTerm)].join(" + ");
+}
+
 /** Model text that parses to the same model. */
 export function printModel(model: Model): string {
-  const lead = model.intercept ? (model.terms.length > 0 ? [] : ["1"]) : ["0"];
   return [
-    `${printExpression(model.response)} ~ ${[...lead, ...model.terms.map(printTerm)].join(" + ")}`,
+    `${printExpression(model.response)} ~ ${printTerms(model)}`,
+    ...(model.predictors ?? []).map((own) => `${printName(own.name)} ~ ${printTerms(own)}`),
     ...model.priors.map(({ name, value }) => `${printName(name)} ~ ${printExpression(value)}`),
     ...model.settings.map(({ name, value }) => `${printName(name)} = ${printExpression(value)}`),
   ].join("\n");

@@ -1,3 +1,4 @@
+import type { FamilyUse } from "./design.ts";
 import type { Distribution } from "./distributions.ts";
 import type { Family } from "./family.ts";
 import type { Hyperparameters, InputScale, PriorContext, Structure } from "./prior.ts";
@@ -84,6 +85,7 @@ export interface Regression extends Predictor {
 /** A model bound to its data: all that an engine sees. */
 export interface Problem {
   family: Family;
+  familyUse: FamilyUse;
   response: Float64Array;
   /** Each row's trials or weight. */
   sizes?: Float64Array;

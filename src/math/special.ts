@@ -1,8 +1,11 @@
+import digamma from "@stdlib/math-base-special-digamma";
 import erfc from "@stdlib/math-base-special-erfc";
 import erfcinv from "@stdlib/math-base-special-erfcinv";
+import gammainc from "@stdlib/math-base-special-gammainc";
 import logGamma from "@stdlib/math-base-special-gammaln";
+import trigamma from "@stdlib/math-base-special-trigamma";
 
-export { logGamma };
+export { digamma, logGamma, trigamma };
 
 export const LOG_TWO_PI = Math.log(2 * Math.PI);
 
@@ -12,6 +15,11 @@ export function normalCdf(z: number): number {
 
 export function normalQuantile(probability: number): number {
   return -Math.SQRT2 * erfcinv(2 * probability);
+}
+
+/** The same, kept finite for a probability that has rounded to 0 or 1. */
+export function normalScoreOf(probability: number): number {
+  return normalQuantile(Math.min(1 - 1e-15, Math.max(1e-15, probability)));
 }
 
 export function logistic(x: number): number {
@@ -42,6 +50,16 @@ export function betaCdf(x: number, a: number, b: number): number {
     if (step % 2 && Math.abs(numerator * denominator - 1) < 1e-14) break;
   }
   return Math.exp(a * Math.log(x) + b * Math.log1p(-x) + logGamma(a + b) - logGamma(a) - logGamma(b)) / (a * fraction);
+}
+
+/** stdlib's is off by up to 0.025 at shapes near 2,000. Past this one, Wilson and Hilferty's cube root is good to 2 × 10⁻⁵. */
+const LARGE_SHAPE = 400;
+
+/** The distribution function of a gamma with rate 1. */
+export function gammaCdf(x: number, shape: number): number {
+  if (x <= 0 || x === Infinity) return x <= 0 ? 0 : 1;
+  if (shape < LARGE_SHAPE) return gammainc(x, shape);
+  return normalCdf(3 * Math.sqrt(shape) * (Math.cbrt(x / shape) - 1 + 1 / (9 * shape)));
 }
 
 export function studentCdf(t: number, df: number): number {

@@ -51,6 +51,19 @@ export function legend(
 
 export const tick = (value: number) => printNumber(value, 8).replace("-", "−");
 
+/** Dates are placed by their milliseconds, and a local time as the same time in UTC. */
+export const position = (x: number | string) => (typeof x === "string" ? Date.parse(x.replace(/T[\d:.]+$/, "$&Z")) : x);
+
+export function axisFor(name: string, sample: number | string): Plot.ScaleOptions {
+  return {
+    label: short(name, 50),
+    labelAnchor: "center",
+    labelArrow: false,
+    ticks: 6,
+    ...(typeof sample === "string" ? { type: "utc" } : { tickFormat: tick }),
+  };
+}
+
 /** Draws a plot as the text of an SVG file. */
 export function render(description: string, { width = WIDTH }: PlotOptions, options: Plot.PlotOptions): string {
   if (!(width >= 100))

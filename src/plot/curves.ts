@@ -1,12 +1,14 @@
 import * as Plot from "@observablehq/plot";
 import { type CurveSummary, HalflineError, type Residuals } from "../index.ts";
 import {
+  axisFor,
   BLUE,
   COLOURS,
   GREY,
   legend,
   type PlotOptions,
   type Plottable,
+  position,
   render,
   residualsIfAny,
   short,
@@ -28,19 +30,6 @@ function curveOf(fit: Plottable, label?: string): [string, CurveSummary] {
   throw new HalflineError([
     { code: "unknown-name", message: `The fit has no curve ${label ?? "to plot"}.`, suggestion },
   ]);
-}
-
-/** Dates are placed by their milliseconds, and a local time as the same time in UTC. */
-const position = (x: number | string) => (typeof x === "string" ? Date.parse(x.replace(/T[\d:.]+$/, "$&Z")) : x);
-
-function axisFor(name: string, sample: number | string): Plot.ScaleOptions {
-  return {
-    label: short(name, 50),
-    labelAnchor: "center",
-    labelArrow: false,
-    ticks: 6,
-    ...(typeof sample === "string" ? { type: "utc" } : { tickFormat: tick }),
-  };
 }
 
 function band({ x, lower, upper, mean }: CurveSummary, colour: string, opacity: number): Plot.Markish[] {
@@ -198,7 +187,7 @@ export function plotCurve(fit: Plottable, name?: string, options: PlotOptions = 
   if (curve.within && curve.kind === "curve") return plotWithin(label, curve, options);
   const rows = residualsIfAny(fit, options)?.curves[label];
   if (curve.kind === "surface") return plotSurface(label, curve, rows, options);
-  return plotLine(label, curve, rows, fit.summary().family.name !== "bernoulli", options);
+  return plotLine(label, curve, rows, fit.summary().family.event === undefined, options);
 }
 
 function overlay(label: string, series: [string, CurveSummary][], options: PlotOptions): string {

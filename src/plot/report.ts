@@ -1,5 +1,6 @@
-import { intervalHeadings, printEstimate, printNumber, type Summary, type Warning } from "../index.ts";
+import { type Fit, intervalHeadings, printEstimate, printNumber, type Summary, type Warning } from "../index.ts";
 import { type PlotOptions, type Plottable, residualsIfAny } from "./canvas.ts";
+import { plotCentiles } from "./centiles.ts";
 import { plotPredictive, plotResiduals } from "./checks.ts";
 import { plotCurve, plotGroups } from "./curves.ts";
 import { type Content, figure, Html, markup, table } from "./html.ts";
@@ -23,7 +24,7 @@ function overview({ rows, family, response, rmse, smoothing, guessed }: Summary)
   const link =
     family.link === "identity"
       ? ""
-      : ` The family is ${family.name}${event}, and terms are on the ${family.link === "log" ? "log" : "log-odds"} scale.`;
+      : ` The family is ${family.name}${event}, and terms are on the ${family.link === "logit" ? "log-odds" : family.link} scale.`;
   const score = smoothing
     ? ` The method is ${smoothing.method}, with a GCV score of ${printNumber(smoothing.gcv)}.`
     : "";
@@ -48,18 +49,27 @@ function curvesSection(fit: Plottable, summary: Summary, options: PlotOptions): 
         ...[...terms].map((term) =>
           figure(plotGroups(fit, term, options), `${term} in each group, each centred over all the rows.`),
         ),
-        ...curves.map(([label, { edf, within }]) => {
+        ...curves.map(([label, { edf, within, parameter }]) => {
           const labels = within
             ? ` The lines are ${within.curves.length} of the ${within.count} labels of ${within.factor}, not centred, and the band is a new label's.`
             : "";
           return figure(
             plotCurve(fit, label, options),
-            `${label}: ${edf.toFixed(1)} effective degrees of freedom.${labels}`,
+            `${label}: ${edf.toFixed(1)} effective degrees of freedom.${labels}${parameter ? ` It adds to the predictor of ${parameter}, which is its log if it is positive and its logit if it is a share.` : ""}`,
           );
         }),
       ]),
     )
   );
+}
+
+/** Rows can be shown among centiles only where one column is all that they differ in. */
+function centilesSection(fit: Plottable | Fit, { columns, family }: Summary, options: PlotOptions): Content {
+  if (!("centiles" in fit) || fit.columns.length !== 1 || family.event !== undefined || family.levels) return false;
+  const [name] = fit.columns;
+  if (!columns.every((own) => own.name !== name || own.kind === "number" || own.kind === "date")) return false;
+  const caption = "Each line has that percentage of new observations below it.";
+  return section("Centiles", figures(figure(plotCentiles(fit, name, options), caption)));
 }
 
 function estimatesSection(
@@ -78,12 +88,7 @@ function estimatesSection(
   ]);
   const tables = [
     table("numbers", ["", ...(sampling ? ["mean", "sd"] : ["estimate", "se"]), ...intervalHeadings(level)], rows),
-    ratioRows.length > 0 &&
-      table(
-        "numbers",
-        [family.link === "log" ? "rate ratio" : "odds ratio", "median", ...intervalHeadings(level)],
-        ratioRows,
-      ),
+    ratioRows.length > 0 && table("numbers", [family.ratio!, "median", ...intervalHeadings(level)], ratioRows),
   ];
   const plot =
     coefficients.length > 1 &&
@@ -166,6 +171,7 @@ export function resultsHtml(given: Plottable, options: PlotOptions = {}): Html {
     overview(summary),
     warningsHtml(summary.warnings),
     curvesSection(fit, summary, options),
+    centilesSection(given, summary, options),
     estimatesSection(fit, summary, options),
     checksSection(fit, options),
     convergenceSection(fit, summary, options),

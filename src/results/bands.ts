@@ -29,6 +29,8 @@ export interface CurveSummary extends Bands {
   within?: { factor: string; count: number; curves: { label: string; mean: number[] }[] };
   /** For a curve that repeats, of which one period is given. */
   period?: number;
+  /** For a term of a family's parameter, that parameter. The curve is on its log or logit scale, if it is bounded. */
+  parameter?: string;
   /** Effective degrees of freedom. */
   edf: number;
 }
@@ -108,6 +110,7 @@ export function summariseCurve(all: Fitted, index: number): CurveSummary {
   const { design, posterior } = fitted.record;
   const [curve, edf] = [design.curves[index], posterior.edf[index]];
   const points = pointsOf(curve, edf);
+  const owner = fitted.family.parameters[curve.parameter ?? -1];
   const labels = curve.factor === undefined ? undefined : design.factors[curve.factor].levels;
   // A cycle is in local time, which belongs to no one offset.
   const isLocal = design.columns.some(({ clock }) => clock?.timezone ?? clock?.offset);
@@ -128,6 +131,7 @@ export function summariseCurve(all: Fitted, index: number): CurveSummary {
     ...(curve.within !== undefined && { within: curvesOfLabels(fitted, index, points) }),
     ...(curve.by && { by: levelsOf(design, curve.by) }),
     ...(curve.period && { period: curve.period }),
+    ...(owner && { parameter: owner.root ?? owner.name }),
     edf,
   };
 }

@@ -3,7 +3,7 @@ import { writtenCoefficients } from "../compile/design/linear.ts";
 import { describeSteps } from "../compile/plan.ts";
 import type { Warning } from "../ir/diagnostics.ts";
 import type { Estimated } from "../ir/posterior.ts";
-import type { Prior } from "../ir/prior.ts";
+import type { Library } from "../ir/library.ts";
 import { variance } from "../math/statistics.ts";
 import { withOverallMean } from "./centring.ts";
 import { Fitted } from "./fitted.ts";
@@ -30,7 +30,7 @@ export function recordOf(
   run: Pick<FitRecord, "model" | "seed" | "level">,
   bound: Bound,
   estimated: Estimated,
-  priors: readonly Prior[],
+  library: Library,
 ): FitRecord {
   const { design, problem, rows } = bound;
   const plan = estimated.steps ? { ...bound.plan, blocks: describeSteps(estimated.steps, bound.names) } : bound.plan;
@@ -39,12 +39,14 @@ export function recordOf(
   const posterior = {
     ...estimated.posterior,
     coefficients: writtenCoefficients(design, estimated.posterior.coefficients),
-    parameters: asReported(design.curves, estimated.posterior.parameters, priors),
+    parameters: asReported(design.curves, estimated.posterior.parameters, library.priors),
   };
   const record = { ...run, design, plan, rows, posterior, warnings };
-  const fitted = new Fitted(record, priors);
+  const fitted = new Fitted(record, library);
   const curves = posterior.curves.map((draws, i) => {
-    const own = problem.predictors[0].curves.find(({ label }) => label === design.curves[i].label);
+    const own = problem.predictors
+      .flatMap((predictor) => predictor.curves)
+      .find(({ label }) => label === design.curves[i].label);
     return own ? withOverallMean(fitted, i, own) : draws;
   });
   return { ...record, posterior: { ...posterior, curves } };

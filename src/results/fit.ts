@@ -1,15 +1,18 @@
 import { predictorNeeds, tableOfNewRows } from "../compile/design/frame.ts";
 import type { ReadingOptions } from "../data/reading.ts";
 import type { Data } from "../data/table.ts";
+import { builtInFamilies } from "../families/index.ts";
 import { fail, quote, suggest, type Warning } from "../ir/diagnostics.ts";
+import type { Library } from "../ir/library.ts";
 import { namesIn } from "../ir/model.ts";
 import { checkOptions, type OptionRules, READING_RULES } from "../ir/options.ts";
-import { keyOf, type Prior } from "../ir/prior.ts";
+import { keyOf } from "../ir/prior.ts";
 import { indices } from "../math/vectors.ts";
 import { builtInPriors } from "../priors/index.ts";
 import type { Estimate } from "./estimate.ts";
 import { Fitted } from "./fitted.ts";
 import { predict, type Prediction, type PredictOptions } from "./predict/predict.ts";
+import { type CentileOptions, type Centiles, centiles } from "./questions/centiles.ts";
 import { type Effect, effect, type EffectOptions } from "./questions/effect.ts";
 import type { QuestionOptions } from "./questions/options.ts";
 import { type Peak, peak } from "./questions/peak.ts";
@@ -32,8 +35,8 @@ export class Fit {
   #summary?: Summary;
 
   /** @internal */
-  constructor(record: FitRecord, priors: readonly Prior[], rows?: FittedRows) {
-    this.#fitted = new Fitted(record, priors);
+  constructor(record: FitRecord, library: Library, rows?: FittedRows) {
+    this.#fitted = new Fitted(record, library);
     this.#rows = rows;
   }
 
@@ -98,7 +101,13 @@ export class Fit {
     return predict(
       this.#fitted,
       rows,
-      checkOptions(options, { ...ANSWER, ...READING_RULES, intervals: ["moments", "draws"], without: "any" }),
+      checkOptions(options, {
+        ...ANSWER,
+        ...READING_RULES,
+        intervals: ["moments", "draws"],
+        without: "any",
+        quantiles: "any",
+      }),
     );
   }
 
@@ -153,12 +162,26 @@ export class Fit {
     return peak(this.#fitted, column, checkOptions(options, { ...QUESTION, lowest: "boolean" }));
   }
 
+  /** Quantiles of a new observation along a column, with the fitted rows or with others that have the response. */
+  centiles(column: string, options: CentileOptions & { data?: Data } = {}): Centiles {
+    const { data } = checkOptions(options, {
+      scale: ["response", "original"],
+      given: "object",
+      quantiles: "any",
+      data: "object",
+    });
+    const rows = data ? { table: tableOfNewRows(this.#fitted.record.design, data, {}) } : this.#rows;
+    return centiles(this.#fitted, rows, column, options);
+  }
+
   toJSON(): object {
     const { record } = this.#fitted;
-    const used = new Set(record.posterior.smoothing ? [] : record.design.curves.map(({ prior }) => prior));
+    const { family, curves } = record.design;
+    const used = new Set([family, ...(record.posterior.smoothing ? [] : curves.map(({ prior }) => prior))]);
+    const builtIn = [...builtInFamilies.map(({ name }) => name), ...builtInPriors.map(keyOf)];
     return toSaved(
       record,
-      [...used].filter((key) => !builtInPriors.some((prior) => keyOf(prior) === key)),
+      [...used].filter((name) => !builtIn.includes(name)),
     );
   }
 }

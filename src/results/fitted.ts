@@ -1,8 +1,9 @@
 import type { Frame } from "../compile/design/frame.ts";
-import { familyNamed } from "../families/index.ts";
-import { type CurveDesign, groupOf } from "../ir/design.ts";
+import { familyFrom } from "../families/index.ts";
+import { type CurveDesign, groupOf, interceptOf, predictedParameters } from "../ir/design.ts";
 import { fail } from "../ir/diagnostics.ts";
 import type { Family } from "../ir/family.ts";
+import type { Library } from "../ir/library.ts";
 import type { CurveDraws, Parameter, SiteDraws } from "../ir/posterior.ts";
 import { asKernel, keyOf, type Point, type Prior, shapeNamer } from "../ir/prior.ts";
 import { Random } from "../math/random.ts";
@@ -18,7 +19,6 @@ import { MarkovCurve } from "./curves/markov-curve.ts";
 import { SmoothCurve } from "./curves/smooth-curve.ts";
 import { kernelWithin, markovWithin } from "./curves/within-curve.ts";
 import { type Estimate, estimateFrom, normalEstimate } from "./estimate.ts";
-import { type Scale, toOriginal, type Transform } from "./scales.ts";
 import { coefficientsWith, reportedParameters } from "./parameters.ts";
 import type { FitRecord } from "./record.ts";
 
@@ -46,6 +46,16 @@ function curveFrom(design: CurveDesign, draws: CurveDraws, priors: readonly Prio
   fail("missing-plugin", `The prior ${design.prior} is not the one that this fit was made with.`);
 }
 
+/** Why a row has no prediction. */
+export type Fault = "missing" | "unsupported";
+
+/** Whether a fit's draws start with those of the family's parameters that have no predictor. */
+function hasParameters({ design, posterior }: FitRecord, { parameters }: Family): boolean {
+  const predicted = predictedParameters(design);
+  const own = parameters.filter((_, i) => !predicted.includes(i));
+  return predicted.every((i) => parameters[i]) && own.every(({ name }, i) => posterior.parameters[i]?.name === name);
+}
+
 /** A time so far off that a series of errors has forgotten its data. */
 const DISTANT = 1e50;
 
@@ -60,6 +70,8 @@ export class Fitted {
   private readonly shares: (number[] | undefined)[];
   /** A row's linear columns, as they are conditioned. */
   private readonly conditioned: Float64Array;
+  /** What each is measured from. */
+  private readonly centres: number[];
   private vectors?: Vector[];
   private reported?: Parameter[];
   private whole?: Fitted;
@@ -67,30 +79,35 @@ export class Fitted {
 
   constructor(
     readonly record: FitRecord,
-    private readonly priors: readonly Prior[],
+    private readonly library: Library,
     /** It uses one draw in this many. */
     readonly every = Math.max(1, ...record.posterior.curves.map(everyOf)),
   ) {
     const { design, posterior } = record;
     this.drawCount = Math.ceil((posterior.chains * posterior.draws) / every);
-    this.family = familyNamed(design.family);
-    this.curves = design.curves.map((curve, i) => curveFrom(curve, posterior.curves[i], priors, every));
+    this.family = familyFrom(design, library.families);
+    if (!hasParameters(record, this.family))
+      fail("missing-plugin", `The family ${design.family} is not the one that this fit was made with.`);
+    this.curves = design.curves.map((curve, i) => curveFrom(curve, posterior.curves[i], library.priors, every));
     this.points = design.curves.map(({ inputs, within }) =>
       Array.from({ length: inputs.length + Number(within !== undefined) }, () => 0),
     );
     this.shares = posterior.curves.map((draws) => (draws.kind === "sites" ? draws.shares : undefined));
+    this.centres = design.coefficients.map(({ mean = 0, parameter }) =>
+      interceptOf(design.coefficients, parameter) < 0 ? 0 : mean,
+    );
     this.conditioned = new Float64Array(design.coefficients.length);
   }
 
   /** All the draws of the coefficients as they are reported, then of every other parameter. */
   get parameters(): Parameter[] {
-    return (this.reported ??= reportedParameters(this.record.design, this.record.posterior));
+    return (this.reported ??= reportedParameters(this.record.design, this.record.posterior, this.family));
   }
 
   /** The same fit with as many draws as the curves that are `used` allow. */
   using(used: (curve: number) => boolean): Fitted {
     if (this.every === 1 || this.record.posterior.curves.some((draws, i) => everyOf(draws) > 1 && used(i))) return this;
-    return (this.whole ??= new Fitted(this.record, this.priors, 1));
+    return (this.whole ??= new Fitted(this.record, this.library, 1));
   }
 
   /** The same for the curves that apply to any row of some frames. */
@@ -98,19 +115,6 @@ export class Fitted {
     return this.using((curve) =>
       frames.some(({ curves }) => !curves[curve].isLeftOut && (curves[curve].multiplier?.some(Boolean) ?? true)),
     );
-  }
-
-  familyParameters(draw: number): number[] {
-    const { parameters } = this.record.posterior;
-    return this.family.parameters.map(
-      (_, i) => parameters[i].values[(draw * this.every) % parameters[i].values.length],
-    );
-  }
-
-  /** What takes the linear predictor to the scale that is asked for, if anything is needed. */
-  toResponse(scale: Scale = "response"): Transform | undefined {
-    if (scale === "original") return toOriginal(this);
-    return scale === "link" ? undefined : this.family.link.inverse;
   }
 
   /** The degrees of freedom of a smoother's estimate of σ². */
@@ -144,19 +148,15 @@ export class Fitted {
   private conditionedVectors(): Vector[] {
     const { design, posterior } = this.record;
     const draws = coefficientsWith(design, posterior, ({ centre }) => centre);
-    design.coefficients.forEach(({ mean }, i) => {
-      if (this.hasIntercept && mean) addScaled(draws[0], 0, draws[i], 0, mean, draws[0].length);
+    design.coefficients.forEach(({ mean, parameter }, i) => {
+      const intercept = draws[interceptOf(design.coefficients, parameter)];
+      if (intercept && mean) addScaled(intercept, 0, draws[i], 0, mean, intercept.length);
     });
     toConditioned(
       draws,
       design.coefficients.map(({ overlaps }) => overlaps),
     );
     return draws.map((values) => new Vector(thinned(values, this.every)));
-  }
-
-  private get hasIntercept(): boolean {
-    const [first] = this.record.design.coefficients;
-    return first !== undefined && first.mean === undefined;
   }
 
   /** A curve's inputs in a row, and then any label that it is within, in an array that the next call reuses. */
@@ -168,16 +168,17 @@ export class Fitted {
     return point;
   }
 
-  /** What a curve is multiplied by in a row: 0 where it belongs to another level. */
-  weightOf(frame: Frame, curve: number, row: number): number {
-    return frame.curves[curve].isLeftOut ? 0 : this.multiplierOf(frame, curve, row);
+  /** What a curve is multiplied by in a row of a predictor: 0 where it belongs to another level or predictor. */
+  weightOf(frame: Frame, curve: number, row: number, parameter?: number): number {
+    const applies = !frame.curves[curve].isLeftOut && this.record.design.curves[curve].parameter === parameter;
+    return applies ? this.multiplierOf(frame, curve, row) : 0;
   }
 
   /** The variances in a row of the groups' terms and of the errors that are left out, for a label and a time that are new. */
-  leftOutOf(frame: Frame, row: number): { groups: number; errors: number } {
+  leftOutOf(frame: Frame, row: number, parameter?: number): { groups: number; errors: number } {
     const variances = { groups: 0, errors: 0 };
     this.record.design.curves.forEach((design, curve) => {
-      if (!frame.curves[curve].isLeftOut) return;
+      if (!frame.curves[curve].isLeftOut || design.parameter !== parameter) return;
       const point = groupOf(design) === undefined ? [DISTANT] : this.pointOf(frame, curve, row);
       const own = this.multiplierOf(frame, curve, row) ** 2 * this.curves[curve].remainder(point, point);
       variances[design.isErrors ? "errors" : "groups"] += own;
@@ -193,21 +194,20 @@ export class Fitted {
     return shares.reduce((total, share, i) => total + share * frame.curves[curve + 1 + i].multiplier![row], own);
   }
 
-  /** Sets `combination` to a row's linear predictor, and says why not if it cannot. */
-  combine(frame: Frame, row: number, combination: Combination, exactly = false): "missing" | "unsupported" | undefined {
+  /** Sets `combination` to a row's linear predictor, or to a parameter's, and says why not if it cannot. */
+  combine(frame: Frame, row: number, combination: Combination, exactly = false, parameter?: number): Fault | undefined {
     const vectors = (this.vectors ??= this.conditionedVectors());
     const { coefficients } = this.record.design;
-    const centred = this.hasIntercept;
-    combination.clear().mean = frame.offset ? frame.offset[row] : 0;
+    combination.clear().mean = frame.offset && parameter === undefined ? frame.offset[row] : 0;
     for (let i = 0; i < vectors.length; i++) {
       const column = frame.linear[i];
-      const { mean, overlaps } = coefficients[i];
-      let value = column ? column[row] - (centred ? mean! : 0) : 1;
-      if (overlaps) for (let k = 0; k < i; k++) value -= overlaps[k] * this.conditioned[k];
+      const { overlaps, parameter: own } = coefficients[i];
+      let value = own !== parameter ? 0 : column ? column[row] - this.centres[i] : 1;
+      if (overlaps && own === parameter) for (let k = 0; k < i; k++) value -= overlaps[k] * this.conditioned[k];
       combination.add(vectors[i], (this.conditioned[i] = value));
     }
     for (let curve = 0; curve < this.curves.length; curve++) {
-      const weight = this.weightOf(frame, curve, row);
+      const weight = this.weightOf(frame, curve, row, parameter);
       if (weight === 0) continue;
       const point = this.pointOf(frame, curve, row);
       for (let i = 0; i < point.length; i++) if (!Number.isFinite(point[i])) return "missing";

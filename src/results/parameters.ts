@@ -1,4 +1,5 @@
-import type { Design } from "../ir/design.ts";
+import { type Design, interceptOf } from "../ir/design.ts";
+import type { Family } from "../ir/family.ts";
 import type { CurveDraws, Parameter, Posterior } from "../ir/posterior.ts";
 import { addScaled } from "../math/vectors.ts";
 
@@ -26,18 +27,41 @@ export function coefficientsWith(
   return coefficients;
 }
 
+/** The intercept as it would be reported. Under an ordered response, it is the part of the predictor that the cuts take. */
+export function interceptDraws(design: Design, posterior: Posterior): Float64Array {
+  return coefficientsWith(design, posterior, reportedCentre)[interceptOf(design.coefficients)];
+}
+
+function cutsOf(family: Family, gaps: readonly Parameter[], intercept: Float64Array): Parameter[] {
+  const all = Array.from(intercept, (_, draw) => family.cuts!(gaps.map(({ values }) => values[draw % values.length])));
+  return all[0].map((_, k) => ({
+    name: `cut[${k + 1}]`,
+    kind: "sampled",
+    values: intercept.map((level, draw) => all[draw][k] - level),
+  }));
+}
+
 /** The coefficients as they are reported, then every other parameter. */
-export function reportedParameters(design: Design, posterior: Posterior): Parameter[] {
+export function reportedParameters(design: Design, posterior: Posterior, family: Family): Parameter[] {
   const coefficients = coefficientsWith(design, posterior, reportedCentre).map((values, i): Parameter => {
     const { name, fixed } = design.coefficients[i];
     return values.every((value) => value === fixed)
       ? { name, kind: "fixed", values: values.slice(0, 1) }
       : { name, kind: posterior.smoothing ? "estimate" : "sampled", values };
   });
-  const all = [...coefficients, ...posterior.parameters].flatMap((parameter) =>
-    parameter.name === "sigma2"
-      ? [parameter, { ...parameter, name: "sigma", values: parameter.values.map(Math.sqrt) }]
-      : [parameter],
-  );
+  const { length } = family.parameters;
+  const all = family.cuts
+    ? [
+        ...coefficients.slice(1),
+        ...cutsOf(family, posterior.parameters.slice(0, length), interceptDraws(design, posterior)),
+        ...posterior.parameters.slice(length),
+      ]
+    : [
+        ...coefficients,
+        ...posterior.parameters.flatMap((own) => {
+          const root = family.parameters.find(({ name }) => name === own.name)?.root;
+          return root ? [own, { ...own, name: root, values: own.values.map(Math.sqrt) }] : own;
+        }),
+      ];
   return all.filter(({ name }, i) => all.findIndex((other) => other.name === name) === i);
 }

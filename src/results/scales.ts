@@ -1,15 +1,26 @@
 // The scales on which an expected response can be given.
+import type { Frame } from "../compile/design/frame.ts";
+import { gaussian } from "../families/index.ts";
 import { fail } from "../ir/diagnostics.ts";
+import { meanOf } from "../ir/family.ts";
 import type { Expression } from "../ir/model.ts";
 import { labelOf } from "../ir/print.ts";
-import type { Fitted } from "./fitted.ts";
+import { addScaled } from "../math/vectors.ts";
+import { thinned } from "./combination.ts";
+import { FamilyDraws } from "./family-draws.ts";
+import type { Fault, Fitted } from "./fitted.ts";
+import { interceptDraws } from "./parameters.ts";
 import { typicalValue } from "./typical.ts";
 
 export const SCALES = ["response", "link", "original"] as const;
 export type Scale = (typeof SCALES)[number];
 
-/** From a draw's linear predictor to what is shown. `extra` is a variance that the draws leave out of the noise. */
-export type Transform = (predictor: number, draw: number, weight?: number, extra?: number) => number;
+export interface Transform {
+  /** Takes the draws of a row's linear predictor to what is shown, in place. A row is one trial unless it has a `size`. */
+  apply(draws: Float64Array, frame: Frame, row: number, size?: number): Fault | undefined;
+  /** Whether it depends on a predictor other than the mean's. */
+  readsRow: boolean;
+}
 
 export interface Undoing {
   /** A value of the left-hand side, as one of the column. */
@@ -32,8 +43,8 @@ export function undoing({ record: { design }, family }: Fitted): Undoing {
     const message = `The scale "original" undoes a log or a square root, and the left-hand side is ${labelOf(response)}.`;
     fail("value", message, undefined, "Leave it out, for the response's own scale.");
   }
-  if (family.name !== "gaussian") {
-    const message = `The mean of ${labelOf(response.args[0])} needs normal errors, and the family is ${family.name}.`;
+  if (family !== gaussian) {
+    const message = `The mean of ${labelOf(response.args[0])} needs normal errors, and the family is ${family.name}${family.natural ? ` with a ${family.link} link` : ""}.`;
     fail("value", message, undefined, "Undo the ends of an interval yourself: quantiles need no correction.");
   }
   const shift = shiftOf(response.args[0]);
@@ -42,9 +53,51 @@ export function undoing({ record: { design }, family }: Fitted): Undoing {
     : { value: (root) => Math.max(0, root) ** 2 - shift, mean: (mean, variance) => mean * mean + variance - shift };
 }
 
-export function toOriginal(fitted: Fitted): Transform {
-  const [back, { design }] = [undoing(fitted), fitted.record];
-  const noises = Float64Array.from({ length: fitted.drawCount }, (_, draw) => fitted.familyParameters(draw)[0]);
+function toOriginal(fitted: Fitted): Transform {
+  const [back, { design }, noises] = [undoing(fitted), fitted.record, new FamilyDraws(fitted)];
   const usualWeight = design.weights ? typicalValue(design, design.weights) : 1;
-  return (predictor, draw, weight = usualWeight, extra = 0) => back.mean(predictor, noises[draw] / weight + extra);
+  return {
+    readsRow: noises.predicted.length > 0,
+    apply(draws, frame, row, weight = usualWeight) {
+      const [fault, { errors }] = [noises.moveTo(frame, row, true), fitted.leftOutOf(frame, row)];
+      for (let draw = 0; draw < draws.length; draw++)
+        draws[draw] = back.mean(draws[draw], noises.at(draw)[0] / weight + errors);
+      return fault;
+    },
+  };
+}
+
+function toMean(fitted: Fitted): Transform {
+  const [mean, values] = [meanOf(fitted.family), new FamilyDraws(fitted)];
+  const readsRow = fitted.family.mean !== undefined && values.predicted.length > 0;
+  return {
+    readsRow,
+    apply(draws, frame, row, size = 1) {
+      const fault = readsRow ? values.moveTo(frame, row, true) : undefined;
+      for (let draw = 0; draw < draws.length; draw++) draws[draw] = mean(draws[draw], size, values.at(draw));
+      return fault;
+    },
+  };
+}
+
+/** An ordered response's predictor is shown without the intercept, which its cuts have taken. */
+function lessIntercept({ record: { design, posterior }, every }: Fitted): Transform {
+  const intercept = thinned(interceptDraws(design, posterior), every);
+  return {
+    readsRow: false,
+    apply: (draws) => void addScaled(draws, 0, intercept, 0, -1, draws.length),
+  };
+}
+
+/** What takes the linear predictor to the scale that is asked for, if anything is needed. */
+export function transformTo(fitted: Fitted, scale: Scale = "response"): Transform | undefined {
+  const { link, mean, cuts } = fitted.family;
+  if (scale === "original") return toOriginal(fitted);
+  if (scale === "link") return cuts && lessIntercept(fitted);
+  return link === "identity" && !mean ? undefined : toMean(fitted);
+}
+
+/** The same for a difference of two rows, in which any intercept cancels. */
+export function transformOfChange(fitted: Fitted, scale?: Scale): Transform | undefined {
+  return scale === "link" ? undefined : transformTo(fitted, scale);
 }

@@ -1,6 +1,7 @@
 import type { ColumnUse, Guesses, Plan, RowCount } from "../ir/design.ts";
 import { listOf, type Warning } from "../ir/diagnostics.ts";
-import type { Link } from "../ir/family.ts";
+import type { Family } from "../ir/family.ts";
+import type { LinkName } from "../ir/links.ts";
 import type { Parameter, Posterior } from "../ir/posterior.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
 import { quantileInPlace } from "../math/statistics.ts";
@@ -20,7 +21,8 @@ export interface ParameterSummary extends Estimate {
 export interface Summary {
   model: string;
   response: string;
-  family: { name: string; link: Link["name"]; event?: string };
+  /** `ratio` says what `ratios` are of, and `levels` are an ordered response's, from the lowest. */
+  family: { name: string; link: LinkName; ratio?: string; event?: string; levels?: string[] };
   rows: RowCount;
   /** How each column that the model uses was read. */
   columns: Pick<ColumnUse, "name" | "kind" | "reading">[];
@@ -33,7 +35,7 @@ export interface Summary {
   parameters: Record<string, ParameterSummary>;
   /** The names of the parameters that are coefficients. */
   coefficients: string[];
-  /** Under a logit or log link, each coefficient as an odds or rate ratio. */
+  /** Under a log, logit or cloglog link, each of the mean's coefficients as a ratio. */
   ratios?: Record<string, { median: number; lower: number; upper: number }>;
   curves: Record<string, CurveSummary>;
   rmse: number;
@@ -79,37 +81,50 @@ export function convergenceWarnings(parameters: Record<string, ParameterSummary>
   return [{ code: "low-ess", message, suggestion }];
 }
 
+/** What the exponential of a coefficient is, if it is anything. */
+function ratioOf({ link, discrete }: Family): string | undefined {
+  if (link === "log") return discrete ? "rate ratio" : "ratio of means";
+  return link === "logit" ? "odds ratio" : link === "cloglog" ? "hazard ratio" : undefined;
+}
+
 function ratiosOf(
   { record, parameters: draws }: Fitted,
   parameters: Record<string, ParameterSummary>,
 ): Summary["ratios"] {
-  const ratios = record.design.coefficients.flatMap(({ name, mean }, i) => {
+  const ratios = record.design.coefficients.flatMap(({ name, mean, parameter }) => {
+    if (mean === undefined || parameter !== undefined) return [];
     const [median, lower, upper] = [
-      quantileInPlace(draws[i].values.slice(), 0.5),
+      quantileInPlace(draws.find((own) => own.name === name)!.values.slice(), 0.5),
       parameters[name].lower,
       parameters[name].upper,
     ].map(Math.exp);
-    return mean === undefined ? [] : [[name, { median, lower, upper }] as const];
+    return [[name, { median, lower, upper }] as const];
   });
   return Object.fromEntries(ratios);
 }
 
 export function summarise(fitted: Fitted, parameters: Record<string, ParameterSummary>, warnings: Warning[]): Summary {
   const { model, design, rows, posterior, seed, level, plan } = fitted.record;
-  const link = fitted.family.link.name;
+  const [{ link }, ratio] = [fitted.family, ratioOf(fitted.family)];
   const { smoothing, chains, draws, thin } = posterior;
   return {
     model,
     response: labelOf(design.response),
-    family: { name: design.family, link, ...(design.event !== undefined && { event: design.event }) },
+    family: {
+      name: design.family,
+      link,
+      ...(ratio && { ratio }),
+      ...(design.event !== undefined && { event: design.event }),
+      ...(design.levels && { levels: design.levels.map(({ label }) => label) }),
+    },
     rows,
     columns: design.columns.map(({ name, kind, reading }) => ({ name, kind, reading })),
     ...(design.guessed && { guessed: design.guessed }),
     ...(smoothing ? { smoothing } : { sampling: { chains, draws, thin, seed } }),
     level,
     parameters,
-    coefficients: design.coefficients.map(({ name }) => name),
-    ...(link !== "identity" && { ratios: ratiosOf(fitted, parameters) }),
+    coefficients: design.coefficients.map(({ name }) => name).filter((name) => Object.hasOwn(parameters, name)),
+    ...(ratio && { ratios: ratiosOf(fitted, parameters) }),
     curves: Object.fromEntries(design.curves.map(({ label }, i) => [label, summariseCurve(fitted, i)])),
     rmse: posterior.rmse,
     plan,

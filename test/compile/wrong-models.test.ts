@@ -115,7 +115,7 @@ wage ~ educ; seed = 1; seed = 2
 wage ~ educ; level = 95
 wage ~ educ; weights = tenure
 wage ~ educ; family = binomial
-wage ~ educ; family = binomial(link="probit")
+wage ~ educ; family = poisson(link="probit")
 wage ~ educ; family = quasipoisson
 wage ~ educ; family = bernoulli
 wage ~ educ; family = poisson; sigma = 1

@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { FAMILIES } from "../../src/families/index.ts";
 import { compare, fit } from "../../src/index.ts";
 import { average, codesOf, column, errorOf, expectWithin, generator, pick } from "../support/data.ts";
 import jags from "../support/jags/families.json";
@@ -25,26 +24,6 @@ test.each(jags.cases)("$family agrees with $ess effective draws of JAGS", async 
     expectWithin(got[name].mean, wanted.mean, 0.08 * wanted.sd, `${name} mean`);
     expectWithin(got[name].sd, wanted.sd, 0.06 * wanted.sd, `${name} sd`);
   }
-});
-
-describe.each(FAMILIES)("$name", (family) => {
-  const [size, values] = [family.size ? 5 : 1, [1.7, 3.5]];
-  const logDensity = (y, predictor) =>
-    family.logKernel(y, predictor, size, values) + family.logConstant(y, size, values);
-
-  test("its score and information are those of its density", () => {
-    const [below, at, above] = [0.299, 0.3, 0.301].map((predictor) => logDensity(1, predictor));
-    expectWithin(family.score(1, 0.3, size, values), (above - below) / 0.002, 1e-5);
-    expectWithin(family.information(1, 0.3, size, values), (2 * at - above - below) / 1e-6, 1e-5);
-  });
-
-  test("its distribution function adds up its density", () => {
-    const points = family.discrete
-      ? column(family.name === "bernoulli" ? 1 : 3, (y) => y)
-      : column(40_000, (i) => -38.9995 + i / 1000);
-    const total = points.reduce((sum, y) => sum + Math.exp(logDensity(y, 0.3)), 0) / (family.discrete ? 1 : 1000);
-    expectWithin(family.cdf(family.discrete ? points.at(-1) : 1, 0.3, size, values), total, 1e-4);
-  });
 });
 
 test("under separation, the skewed posterior is the one that quadrature gives", async () => {
@@ -174,7 +153,7 @@ test("a few wild rows do not move a Student t fit", async () => {
 
 test("overdispersion under poisson names the remedy", async () => {
   const { warnings } = await fit("y ~ d + x; family = poisson", familyData("negative_binomial", 200, 7, 2));
-  expect(warnings).toMatchObject([{ code: "overdispersion", suggestion: "Use family = negative_binomial." }]);
+  expect(warnings).toMatchObject([{ code: "overdispersion", suggestion: expect.stringContaining("negative_binomial") }]);
   expect(
     codesOf(await fit("y ~ d + f(x); family = negative_binomial", familyData("negative_binomial", 200, 7, 2))),
   ).toEqual([]);

@@ -1,5 +1,5 @@
 // Functions cannot cross between threads, so a problem travels without them and finds them again by name.
-import { familyNamed } from "../../families/index.ts";
+import { builtInFamilies, familyFrom } from "../../families/index.ts";
 import { keyOf, shapeNamer } from "../../ir/prior.ts";
 import type { CurveProblem, Predictor, Problem } from "../../ir/problem.ts";
 import { builtInPriors } from "../../priors/index.ts";
@@ -8,13 +8,14 @@ type PortableCurve = Omit<CurveProblem, "structure" | "nameShape">;
 
 export interface PortableProblem extends Omit<Problem, "predictors" | "family"> {
   predictors: (Omit<Predictor, "curves"> & { curves: PortableCurve[] })[];
-  family: string;
 }
 
 const builtIn = ({ prior }: PortableCurve) => builtInPriors.find((candidate) => keyOf(candidate) === prior);
 
-export function isPortable({ predictors }: Problem): boolean {
-  return predictors.every(({ curves }) => curves.every(builtIn));
+export function isPortable({ predictors, family }: Problem): boolean {
+  return (
+    builtInFamilies.some(({ name }) => name === family.name) && predictors.every(({ curves }) => curves.every(builtIn))
+  );
 }
 
 /** An engine reads only these of an input's scale. The rest take a sort of the rows. */
@@ -28,11 +29,10 @@ const packCurve = ({
   scales: scales.map(({ min, max, spread, occupied }) => ({ min, max, spread, occupied })),
 });
 
-export function pack({ predictors, family, ...rest }: Problem): PortableProblem {
+export function pack({ predictors, family: _family, ...rest }: Problem): PortableProblem {
   return {
     ...rest,
     predictors: predictors.map((predictor) => ({ ...predictor, curves: predictor.curves.map(packCurve) })),
-    family: family.name,
   };
 }
 
@@ -41,10 +41,10 @@ function unpackCurve(curve: PortableCurve): CurveProblem {
   return { ...curve, structure: prior.structure(curve.context), nameShape: shapeNamer(prior, curve.inputs.length) };
 }
 
-export function unpack({ predictors, family, ...rest }: PortableProblem): Problem {
+export function unpack({ predictors, ...rest }: PortableProblem): Problem {
   return {
     ...rest,
     predictors: predictors.map((predictor) => ({ ...predictor, curves: predictor.curves.map(unpackCurve) })),
-    family: familyNamed(family),
+    family: familyFrom(rest.familyUse, builtInFamilies),
   };
 }

@@ -1,11 +1,11 @@
 // The default prior on coefficients says that the rows' predictors are not vast. Where a family lets a few be, as at a
 // far-out x under a logit, those rows must count for less, or they would hold the coefficient near zero.
 import { gaussian } from "../../families/index.ts";
-import { typicalOf } from "../../ir/distributions.ts";
+import { type OfRow, type ResponseScale, typicalParameter } from "../../ir/family.ts";
 import { ConditionedColumns } from "../../math/regression.ts";
 import { sum } from "../../math/statistics.ts";
 import { dot } from "../../math/vectors.ts";
-import type { Observed, ResponseScale } from "./scales.ts";
+import { noiseScale, type Observed } from "./scales.ts";
 
 /** The default prior's sd for a predictor, in the response's sds. */
 export const PREDICTOR_WIDTH = 5;
@@ -22,7 +22,7 @@ const FAR = 10;
 export interface RowWeights {
   /** Left out, they are equal. */
   weights?: Float64Array;
-  /** For a family that allows outliers, predictors that those have not moved. */
+  /** For a continuous family, predictors that outliers and zeros have not moved. */
   start?: Float64Array;
 }
 
@@ -52,13 +52,14 @@ function cauchyWeights(task: Task, predictors: Float64Array): Float64Array {
 function pilotFit(task: Task): Float64Array {
   const { family, response, sizes, offset, scale } = task;
   const total = sizes ? sum(sizes) : response.length;
-  const values = family.parameters.map((own) => typicalOf(own.default(scale.sd), own.range));
-  const inRows = (predictors: Float64Array, part: "logKernel" | "score" | "information") =>
+  const values = family.parameters.map((own) => typicalParameter(own, noiseScale(task, true)));
+  const inRows = (predictors: Float64Array, part: OfRow) =>
     predictors.map((predictor, row) =>
-      family[part](response[row], predictor + (offset?.[row] ?? 0), sizes?.[row] ?? 1, values),
+      part(response[row], predictor + (offset?.[row] ?? 0), sizes?.[row] ?? 1, values),
     );
+  const curvature = family.positiveInformation ?? family.information;
   const logDensity = (predictors: Float64Array) =>
-    sum(inRows(predictors, "logKernel")) -
+    sum(inRows(predictors, family.logKernel)) -
     (HALF_WEIGHT_AT ** 2 / (2 * total)) *
       sum(predictors.map((predictor, row) => (sizes?.[row] ?? 1) * Math.log1p(standardised(task, predictor) ** 2)));
 
@@ -67,8 +68,8 @@ function pilotFit(task: Task): Float64Array {
   for (let step = 0, gain = Infinity; step < MOST_STEPS && gain > LEAST_GAIN; step++) {
     const from = predictors;
     const ofPrior = cauchyWeights(task, from).map((weight) => weight / total / (PREDICTOR_WIDTH * scale.sd) ** 2);
-    const weights = inRows(from, "information").map((information, row) => information + ofPrior[row]);
-    const working = inRows(from, "score").map(
+    const weights = inRows(from, curvature).map((information, row) => information + ofPrior[row]);
+    const working = inRows(from, family.score).map(
       (score, row) => (score - ofPrior[row] * (from[row] - scale.centre)) / weights[row] || 0,
     );
     const move = leastSquares(task, working, weights);
@@ -106,5 +107,8 @@ function resistantWeights(task: Task): Required<RowWeights> {
 
 export function rowWeights(task: Task): RowWeights {
   if (task.family === gaussian) return { weights: task.sizes };
-  return task.family.discrete ? { weights: cauchyWeights(task, pilotFit(task)) } : resistantWeights(task);
+  if (task.family.link === "identity") return resistantWeights(task);
+  const pilot = pilotFit(task);
+  const start = task.family.discrete ? undefined : pilot.map((value, row) => value + (task.offset?.[row] ?? 0));
+  return { weights: cauchyWeights(task, pilot), start };
 }

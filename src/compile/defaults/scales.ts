@@ -1,7 +1,7 @@
 // The sizes that default priors scale with. A few far-out values must not set them.
 import { gaussian } from "../../families/index.ts";
 import { fail } from "../../ir/diagnostics.ts";
-import type { Family } from "../../ir/family.ts";
+import { type Family, type FamilyParameter, type ResponseScale, scaleOf, typicalParameter } from "../../ir/family.ts";
 import type { InputScale } from "../../ir/prior.ts";
 import type { Range } from "../../ir/ranges.ts";
 import { distinct } from "../../math/distinct.ts";
@@ -76,12 +76,6 @@ export function multiplierSize(multiplier: Float64Array): number {
   return Math.min(Math.sqrt(variance(multiplier, 0)), quantileInPlace(sizes, 0.9) || Infinity) || 1;
 }
 
-/** Where the response lies, and how far it usually is from there, on the scale of the linear predictor. */
-export interface ResponseScale {
-  centre: number;
-  sd: number;
-}
-
 export interface Observed {
   family: Family;
   response: Float64Array;
@@ -93,19 +87,28 @@ export interface Observed {
 /** Effects on a log or logit scale are seldom expected to be smaller than this. */
 const LEAST_LINK_SD = 0.6;
 
-function overallLevel({ family, response, sizes, offset }: Observed): number {
-  if (family.link.name === "log")
-    return Math.log(sum(response) / (offset ? sum(offset.map(Math.exp)) : response.length));
+/** The rows' own predictors, less any offset. A continuous response of 0 has no log, and is left out. */
+function linked({ family, response, sizes, offset }: Observed): Float64Array {
+  const own = family.link === "identity" ? response : response.map((y, row) => family.start(y, sizes?.[row] ?? 1));
+  const net = offset ? own.map((value, row) => value - offset[row]) : own;
+  return family.link === "log" && !family.discrete ? net.filter((_, row) => response[row] > 0) : net;
+}
+
+function overallLevel({ family, response, sizes, offset }: Observed, average: number): number {
+  if (family.link === "log") {
+    const exposure = offset ? sum(offset.map(Math.exp)) : response.length;
+    return Math.log(sum(response.map((y) => Math.max(0, y))) / exposure);
+  }
+  if (!family.isBinary && family.size !== "trials") return average;
   return family.start(sum(response), sizes ? sum(sizes) : response.length) - (offset ? mean(offset) : 0);
 }
 
 function unchecked(observed: Observed, centred: boolean): ResponseScale {
-  const { family, response, sizes, offset } = observed;
-  const linked = family.discrete ? response.map((y, row) => family.start(y, sizes?.[row] ?? 1)) : response;
-  const net = offset ? linked.map((value, row) => value - offset[row]) : linked;
+  const { family, response } = observed;
+  const net = linked(observed);
   const average = mean(net);
   const sd = Math.sqrt(variance(net, centred ? average : 0));
-  if (family.discrete) return { centre: overallLevel(observed), sd: Math.max(LEAST_LINK_SD, sd) };
+  if (family.link !== "identity") return { centre: overallLevel(observed, average), sd: Math.max(LEAST_LINK_SD, sd) };
   if (family === gaussian) return { centre: average, sd: sd || Math.sqrt(variance(response)) };
   const sample = sampleOf(net, SAMPLE);
   const [[low, high], median] = [bulkOf(sample), quantileInPlace(sample, 0.5)];
@@ -117,6 +120,19 @@ export function responseScale(observed: Observed, centred: boolean): ResponseSca
   const { centre, sd } = unchecked(observed, centred);
   if (sd > 1e-60 && sd < 1e60 && Number.isFinite(centre)) return { centre: centred ? centre : 0, sd };
   const advice =
-    observed.family.link.name === "log" ? "An offset is on the log scale: offset(log(exposure))." : "Change its units.";
+    observed.family.link === "log" ? "An offset is on the log scale: offset(log(exposure))." : "Change its units.";
   fail("limit", "The response, less any offset, is too large or too small to compute with.", undefined, advice);
+}
+
+/** What the family's parameters scale with: the response under the family's own link, in a row of the mean weight. */
+export function noiseScale({ family, response, sizes, offset }: Observed, centred: boolean): ResponseScale {
+  const own = family.natural ? { family: family.natural } : { family, offset };
+  const { centre, sd } = responseScale({ ...own, response, sizes }, centred || family.link !== "identity");
+  return { centre, sd: sd * Math.sqrt(sizes && family.size === "weights" ? mean(sizes) : 1) };
+}
+
+/** The same for a parameter's own predictor, which is centred where the parameter's default prior is. */
+export function parameterScale(parameter: FamilyParameter, noise: ResponseScale, offset?: Float64Array): ResponseScale {
+  const level = scaleOf(parameter).coordinateOf(typicalParameter(parameter, noise));
+  return { centre: level - (offset ? mean(offset) : 0), sd: parameter.effectSize ?? LEAST_LINK_SD };
 }

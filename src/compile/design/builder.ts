@@ -16,7 +16,7 @@ import { outcomeOf } from "../resolve/family.ts";
 import { asFactor, keyOfTerm, type LinearTerm, termOf } from "../resolve/linear-terms.ts";
 import { type PriorCall, structureKindOf } from "../resolve/prior-call.ts";
 import { bare, factorsOf, keyOfParts, productKey } from "../resolve/products.ts";
-import type { Spec } from "../resolve/spec.ts";
+import type { PredictorSpec, Spec } from "../resolve/spec.ts";
 import type { CurveTerm } from "../resolve/terms.ts";
 import { cellsOf, combinationsOf, Factors } from "./factors.ts";
 import { checkUnits } from "./units.ts";
@@ -52,11 +52,12 @@ export class DesignBuilder {
 
   constructor(
     private readonly spec: Spec,
+    private readonly terms: PredictorSpec,
     private readonly scope: Scope,
     columns: ColumnUse[],
     faults: Faults,
   ) {
-    const { response, offsets, settings, linear, curves, effects } = spec;
+    const [{ response, settings }, { offsets, linear, curves, effects }] = [spec, terms];
     const { family, trials } = settings.family;
     this.factors = new Factors(scope, [...linear, ...effects.flatMap(({ slopes }) => slopes)]);
     this.design = {
@@ -76,7 +77,7 @@ export class DesignBuilder {
       (curve) => !curve.multiplier && !curve.within && !curve.call.prior.isErrors && !isOnLabels(curve),
     );
     this.present = new Set([...linear.map(keyOfTerm), ...lines.map(({ inputs }) => keyOfParts(inputs))]);
-    if (spec.intercept) this.addCoefficient({ name: "intercept" }, undefined, true);
+    if (terms.intercept) this.addCoefficient({ name: "intercept" }, undefined, true);
     faults.each(linear, (term) => this.addLinear(term));
     faults.throwIfAny();
     faults.each(curves, (term) => (isOnLabels(term) ? this.addLabels(term) : this.addCurves(term)));
@@ -107,9 +108,9 @@ export class DesignBuilder {
     };
     const { columns, holdsConstant } = this.factors.expand(term, { present, room, refuse });
     // These would be mistaken for the model's own parameters.
-    const taken = spec.settings.family.family.parameters.flatMap(({ name, root }) => [name, root]);
+    const taken = this.terms.of ? [] : spec.settings.family.family.parameters.flatMap(({ name, root }) => [name, root]);
     for (const column of columns) {
-      const clashes = taken.includes(column.name) || (column.name === "intercept" && spec.intercept);
+      const clashes = taken.includes(column.name) || (column.name === "intercept" && this.terms.intercept);
       this.addCoefficient(clashes ? { ...column, name: `\`${column.name}\`` } : column, term, holdsConstant);
     }
     const known = design.emptyCells ?? [];

@@ -1,22 +1,22 @@
 // Binds the linear terms to their rows and priors, and takes an engine's coefficients back to those terms.
-import { type Design, isIntercept, type PlannedPrior } from "../../ir/design.ts";
+import { type Design, interceptOf, isIntercept, type PlannedPrior } from "../../ir/design.ts";
 import { fail, quote, suggest } from "../../ir/diagnostics.ts";
+import type { ResponseScale } from "../../ir/family.ts";
 import type { LinearProblem, Normal } from "../../ir/problem.ts";
 import { ConditionedColumns, toWritten } from "../../math/regression.ts";
 import { mean, sum } from "../../math/statistics.ts";
 import { addScaled } from "../../math/vectors.ts";
 import { linesOf } from "./confounding.ts";
 import { jointPrior } from "../defaults/joint-prior.ts";
-import { PREDICTOR_WIDTH, rowWeights } from "../defaults/row-weights.ts";
-import type { Observed, ResponseScale } from "../defaults/scales.ts";
+import { PREDICTOR_WIDTH } from "../defaults/row-weights.ts";
 import type { DesignBuilder } from "./builder.ts";
 import type { Frame } from "./frame.ts";
 import { printCoefficientPrior } from "../plan.ts";
-import type { Spec } from "../resolve/spec.ts";
+import type { PredictorSpec } from "../resolve/spec.ts";
 
-/** Each coefficient's written prior. A fixed one is marked in the design, and joins the offset. */
+/** Each coefficient's written prior. A fixed one is marked in the design. */
 export function writtenPriors(
-  spec: Spec,
+  spec: PredictorSpec,
   { design, termOfCoefficient }: DesignBuilder,
   frame: Frame,
 ): (Normal | undefined)[] {
@@ -30,10 +30,19 @@ export function writtenPriors(
     if (typeof prior !== "number") return prior;
     coefficient.fixed = prior;
     if (column) coefficient.mean = mean(column);
-    frame.offset ??= new Float64Array(frame.rows);
-    addScaled(frame.offset, 0, column ?? new Float64Array(frame.rows).fill(1), 0, prior, frame.rows);
     return undefined;
   });
+}
+
+/** What an engine takes as known: the offset, and the terms whose coefficients are fixed. */
+export function offsetWithFixed({ coefficients }: Design, { rows, linear, offset }: Frame): Float64Array | undefined {
+  return coefficients.reduce(
+    (known, { fixed }, i) =>
+      fixed === undefined
+        ? known
+        : new Float64Array(rows).map((_, row) => (known?.[row] ?? 0) + fixed * (linear[i]?.[row] ?? 1)),
+    offset,
+  );
 }
 
 export interface BoundLinear {
@@ -41,7 +50,6 @@ export interface BoundLinear {
   priors: PlannedPrior[];
   /** Sets of terms of which some combination is zero in every row, by name. */
   dependent: string[][];
-  start?: Float64Array;
 }
 
 /** Whether the first coefficient is an intercept that is estimated. */
@@ -53,14 +61,13 @@ export function bindLinear(
   design: Design,
   frame: Frame,
   written: readonly (Normal | undefined)[],
-  observed: Observed,
+  { weights, sizes }: Partial<Record<"weights" | "sizes", Float64Array>>,
   scale: ResponseScale,
 ): BoundLinear {
   const { coefficients } = design;
   const centred = hasFreeIntercept(design);
   const free = [...coefficients.keys()].filter((i) => frame.linear[i] && coefficients[i].fixed === undefined);
   const columns = free.map((i) => frame.linear[i]!);
-  const { weights, start } = rowWeights({ ...observed, columns, centred, scale });
   const lines = linesOf(design, frame);
   const conditioned = new ConditionedColumns([...columns, ...lines.map(({ values }) => values)], centred, weights);
   free.forEach((i, j) => {
@@ -70,7 +77,7 @@ export function bindLinear(
   });
 
   // Weight that the rows have lost is not shared out again, so the prior only ever gets weaker.
-  const share = weights ? sum(weights) / (observed.sizes ? sum(observed.sizes) : frame.rows) : 1;
+  const share = weights ? sum(weights) / (sizes ? sum(sizes) : frame.rows) : 1;
   const width = (PREDICTOR_WIDTH * scale.sd) / Math.sqrt(share);
   const intercept = centred ? { mean: scale.centre, sd: width, ...written[0], atMeans: !written[0] } : undefined;
   const { joint, margins } = jointPrior(
@@ -94,7 +101,7 @@ export function bindLinear(
   const dependent = names.flatMap((_, j) => {
     if (!conditioned.aliased[j]) return [];
     const set = conditioned.relationOf(j).map((k) => names[k]);
-    return [set.length === 1 && centred && conditioned.means[j] !== 0 ? [...set, "intercept"] : set];
+    return [set.length === 1 && centred && conditioned.means[j] !== 0 ? [...set, coefficients[0].name] : set];
   });
   return {
     linear: {
@@ -104,7 +111,6 @@ export function bindLinear(
     },
     priors,
     dependent,
-    start,
   };
 }
 
@@ -117,7 +123,9 @@ export function writtenCoefficients(design: Design, conditioned: readonly Float6
     draws,
     free.map(({ overlaps }) => overlaps?.filter(isFree)),
   );
-  if (hasFreeIntercept(design))
-    free.forEach(({ mean: centre }, i) => centre && addScaled(draws[0], 0, draws[i], 0, -centre, draws[0].length));
+  free.forEach(({ mean: centre, parameter }, i) => {
+    const intercept = draws[interceptOf(free, parameter)];
+    if (centre && intercept) addScaled(intercept, 0, draws[i], 0, -centre, intercept.length);
+  });
   return draws;
 }

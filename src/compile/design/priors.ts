@@ -57,7 +57,7 @@ function checkRange(name: string, written: WrittenHyper, { min, max }: Range): v
   }
 }
 
-function resolveHyper(name: string, written: WrittenHyper | undefined, unwritten: Unwritten): Hyper {
+export function resolveHyper(name: string, written: WrittenHyper | undefined, unwritten: Unwritten): Hyper {
   const { root, range } = unwritten;
   if (written && range) checkRange(name, written, range);
   if (written?.step === "fixed") return { name, range, step: "fixed", value: written.value };
@@ -80,7 +80,7 @@ export class PriorBook {
 
   constructor(private readonly responseSd: number) {}
 
-  hyper(name: string, written: WrittenHyper | undefined, unwritten: Unwritten): Hyper {
+  private hyper(name: string, written: WrittenHyper | undefined, unwritten: Unwritten): Hyper {
     const hyper = resolveHyper(name, written, unwritten);
     this.entries.push(plannedHyper(unwritten.root, hyper, !written));
     return hyper;

@@ -12,11 +12,12 @@ export function separationWarnings(
   response: Float64Array,
   trials?: Float64Array,
 ): Warning[] {
-  if (!family.discrete) return [];
+  if (!family.discrete && !(family.support && response.includes(0))) return [];
+  const [, top] = extent(response);
   const separates = (column: Float64Array) => {
     const [[lowHit, highHit], [lowMiss, highMiss], [low, high]] = [
       column.filter((_, row) => response[row] > 0),
-      family.link.name === "log" ? column : column.filter((_, row) => response[row] < (trials?.[row] ?? 1)),
+      family.link === "log" ? column : column.filter((_, row) => response[row] < (trials?.[row] ?? top)),
       column,
     ].map(extent);
     return low < high && (highMiss <= lowHit || highHit <= lowMiss);

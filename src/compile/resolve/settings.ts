@@ -1,6 +1,7 @@
 import { isTimezone } from "../../data/clock.ts";
 import { gaussian } from "../../families/index.ts";
 import { count, fail, type Faults, quote } from "../../ir/diagnostics.ts";
+import type { Family } from "../../ir/family.ts";
 import { LIMITS } from "../../ir/limits.ts";
 import type { Assignment, Expression } from "../../ir/model.ts";
 import { printExpression } from "../../ir/print.ts";
@@ -22,7 +23,7 @@ export interface Settings extends Sampling {
 const whole = (name: string, min: number, max: number) => (value: Expression) =>
   numberFrom(value, name, { integer: true, min, max });
 
-const READERS: Record<string, (value: Expression) => unknown> = {
+const READERS: Record<string, (value: Expression, families: readonly Family[]) => unknown> = {
   family: resolveFamily,
   weights(value) {
     checkExpression(value);
@@ -47,10 +48,14 @@ const READERS: Record<string, (value: Expression) => unknown> = {
 export const SETTING_NAMES = Object.keys(READERS);
 
 /** Of two assignments to one name, the later holds. Names that are not settings are passed over. */
-export function resolveSettings(assignments: readonly Assignment[], faults: Faults): Settings {
+export function resolveSettings(
+  assignments: readonly Assignment[],
+  families: readonly Family[],
+  faults: Faults,
+): Settings {
   const written = faults.each(
     assignments.filter(({ name }) => SETTING_NAMES.includes(name)),
-    ({ name, value }) => [name, READERS[name](value)] as const,
+    ({ name, value }) => [name, READERS[name](value, families)] as const,
   );
   const settings: Settings = {
     chains: 4,
@@ -74,11 +79,12 @@ export function resolveSettings(assignments: readonly Assignment[], faults: Faul
   faults.attempt(() => {
     const { family } = settings.family;
     if (!settings.weights || family.size === "weights") return;
-    const advice =
-      family.link.name === "log"
+    const ofCounts =
+      family.link === "log"
         ? "For exposures, write offset(log(exposure))."
         : "For grouped rows, write family = binomial(trials=n).";
-    fail("weights", `Weights divide a noise variance, and ${family.name} has none.`, settings.weights.span, advice);
+    const advice = family.discrete && !family.forLevels ? ofCounts : "Remove them.";
+    fail("weights", `Weights divide a noise variance, and ${family.name} takes none.`, settings.weights.span, advice);
   });
   return settings;
 }

@@ -77,6 +77,7 @@ export function checkSmoothers(
   }
   if (valueOf("family", "gaussian") !== "gaussian")
     refuse("Kernel smoothers are only for family = gaussian.", setting("family")?.span, bayesian);
+  for (const { name, span } of model.predictors ?? []) refuse(`Kernel smoothers cannot model ${name}.`, span, bayesian);
   if (!model.intercept)
     refuse("A kernel smoother always includes the intercept.", model.response.span, 'Remove the "0 +" or "- 1".');
   if (curves.length > 1 && valueOf("method", "speckman") === "gjs")

@@ -1,8 +1,9 @@
 import { gaussian } from "../../families/index.ts";
 import { count, fail, type Faults, listOf, nearest, quote, type Span, type Warning } from "../../ir/diagnostics.ts";
-import type { Family } from "../../ir/family.ts";
+import type { Family, FamilyParameter } from "../../ir/family.ts";
+import type { Library } from "../../ir/library.ts";
 import { LIMITS } from "../../ir/limits.ts";
-import { type Assignment, type Expression, type Model, namesIn } from "../../ir/model.ts";
+import { type Assignment, type Expression, type Model, namesIn, type Terms } from "../../ir/model.ts";
 import { labelOf, printExpression } from "../../ir/print.ts";
 import { keyOf, type Prior } from "../../ir/prior.ts";
 import type { Normal } from "../../ir/problem.ts";
@@ -22,9 +23,10 @@ export interface Statement {
   span?: Span;
 }
 
-/** A model whose names are resolved and whose values are checked. It still knows nothing of the rows. */
-export interface Spec {
-  response: Expression;
+/** One predictor's terms, with what the model says of their coefficients. */
+export interface PredictorSpec {
+  /** The family's parameter that it gives, by its place and by the name before each of its parts. The mean's has none. */
+  of?: { parameter: number; name: string };
   intercept: boolean;
   linear: LinearTerm[];
   curves: CurveTerm[];
@@ -34,11 +36,23 @@ export interface Spec {
   statements: Map<string, Statement>;
   /** The most particular prior or value that the model gives a coefficient. */
   priorOf(name: string, term?: Pick<LinearTerm, "group" | "prior">): Normal | number | undefined;
+}
+
+/** A model whose names are resolved and whose values are checked. It still knows nothing of the rows. */
+export interface Spec {
+  response: Expression;
+  /** The mean's comes first. */
+  predictors: PredictorSpec[];
+  /** Whether it is a Gaussian regression with one σ². */
+  isConjugate: boolean;
   /** What the model says of the family's own parameters, such as `sigma2`. */
   familyPriors: Map<string, WrittenHyper>;
   settings: Settings;
   warnings: Warning[];
 }
+
+/** What stands before the names of a predictor's parts. */
+export const prefixOf = ({ of }: Pick<PredictorSpec, "of">) => (of ? `${of.name}.` : "");
 
 const RESERVED = [...SETTING_NAMES, "sigma", "sigma2", "coefs", "intercept"];
 
@@ -85,7 +99,7 @@ export function impliedTerms({ by, multiplier, within, call, span }: CurveTerm):
   return products.map((parts) => termOf(parts, { isImplied: true, span }));
 }
 
-function refuseUnknown({ name, span }: Assignment, spec: Spec, known: string[], isPrior: boolean): never {
+function refuseUnknown({ name, span }: Assignment, spec: PredictorSpec, known: string[], isPrior: boolean): never {
   const named = spec.linear.find((term) => term.isNamed && printExpression(term.expression) === name);
   const owner = spec.curves.find(
     ({ call }) => name.replace(/^.*\./, "") in { variance: 0, ...call.prior.hyperparameters, ...call.prior.arguments },
@@ -112,50 +126,57 @@ function refuseUnknown({ name, span }: Assignment, spec: Spec, known: string[], 
   fail("unknown-name", `${quote(name)} names nothing in this model.`, span, advice);
 }
 
-function addStatement(spec: Spec, statement: Assignment, isPrior: boolean): void {
+function addFamilyStatement(spec: Spec, parameter: FamilyParameter, statement: Assignment, isPrior: boolean): void {
   const { name, value, span } = statement;
-  const { family } = spec.settings.family;
-  const parameter = family.parameters.find((own) => own.name === name || own.root === name);
-  if (parameter) {
-    if (spec.familyPriors.has(parameter.name))
-      fail("repeated", `${parameter.root} and ${parameter.name} say the same thing.`, span, "Keep one of them.");
-    spec.familyPriors.set(
-      parameter.name,
-      isPrior ? hyperFrom(value, name, name === parameter.root) : fixedHyper(statement),
-    );
-    return;
-  }
+  const { root, range } = parameter;
+  if (spec.familyPriors.has(parameter.name) || spec.predictors.some(({ of }) => root && of?.name === root))
+    fail("repeated", `${root} and ${parameter.name} say the same thing.`, span, "Keep one of them.");
+  if (isPrior) return void spec.familyPriors.set(parameter.name, hyperFrom(value, name, name === root, Boolean(range)));
+  const number = numberFrom(value, name, { positive: !range }, adviceOnPriors(statement));
+  spec.familyPriors.set(parameter.name, {
+    step: "fixed",
+    value: name === root ? number ** 2 : number,
+    onRoot: false,
+    span,
+  });
+}
+
+const adviceOnPriors = ({ name, value }: Assignment) =>
+  value.kind === "call" ? `A prior takes "~": ${name} ~ ${printExpression(value)}.` : undefined;
+
+function addStatement(whole: Spec, statement: Assignment, isPrior: boolean): void {
+  const { family } = whole.settings.family;
+  const parameter = family.parameters.find((own) => own.name === statement.name || own.root === statement.name);
+  if (parameter) return addFamilyStatement(whole, parameter, statement, isPrior);
+  const spec = whole.predictors.findLast((own) => statement.name.startsWith(prefixOf(own)))!;
+  const [{ value, span }, name] = [statement, statement.name.slice(prefixOf(spec).length)];
   const groups = spec.linear.flatMap((term) => [term.name, term.group]);
   const known = [...new Set([...groups, ...(spec.intercept ? ["intercept"] : []), "coefs"])];
   const isLevel = spec.linear.some(
     (term) => name.startsWith(`${term.name}[`) || name.replace(/\[.*?\]/g, "") === term.name,
   );
-  if (!known.includes(name) && !isLevel) refuseUnknown(statement, spec, [...known, ...namesOf(family)], isPrior);
+  if (!known.includes(name) && !isLevel)
+    refuseUnknown(statement, spec, [...known.map((own) => prefixOf(spec) + own), ...namesOf(family)], isPrior);
   if (spec.linear.some((term) => term.prior && term.group === name)) {
     fail("repeated", `${quote(name)} already has a prior in the regression.`, span, "Keep one of them.");
   }
-  const advice = value.kind === "call" ? `A prior takes "~": ${name} ~ ${printExpression(value)}.` : undefined;
-  spec.statements.set(name, { value: isPrior ? normalFrom(value) : numberFrom(value, name, {}, advice), span });
+  const given = isPrior ? normalFrom(value) : numberFrom(value, name, {}, adviceOnPriors(statement));
+  spec.statements.set(name, { value: given, span });
 }
 
-function fixedHyper({ name, value }: Assignment): WrittenHyper {
-  const advice = value.kind === "call" ? `A prior takes "~": ${name} ~ ${printExpression(value)}.` : undefined;
-  const number = numberFrom(value, name, { positive: true }, advice);
-  return { step: "fixed", value: name === "sigma" ? number ** 2 : number, onRoot: false };
+function refuseEmpiricalBayes({ call, span }: { call: PriorCall; span?: Span }): void {
+  if (![call.amplitude, ...[...call.shape.values()].flat()].some((hyper) => hyper?.step === "eb")) return;
+  const message = "eb needs the marginal likelihood, which only a gaussian model with one sigma has in closed form.";
+  fail("eb", message, span, "Leave it out, and the value is sampled.");
 }
 
-function refuseEmpiricalBayes({ call, span }: { call: PriorCall; span?: Span }, family: Family): void {
-  if (
-    family === gaussian ||
-    ![call.amplitude, ...[...call.shape.values()].flat()].some((hyper) => hyper?.step === "eb")
-  )
-    return;
-  fail(
-    "eb",
-    `eb needs the marginal likelihood, which ${family.name} does not have in closed form.`,
-    span,
-    "Leave it out, and the value is sampled.",
-  );
+/** Which of the family's parameters a statement of terms is about. */
+function parameterOf({ name, span }: { name: string; span?: Span }, family: Family): PredictorSpec["of"] {
+  const names = family.forLevels ? [] : family.parameters.map((own) => own.root ?? own.name);
+  if (names.includes(name)) return { parameter: names.indexOf(name), name };
+  const those = names.length > 0 ? `only ${listOf(names)} can` : "nothing else can";
+  const advice = `Under ${family.name}, ${those}. A model has one regression, which comes first, and a prior looks like beta ~ normal(0, 1).`;
+  fail("statement", `${quote(name)} cannot have terms of its own.`, span, advice);
 }
 
 function lastCurveWarnings(curves: readonly CurveTerm[], priors: readonly Prior[]): Warning[] {
@@ -168,66 +189,90 @@ function lastCurveWarnings(curves: readonly CurveTerm[], priors: readonly Prior[
   return [{ code: "prior-scope", message, span: last.span, suggestion: "Write a prior on each curve." }];
 }
 
-export interface SpecContext {
-  priors: readonly Prior[];
+export interface SpecContext extends Library {
   /** Settings that take the place of the model's own. */
   overrides: readonly Assignment[];
   isColumn?(name: string): boolean;
 }
 
-export function resolveSpec(model: Model, { priors, overrides, isColumn }: SpecContext, faults: Faults): Spec {
-  const settings = resolveSettings([...model.settings, ...overrides], faults);
-  const reserved = [...RESERVED, ...namesOf(settings.family.family)];
-  const values = model.settings.filter(({ name }) => !SETTING_NAMES.includes(name));
-  const alone = model.terms.flatMap(({ expression }) => (expression.kind === "name" ? [expression.name] : []));
-  const declared = [...model.priors, ...values].map(({ name }) => name);
-  const used = model.terms.flatMap(({ expression }) => namesIn(expression).map(({ name }) => name)).sort();
+function resolvePredictor(
+  model: Model,
+  { intercept, terms: given, of }: Terms & Pick<PredictorSpec, "of">,
+  reserved: string[],
+  { priors, isColumn }: SpecContext,
+  faults: Faults,
+): PredictorSpec & { isWhole: boolean } {
+  const prefix = prefixOf({ of });
+  const alone = given.flatMap(({ expression }) => (expression.kind === "name" ? [expression.name] : []));
+  const declared = [...model.priors, ...model.settings].flatMap(({ name }) =>
+    name.startsWith(prefix) ? name.slice(prefix.length) : [],
+  );
+  const used = given.flatMap(({ expression }) => namesIn(expression).map(({ name }) => name)).sort();
   const vocabulary = {
     declared: new Set(declared.filter((name) => !reserved.includes(name) && !alone.includes(name))),
     reserved,
     repeated: new Set(used.filter((name, i) => name === used[i + 1])),
     isColumn,
   };
-  if (model.terms.length > LIMITS.coefficients + LIMITS.curves) {
+  const resolved = faults.each(given, (term) => resolveTerm(term, vocabulary, priors));
+  const written = resolved.flat();
+  const curves = written.filter((term) => term.kind === "curve");
+  const linear = withoutRepeats([...written.filter((term) => term.kind === "linear"), ...curves.flatMap(impliedTerms)]);
+  const terms = [...linear.filter(({ isImplied }) => !isImplied), ...written.filter(({ kind }) => kind !== "linear")];
+  terms.forEach((term, i) => faults.attempt(() => checkDistinct(term, terms.slice(0, i))));
+  faults.attempt(() => checkResponse(model.response, written));
+  const statements = new Map<string, Statement>();
+  const stated = (key?: string) => (key === undefined ? undefined : statements.get(key)?.value);
+  return {
+    of,
+    intercept,
+    linear,
+    curves,
+    effects: written.filter((term) => term.kind === "effects"),
+    offsets: terms.flatMap((term) => (term.kind === "offset" ? [term.expression] : [])),
+    statements,
+    priorOf(name, term) {
+      // A column called intercept must not take the intercept's prior.
+      const group = intercept && term?.group === "intercept" ? undefined : term?.group;
+      return stated(name) ?? term?.prior ?? stated(group) ?? stated("coefs");
+    },
+    isWhole: resolved.length === given.length,
+  };
+}
+
+export function resolveSpec(model: Model, context: SpecContext, faults: Faults): Spec {
+  const assignments = [...model.settings, ...context.overrides];
+  const settings = resolveSettings(assignments, context.families, faults);
+  const { family } = settings.family;
+  const written = [
+    // An ordered response's intercept is one of its cuts.
+    { ...model, intercept: model.intercept || family.forLevels !== undefined },
+    ...faults.each(model.predictors ?? [], (own) => ({ ...own, of: parameterOf(own, family) })),
+  ];
+  if (written.flatMap(({ terms }) => terms).length > LIMITS.coefficients + LIMITS.curves) {
     fail(
       "limit",
       `A model may have ${count(LIMITS.coefficients, "coefficient")} and ${count(LIMITS.curves, "curve")}.`,
     );
   }
-  const resolved = faults.each(model.terms, (term) => resolveTerm(term, vocabulary, priors));
-  const written = resolved.flat();
-  const curves = written.filter((term) => term.kind === "curve");
-  const effects = written.filter((term) => term.kind === "effects");
-  const linear = withoutRepeats([...written.filter((term) => term.kind === "linear"), ...curves.flatMap(impliedTerms)]);
-  const terms = [...linear.filter(({ isImplied }) => !isImplied), ...written.filter(({ kind }) => kind !== "linear")];
-  terms.forEach((term, i) => faults.attempt(() => checkDistinct(term, terms.slice(0, i))));
-  faults.attempt(() => checkResponse(model.response, written));
-
+  const reserved = [...RESERVED, ...namesOf(family)];
+  const predictors = written.map((own) => resolvePredictor(model, own, reserved, context, faults));
   const spec: Spec = {
     response: model.response,
-    intercept: model.intercept,
-    linear,
-    curves,
-    effects,
-    offsets: terms.flatMap((term) => (term.kind === "offset" ? [term.expression] : [])),
-    statements: new Map(),
-    priorOf(name, term) {
-      const stated = (key?: string) => (key === undefined ? undefined : spec.statements.get(key)?.value);
-      // A column called intercept must not take the intercept's prior.
-      const group = spec.intercept && term?.group === "intercept" ? undefined : term?.group;
-      return stated(name) ?? term?.prior ?? stated(group) ?? stated("coefs");
-    },
+    predictors,
+    isConjugate: family === gaussian && predictors.length === 1,
     familyPriors: new Map(),
     settings,
-    warnings: lastCurveWarnings(curves, priors),
+    warnings: predictors.flatMap(({ curves }) => lastCurveWarnings(curves, context.priors)),
   };
   // A statement about a term that failed would only give a second, misleading error.
-  if (resolved.length === model.terms.length) {
-    spec.warnings.push(...checkSmoothers(model, [...curves, ...effects], [...model.settings, ...overrides], faults));
-    const priced = [...curves, ...effects.flatMap(({ calls, span }) => calls.map((call) => ({ call, span })))];
-    faults.each(priced, (term) => refuseEmpiricalBayes(term, settings.family.family));
-    faults.each(model.priors, (statement) => addStatement(spec, statement, true));
-    faults.each(values, (statement) => addStatement(spec, statement, false));
-  }
+  if (predictors.some(({ isWhole }) => !isWhole)) return spec;
+  const [curves, effects] = [predictors.flatMap((own) => own.curves), predictors.flatMap((own) => own.effects)];
+  spec.warnings.push(...checkSmoothers(model, [...curves, ...effects], assignments, faults));
+  const priced = [...curves, ...effects.flatMap(({ calls, span }) => calls.map((call) => ({ call, span })))];
+  if (!spec.isConjugate) faults.each(priced, refuseEmpiricalBayes);
+  faults.each(model.priors, (statement) => addStatement(spec, statement, true));
+  const values = model.settings.filter(({ name }) => !SETTING_NAMES.includes(name));
+  faults.each(values, (statement) => addStatement(spec, statement, false));
   return spec;
 }

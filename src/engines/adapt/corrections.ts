@@ -1,4 +1,5 @@
 // Chooses, from pilot runs, how each block is moved under a likelihood that is not Gaussian.
+import { isLatent } from "../../ir/links.ts";
 import { type Correction, type Grouping, isSampled, UNTUNED } from "../../ir/plan.ts";
 import type { Problem } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
@@ -26,7 +27,7 @@ function betterLeapfrogs(leapfrogs: number, acceptance: number): number {
 function canStretch({ family, predictors: [{ curves }] }: Problem): boolean {
   const scales = ({ amplitudes, structure }: (typeof curves)[number]) =>
     amplitudes.every(isSampled) && !(structure.kind === "markov" && structure.absoluteStart);
-  return family.link.name === "logit" && curves.every(scales);
+  return isLatent(family.link) && family.parameters.length === 0 && curves.every(scales);
 }
 
 export function* tuneCorrections(

@@ -1,3 +1,4 @@
+import { meanOf } from "../../ir/family.ts";
 import type { Sampling } from "../../ir/problem.ts";
 import { copy, dot } from "../../math/vectors.ts";
 import { checkedRows, predictorsOfChecked } from "../blocks/residuals.ts";
@@ -137,13 +138,12 @@ export class Recorder {
     if (draw % EXPECTED_EVERY === 0) this.addExpected(rows);
   }
 
-  private addExpected({ predictors: [predictors] }: RowValues): void {
+  private addExpected(rows: RowValues): void {
     const { expected } = this;
-    const { family, sizes } = this.sampler.family!.likelihood.problem;
-    const toMean = family.link.inverse;
-    const trials = family.size === "trials" ? sizes : undefined;
+    const { likelihood } = this.sampler.family!;
+    const [[predictors], mean] = [rows.predictors, meanOf(likelihood.problem.family)];
     for (let row = 0; row < expected.length; row++)
-      expected[row] += toMean ? toMean(predictors[row]) * (trials ? trials[row] : 1) : predictors[row];
+      expected[row] += mean(predictors[row], likelihood.sizes[row], likelihood.parametersIn(rows, row));
   }
 
   finish(): ChainRecord {

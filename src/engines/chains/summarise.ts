@@ -1,4 +1,5 @@
 import { fail } from "../../ir/diagnostics.ts";
+import { scoresOf } from "../../ir/family.ts";
 import type { Estimated, Posterior } from "../../ir/posterior.ts";
 import type { Problem, Sampling } from "../../ir/problem.ts";
 import { mean, sum } from "../../math/statistics.ts";
@@ -85,14 +86,18 @@ function expectedResponses(chains: ChainRecord[]): Float64Array {
 }
 
 export function* summariseChains(
-  { response, parameters, isConjugate }: Problem,
+  { response, parameters, isConjugate, familyUse: { levels } }: Problem,
   sampler: Sampler,
   chains: ChainRecord[],
   sampling: Sampling,
 ): Work<Estimated> {
   const [tuned] = sampler.predictors;
   const records = chains.map(({ predictors }) => predictors[0]);
-  const { draws: own, means: terms } = yield* summarisePredictor(tuned, records, sampling);
+  const parts: { draws: PredictorDraws; means: Terms }[] = [];
+  for (const [i, own] of sampler.predictors.entries()) {
+    const ofChains = chains.map(({ predictors }) => predictors[i]);
+    parts.push(yield* summarisePredictor(own, ofChains, sampling));
+  }
   const familyDraws = isConjugate
     ? collectVariances(tuned, records)
     : byQuantity(
@@ -103,24 +108,27 @@ export function* summariseChains(
     hyper ? parameterOf(hyper, hyper, () => familyDraws[i].slice()) : [],
   );
   const means = isConjugate ? undefined : expectedResponses(chains);
+  const scores = levels && scoresOf(levels);
   const squares = means
-    ? sum(means.map((value, row) => (response[row] - value) ** 2))
-    : squaredResiduals(tuned.system, terms);
+    ? sum(means.map((value, row) => ((scores?.[response[row]] ?? response[row]) - value) ** 2))
+    : squaredResiduals(tuned.system, parts[0].means);
   if (!Number.isFinite(squares)) {
     const advice = "Check the data for extreme values, and the priors for their units.";
     fail("numerical", "The sampler lost its precision on these data.", undefined, advice);
   }
   const posterior = {
-    ...own,
+    coefficients: parts.flatMap(({ draws }) => draws.coefficients),
+    curves: parts.flatMap(({ draws }) => draws.curves),
+    edf: parts.flatMap(({ draws }) => draws.edf),
     chains: sampling.chains,
     draws: sampling.draws,
     thin: sampling.thin ?? 1,
-    parameters: [...ofFamily, ...own.parameters],
+    parameters: [...ofFamily, ...parts.flatMap(({ draws }) => draws.parameters)],
     rmse: Math.sqrt(squares / response.length),
   };
-  const draws = records.slice(0, CHECKED_DRAWS).map(({ checked }, chain) => ({
-    predictors: checked,
-    values: ofFamily.map(({ values }) => values[((chain + 1) * sampling.draws - 1) % values.length]),
+  const draws = chains.slice(0, CHECKED_DRAWS).map(({ predictors }, chain) => ({
+    predictors: predictors.map(({ checked }) => checked),
+    parameters: Float64Array.from(parameters, (_, i) => familyDraws[i][(chain + 1) * sampling.draws - 1]),
   }));
   const warnings = sampler.predictors.flatMap((predictor) => predictor.warnings);
   return { posterior, steps: sampler.steps, warnings, atRows: { rows: checkedRows(response.length), draws, means } };

@@ -228,6 +228,6 @@ export function* smooth(problem: SmoothingProblem): Work<Estimated> {
   const { posterior, residual } = yield* fit.run();
   const rows = checkedRows(places.length);
   const predictors = Float64Array.from(rows, (row) => problem.response[row] - residual[places[row]]);
-  const draws = [{ predictors, values: [posterior.parameters[0].values[0]] }];
+  const draws = [{ predictors: [predictors], parameters: posterior.parameters[0].values }];
   return { posterior, warnings: fit.warnings, atRows: { rows, draws } };
 }

@@ -1,4 +1,4 @@
-import { parameterAt } from "../../ir/family.ts";
+import { scaleOf } from "../../ir/family.ts";
 import type { Problem } from "../../ir/problem.ts";
 import { findMode, type Mode } from "../../math/mode.ts";
 import { Axis, Coordinates } from "../hyperparameters/axis.ts";
@@ -46,7 +46,7 @@ export class RowLikelihood {
     this.sizes = sizes ?? new Float64Array(response.length).fill(1);
     this.given = predictors
       .slice(1)
-      .map(({ parameter }) => ({ parameter: parameter!, valueAt: parameterAt(family.parameters[parameter!]) }));
+      .map(({ parameter }) => ({ parameter: parameter!, valueAt: scaleOf(family.parameters[parameter!]).valueAt }));
     this.tally = tallyOf(problem);
   }
 
@@ -126,7 +126,10 @@ export class RowLikelihood {
       const densityAt = (move: number) => this.movedDensity(at, predictor, row, move);
       return (2 * densityAt(0) - densityAt(DIFFERENCE) - densityAt(-DIFFERENCE)) / DIFFERENCE ** 2;
     });
-    return { information, positive: information.map(Math.abs) };
+    // A row can say much of a parameter where its density is straight in it, as a tiny residual does of σ.
+    const scores = this.scores(at, predictor, new Float64Array(response.length)).map(Math.abs);
+    const positive = information.map((own, row) => Math.max(Math.abs(own), Math.min(scores[row], scores[row] ** 2)));
+    return { information, positive };
   }
 
   /** Moves the parameters to some coordinates, and returns the log posterior there. */

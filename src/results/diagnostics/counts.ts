@@ -43,8 +43,8 @@ function dispersionOf(response: Float64Array, trials: Float64Array | undefined, 
 export function countWarnings({ problem, design }: Bound, means: Float64Array, edf: number[]): Warning[] {
   const { family, sizes, response } = problem;
   const [{ linear }] = problem.predictors;
-  if (family.name === "bernoulli") return separationWarnings(problem, means);
-  if (!family.discrete || family.parameters.length > 0) return [];
+  if (family.isBinary) return separationWarnings(problem, means);
+  if (!family.discrete || family.parameters.length > 0 || family.cuts) return [];
 
   const rows = response.length;
   const { ratio, score } = dispersionOf(
@@ -53,7 +53,9 @@ export function countWarnings({ problem, design }: Bound, means: Float64Array, e
     means,
     Math.max(1, rows - linear.columns.length - sum(edf)) / rows,
   );
-  const suggestion = sizes ? "Add an effect for each row: (1 | row)." : "Use family = negative_binomial.";
+  const suggestion = sizes
+    ? "Add an effect for each row: (1 | row)."
+    : "Use family = negative_binomial or, if zeros are too many, zero_inflated_poisson.";
   if (ratio > 1 + LEAST_EXCESS && score > LEAST_SCORE) {
     const message = `The counts vary ${printNumber(ratio, 3)} times as much as ${family.name} allows, so the intervals are too narrow.`;
     return [{ code: "overdispersion", message, suggestion }];

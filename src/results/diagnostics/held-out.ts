@@ -1,6 +1,7 @@
 import type { Frame } from "../../compile/design/frame.ts";
 import type { Work } from "../../engines/work.ts";
 import { Combination } from "../combination.ts";
+import { FamilyDraws } from "../family-draws.ts";
 import type { Fitted } from "../fitted.ts";
 import { type HeldOut, heldOut } from "./pareto.ts";
 
@@ -21,16 +22,16 @@ export function* heldOutFromDraws(
   const combination = new Combination();
   const results: HeldOut[] = [];
   const { family } = fitted;
-  const parameters = Array.from(draws, (_, draw) => fitted.familyParameters(draw));
+  const parameters = new FamilyDraws(fitted);
   for (let row = 0; row < frame.rows; row++) {
     fitted.combine(frame, row, combination);
     combination.writeDraws(draws, fitted.noise());
+    parameters.moveTo(frame, row);
     const [y, size] = [response[row], sizes?.[row] ?? 1];
     const shared = family.parameters.length === 0 ? family.logConstant(y, size, []) : undefined;
     for (let draw = 0; draw < draws.length; draw++) {
-      draws[draw] =
-        family.logKernel(y, draws[draw], size, parameters[draw]) +
-        (shared ?? family.logConstant(y, size, parameters[draw]));
+      const values = parameters.at(draw);
+      draws[draw] = family.logKernel(y, draws[draw], size, values) + (shared ?? family.logConstant(y, size, values));
     }
     results.push(heldOut(draws));
     yield;

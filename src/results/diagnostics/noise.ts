@@ -1,12 +1,13 @@
 // At a draw from the posterior, a right model's quantile residuals are independent standard normals, whatever its terms
 // (Johnson, 2007). Each test is averaged over a few draws, which makes it a little cautious.
 import type { Bound } from "../../compile/bind.ts";
-import { familyNamed } from "../../families/index.ts";
+import { RowLikelihood } from "../../engines/steps/row-likelihood.ts";
 import type { Warning } from "../../ir/diagnostics.ts";
+import { placeOf } from "../../ir/family.ts";
 import type { FitAtRows } from "../../ir/posterior.ts";
-import { labelOf, printNumber } from "../../ir/print.ts";
+import { labelOf, printExpression, printNumber, printTerm } from "../../ir/print.ts";
 import { Random } from "../../math/random.ts";
-import { normalQuantile } from "../../math/special.ts";
+import { normalQuantile, normalScoreOf } from "../../math/special.ts";
 import { mean, quantileInPlace, sum, variance } from "../../math/statistics.ts";
 import { normalScores, sortOrder } from "../../math/ranks.ts";
 
@@ -24,6 +25,8 @@ const [MOST_AXES, MOST_WITHIN] = [30, 4];
 interface Axis {
   name: string;
   values: Float64Array;
+  /** How a parameter's predictor would follow it. */
+  term?: string;
 }
 
 /** A curve has one lengthscale, so it cannot follow detail in the crowded end of a column that spans decades. */
@@ -33,24 +36,35 @@ function isSkewed(values: Float64Array): boolean {
 }
 
 function axesOf({ design, frame }: Bound, rows: readonly number[]): { columns: Axis[]; groups: Axis[] } {
-  const found = new Map<string, Float64Array>();
+  const [found, terms] = [new Map<string, Float64Array>(), new Map<string, string>()];
   const groups = new Map<string, Float64Array>();
   design.curves.forEach(({ inputs, factor, by, within }, curve) => {
     inputs.forEach((input, i) =>
       (factor === undefined ? found : groups).set(labelOf(input), frame.curves[curve].inputs[i]),
     );
+    if (factor === undefined) for (const input of inputs) terms.set(labelOf(input), `f(${printExpression(input)})`);
     if (by)
       groups.set(by.levels.map((own) => design.factors[own.factor].label).join(), frame.curves[curve].only!.codes);
     if (within !== undefined) groups.set(design.factors[within].label, frame.curves[curve].within!);
   });
-  design.coefficients.forEach(
-    ({ name, expression, indicators }, i) =>
-      frame.linear[i] && found.set(expression && !indicators ? labelOf(expression) : name, frame.linear[i]),
-  );
+  design.coefficients.forEach(({ name, expression, indicators = [] }, i) => {
+    const label = expression && indicators.length === 0 ? labelOf(expression) : name;
+    const parts = [
+      ...indicators.map(({ factor }) => design.factors[factor].expression),
+      ...(expression ? [expression] : []),
+    ];
+    if (frame.linear[i]) found.set(label, frame.linear[i]);
+    if (!terms.has(label))
+      terms.set(label, parts.map((part) => printTerm({ expression: part, options: [] })).join("*"));
+  });
   const [columns, ofGroups] = [found, groups].map((all) =>
     [...all]
       .slice(0, MOST_AXES)
-      .map(([name, values]) => ({ name, values: Float64Array.from(rows, (row) => values[row]) })),
+      .map(([name, values]) => ({
+        name,
+        term: terms.get(name),
+        values: Float64Array.from(rows, (row) => values[row]),
+      })),
   );
   return { columns, groups: ofGroups };
 }
@@ -71,12 +85,16 @@ function partsAlong(values: Float64Array): number[][] {
 }
 
 /** Compares the quietest and the noisiest part along each axis, by the normal scores of the residuals' sizes. */
-function spreadWarnings(axes: readonly Axis[], residuals: readonly Float64Array[]): Warning[] {
+function spreadWarnings(
+  axes: readonly Axis[],
+  residuals: readonly Float64Array[],
+  { problem, smoothing }: Bound,
+): Warning[] {
   const sizes = residuals.map((values) => values.map(Math.abs));
   const scores = sizes.map(normalScores);
   const meanIn = (draws: readonly Float64Array[], part: number[]) =>
     mean(draws.map((values) => part.reduce((total, row) => total + values[row], 0) / part.length));
-  const found = axes.flatMap(({ name, values }) => {
+  const found = axes.flatMap(({ name, term, values }) => {
     const parts = partsAlong(values).map((rows) => ({ rows, score: meanIn(scores, rows) }));
     const [quiet, noisy] = [0, -1].map((end) => parts.toSorted((a, b) => a.score - b.score).at(end)!);
     if (quiet === noisy) return [];
@@ -92,15 +110,22 @@ function spreadWarnings(axes: readonly Axis[], residuals: readonly Float64Array[
       ),
     );
     const tests = (axes.length * PARTS * (PARTS - 1)) / 2;
-    return score > criticalScore(tests) && high > LEAST_RATIO * low ? { name, score, ratio: high / low } : [];
+    return score > criticalScore(tests) && high > LEAST_RATIO * low ? { name, term, score, ratio: high / low } : [];
   });
   const [worst] = found.sort((a, b) => b.score - a.score);
   if (!worst) return [];
+  const at = problem.family.parameters.findIndex(({ isSpread }) => isSpread);
+  const { root, name = "" } = problem.family.parameters[at] ?? {};
+  const term = (found.find((own) => own.term) ?? axes.find((own) => own.term))?.term;
+  const line = problem.parameters[at]
+    ? `Add the line ${root ?? name} ~ ${term}`
+    : `Add ${term} to the terms of ${root ?? name}`;
+  const ofLog = problem.family.link === "identity" ? " Or take the log of a positive response." : "";
   return [
     {
       code: "uneven-noise",
       message: `The noise's sd changes ${printNumber(worst.ratio, 2)}-fold with ${worst.name}, so intervals are too wide in some places and too narrow in others.`,
-      suggestion: "Take the log of a positive response, or give weights in proportion to 1 / variance.",
+      suggestion: at < 0 || !term || smoothing ? "Transform the response, as with a log." : `${line}.${ofLog}`,
     },
   ];
 }
@@ -185,26 +210,26 @@ function correlationWarnings(
 /** Says where the noise is not of one size, or not independent. */
 export function noiseWarnings(bound: Bound, { rows, draws }: FitAtRows): Warning[] {
   if (rows.length < FEWEST_ROWS) return [];
-  const { design, problem, smoothing } = bound;
-  const family = familyNamed(design.family);
+  const { problem, smoothing } = bound;
+  const { family } = problem;
   const [response, sizes] = [(smoothing ?? problem).response, problem.sizes].map((values) =>
     Float64Array.from(rows, (row) => values?.[row] ?? 1),
   );
   const { uniform } = new Random(0, "misfit");
-  // Only ranks are used, so a continuous family's residuals need no more than its weights.
-  const residuals = draws.map(({ predictors, values }) =>
+  const likelihood = new RowLikelihood({ ...problem, response, sizes });
+  const residuals = draws.map((at) =>
     response.map((y, row) => {
-      if (!family.discrete) return (y - predictors[row]) * Math.sqrt(sizes[row]);
-      const [low, high] = [y - 1, y].map((count) =>
-        count < 0 ? 0 : family.cdf(count, predictors[row], sizes[row], values),
-      );
-      return low + uniform() * (high - low);
+      const [predictor, size] = [at.predictors[0][row], sizes[row]];
+      // Only ranks and ratios are used, so noise of one shape needs no more than its weights.
+      if (family.isLocation && at.predictors.length === 1) return (y - predictor) * Math.sqrt(size);
+      const values = likelihood.parametersIn(at, row);
+      return normalScoreOf(placeOf(family, (own) => family.cdf(own, predictor, size, values), y, uniform));
     }),
   );
   const { columns, groups } = axesOf(bound, rows);
-  const fitted = { name: "the fitted value", values: draws[0].predictors };
+  const fitted = { name: "the fitted value", values: draws[0].predictors[0] };
   return [
-    ...(family.discrete ? [] : spreadWarnings([...columns, fitted], residuals)),
+    ...(family.discrete ? [] : spreadWarnings([...columns, fitted], residuals, bound)),
     ...correlationWarnings(columns, groups, response, residuals, rows.length < bound.frame.rows),
   ];
 }

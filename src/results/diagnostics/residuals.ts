@@ -1,16 +1,19 @@
 import { Scope } from "../../compile/evaluate.ts";
 import { buildFrame, readerOfNewRows } from "../../compile/design/frame.ts";
-import { asCounts } from "../../compile/design/response.ts";
+import { asCounts, levelCodes } from "../../compile/design/response.ts";
 import { requireColumn } from "../../compile/design/rows.ts";
 import { mapValues } from "../../data/column.ts";
-import { namesIn } from "../../ir/model.ts";
+import { meanOf, placeOf, scoresOf } from "../../ir/family.ts";
+import { type Expression, namesIn } from "../../ir/model.ts";
 import { Random } from "../../math/random.ts";
-import { normalQuantile } from "../../math/special.ts";
+import { normalScoreOf } from "../../math/special.ts";
 import { indices } from "../../math/vectors.ts";
 import { reportedMean } from "../centring.ts";
 import { Combination, Covariances } from "../combination.ts";
+import { FamilyDraws } from "../family-draws.ts";
 import type { Fitted } from "../fitted.ts";
-import { mixtureOf, predictiveCdf } from "../predict/predictive.ts";
+import { predictiveMaker } from "../predict/mixture.ts";
+import { predictiveCdf } from "../predict/predictive.ts";
 import type { FittedRows } from "../record.ts";
 
 /** How some rows lie about the fit. Every array has an entry for each row. */
@@ -28,6 +31,8 @@ export interface Residuals {
 }
 
 const MOST_ROWS = 1500;
+/** The step on the link's scale that gives the mean's slope. */
+const STEP = 1e-4;
 
 export function residualsOf(fitted: Fitted, { table, dropped }: FittedRows): Residuals {
   const { family, record } = fitted;
@@ -43,10 +48,11 @@ export function residualsOf(fitted: Fitted, { table, dropped }: FittedRows): Res
     mapValues(read(name, asLabels), (values) => Float64Array.from(chosen, (row) => values[row])),
   );
   const frame = buildFrame(design, scope);
-  const [response, sizes] = [design.outcome, size].map((expression) => {
-    const values = expression && scope.numbers(expression).values;
-    return values && family.discrete ? asCounts(values) : values;
-  });
+  const numbersOf = (expression: Expression) =>
+    family.discrete ? asCounts(scope.numbers(expression).values) : scope.numbers(expression).values;
+  const [labels, scores] = [design.levels?.map(({ label }) => label), design.levels && scoresOf(design.levels)];
+  const response = labels ? levelCodes(design.outcome, labels, scope) : numbersOf(design.outcome);
+  const sizes = size && numbersOf(size);
 
   const curves = design.curves.map(({ inputs }) => ({
     inputs: inputs.map((): number[] => []),
@@ -60,31 +66,33 @@ export function residualsOf(fitted: Fitted, { table, dropped }: FittedRows): Res
     standardised: [],
     curves: Object.fromEntries(design.curves.map(({ label }, i) => [label, curves[i]])),
   };
-  const [combination, covariances, mixture] = [new Combination(), new Covariances(), mixtureOf(fitted)];
+  const [combination, covariances, values] = [new Combination(), new Covariances(), new FamilyDraws(fitted)];
+  const [predictiveOf, expectedAt] = [predictiveMaker(fitted, values), meanOf(family)];
   const curveMeans = curves.map((_, i) => reportedMean(fitted, i));
   const { uniform } = new Random(0, "residuals");
   chosen.forEach((original, row) => {
-    const [y, rowSize] = [response![row], sizes?.[row] ?? 1];
-    if (!Number.isFinite(y + rowSize) || fitted.combine(frame, row, combination)) return;
+    const [y, rowSize] = [response[row], sizes?.[row] ?? 1];
+    if (!Number.isFinite(y + rowSize) || (labels && y < 0) || family.refuses?.(y, rowSize)) return;
+    if (fitted.combine(frame, row, combination) ?? values.moveTo(frame, row)) return;
     const { mean } = combination;
-    const sd = Math.sqrt(combination.variance(covariances));
-    const cdf = predictiveCdf(family, mixture, (score) => mean + sd * score, rowSize);
-    // A count takes a random place within its own step, which makes its probability uniform too.
-    const probability = family.discrete ? cdf(y - 1) + uniform() * (cdf(y) - cdf(y - 1)) : cdf(y);
-    const trials = family.size === "trials" ? rowSize : 1;
-    const expected = trials * (family.link.inverse?.(mean) ?? mean);
+    const predictive = predictiveOf(frame, row, rowSize, { mean, variance: combination.variance(covariances) });
+    const probability = placeOf(family, predictiveCdf(family, predictive), y, uniform);
+    const [observed, [{ values: usual }]] = [scores?.[y] ?? y, predictive.mixture];
+    const expected = expectedAt(mean, rowSize, usual);
     result.rows.push(original + 1);
-    result.observed.push(y);
+    result.observed.push(observed);
     result.expected.push(expected);
     result.probability.push(probability);
-    result.standardised.push(normalQuantile(Math.min(1 - 1e-15, Math.max(1e-15, probability))));
+    result.standardised.push(normalScoreOf(probability));
 
-    const working = (y - expected) / (trials * family.link.slopeAt(expected / trials));
+    const rise = expectedAt(mean + STEP, rowSize, usual) - expectedAt(mean - STEP, rowSize, usual);
+    const working = family.link === "identity" ? y - mean : (2 * STEP * (observed - expected)) / rise;
     curves.forEach(({ inputs, partial }, i) => {
-      const [weight, point] = [fitted.weightOf(frame, i, row), fitted.pointOf(frame, i, row)];
+      const { parameter, lower } = design.curves[i];
+      const [weight, point] = [fitted.weightOf(frame, i, row, parameter), fitted.pointOf(frame, i, row)];
       inputs.forEach((values, input) => values.push(weight === 0 ? NaN : point[input]));
       // A multiplier that was fitted about its mean says nothing of its rows' place on the curve.
-      partial.push(weight === 1 && !design.curves[i].lower ? curveMeans[i](point) + working : NaN);
+      partial.push(weight === 1 && !lower && parameter === undefined ? curveMeans[i](point) + working : NaN);
     });
   });
   return result;

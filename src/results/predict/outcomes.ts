@@ -1,112 +1,134 @@
-// From a row's linear predictor to its expected response and the range of a new observation.
-import { invertCdf, normalQuantile, studentQuantile } from "../../math/special.ts";
-import { mean, quantileInPlace, variance } from "../../math/statistics.ts";
+// From a row's linear predictor to its expected response and the quantiles of a new observation.
+import type { Frame } from "../../compile/design/frame.ts";
+import { gaussian } from "../../families/index.ts";
+import { predictedParameters } from "../../ir/design.ts";
+import { scoresOf } from "../../ir/family.ts";
+import { normalQuantile, studentQuantile } from "../../math/special.ts";
+import { mean, variance } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
-import { type Combination, Covariances } from "../combination.ts";
-import type { Fitted } from "../fitted.ts";
+import { Combination, Covariances } from "../combination.ts";
 import { estimateFrom } from "../estimate.ts";
-import type { Transform, Undoing } from "../scales.ts";
-import { mixtureOf, predictiveCdf, quantilesByScore } from "./predictive.ts";
+import { FamilyDraws } from "../family-draws.ts";
+import type { Fault, Fitted } from "../fitted.ts";
+import { type Scale, transformTo, undoing } from "../scales.ts";
+import { predictiveMaker } from "./mixture.ts";
+import { predictiveCdf, predictiveQuantile } from "./predictive.ts";
 
 export const PREDICTED = ["mean", "sd", "lower", "upper", "new_lower", "new_upper"] as const;
 
-/** Writes one row of the `PREDICTED` columns. `size` is its trials or weight, and `leftOut` the variances that only a new observation has. */
-export type RowWriter = (
-  combination: Combination,
-  size: number,
-  row: number,
-  leftOut: ReturnType<Fitted["leftOutOf"]>,
-) => void;
-
 export interface Wanted {
-  columns: Float64Array[];
   level: number;
-  fromDraws: boolean;
-  transform?: Transform;
-  undo?: Undoing;
+  scale?: Scale;
+  intervals?: "moments" | "draws";
+  quantiles: readonly number[];
 }
 
-/** Half an interval, in sds, for a Student t whose degrees of freedom follow from how well σ² is known. */
-function halfWidth(noise: Float64Array, level: number): number {
+/** Writes a row of the columns, given its trials or weight, or says why it cannot. */
+type RowWriter = (row: number, size: number) => Fault | undefined;
+
+interface Task extends Wanted {
+  frame: Frame;
+  /** The first four of `PREDICTED`. */
+  expected: Float64Array[];
+  /** A column for each of a new observation's quantiles, and for each ordered level's probability. */
+  news: { probability: number; column: Float64Array }[];
+  chances: Float64Array[];
+}
+
+/** A quantile, in sds, of a Student t whose degrees of freedom follow from how well σ² is known. */
+function scoreOf(fitted: Fitted, noise: Float64Array, probability: number): number {
+  if (fitted.residualDf) return studentQuantile(probability, fitted.residualDf);
   const df = Math.min(1e6, 4 + (2 * mean(noise) ** 2) / variance(noise));
-  return studentQuantile((1 + level) / 2, df) * Math.sqrt((df - 2) / df);
+  return studentQuantile(probability, df) * Math.sqrt((df - 2) / df);
 }
 
-export function gaussianWriter(fitted: Fitted, { columns, level, fromDraws, transform, undo }: Wanted): RowWriter {
-  const [means, sds, lowers, uppers, newLowers, newUppers] = columns;
+function gaussianWriter(fitted: Fitted, { frame, expected, news, level, scale, intervals }: Task): RowWriter {
+  const [means, sds, lowers, uppers] = expected;
   const [{ values: noise }] = fitted.record.posterior.parameters;
-  const half = fitted.residualDf ? studentQuantile((1 + level) / 2, fitted.residualDf) : halfWidth(noise, level);
+  const half = scoreOf(fitted, noise, (1 + level) / 2);
+  const scores = news.map(({ probability }) => scoreOf(fitted, noise, probability));
   const [meanNoise, summarise, covariances] = [mean(noise), fitted.summariser(level), new Covariances()];
-  const draws = new Float64Array(fitted.drawCount);
-  return (combination, weight, row, { groups, errors }) => {
+  const [combination, draws] = [new Combination(), new Float64Array(fitted.drawCount)];
+  const [transform, undo] = [transformTo(fitted, scale), scale === "original" ? undoing(fitted) : undefined];
+  const hasLeftOut = frame.curves.some(({ isLeftOut }) => isLeftOut);
+  return (row, weight) => {
+    const fault = fitted.combine(frame, row, combination);
+    if (fault) return fault;
     const spread = combination.variance(covariances);
     const centre = (means[row] = combination.mean);
     sds[row] = Math.sqrt(spread);
     lowers[row] = centre - half * sds[row];
     uppers[row] = centre + half * sds[row];
-    if (fromDraws)
+    if (intervals === "draws")
       ({ lower: lowers[row], upper: uppers[row] } = summarise(combination.writeDraws(draws, fitted.noise())));
-    const newHalf = half * Math.sqrt(spread + groups + errors + meanNoise / weight);
-    newLowers[row] = centre - newHalf;
-    newUppers[row] = centre + newHalf;
-    if (!undo || !transform) return;
-    combination.writeDraws(draws, fitted.noise());
-    for (let draw = 0; draw < draws.length; draw++) draws[draw] = transform(draws[draw], draw, weight, errors);
+    const leftOut = hasLeftOut ? fitted.leftOutOf(frame, row) : undefined;
+    const newSd = Math.sqrt(spread + (leftOut ? leftOut.groups + leftOut.errors : 0) + meanNoise / weight);
+    for (let i = 0; i < news.length; i++) news[i].column[row] = centre + scores[i] * newSd;
+    if (!undo) return undefined;
+    transform!.apply(combination.writeDraws(draws, fitted.noise()), frame, row, weight);
     ({ mean: means[row], sd: sds[row], lower: lowers[row], upper: uppers[row] } = estimateFrom(draws, level));
-    for (const ends of [newLowers, newUppers]) ends[row] = undo.value(ends[row]);
+    for (const { column } of news) column[row] = undo.value(column[row]);
+    return undefined;
   };
 }
 
 /** Without the draws, a row's expected response is averaged over this many equally likely predictors. */
 const STRATA = 24;
 
-export function familyWriter(fitted: Fitted, { columns, level, fromDraws, transform }: Wanted): RowWriter {
-  const { family } = fitted;
-  const mixture = mixtureOf(fitted);
+function familyWriter(fitted: Fitted, { frame, expected, news, chances, level, scale, intervals }: Task): RowWriter {
+  const { family, record } = fitted;
+  const values = new FamilyDraws(fitted);
+  const predictiveOf = predictiveMaker(fitted, values);
+  const [transform, undo] = [transformTo(fitted, scale), scale === "original" ? undoing(fitted) : undefined];
+  // Strata of the predictor serve only where the mean depends on nothing else.
+  const fromDraws = intervals !== "moments" || family.mean !== undefined || values.predicted.length > 0;
   const middles = indices(STRATA).map((i) => normalQuantile((i + 0.5) / STRATA));
-  const scores = middles.map((score) => score / Math.sqrt(variance(middles)));
-  const [draws, covariances] = [new Float64Array(fromDraws ? fitted.drawCount : STRATA), new Covariances()];
-  const tails = [(1 - level) / 2, (1 + level) / 2];
-  const half = normalQuantile(tails[1]);
-  const toMean = family.link.inverse ?? ((predictor: number) => predictor);
+  const strata = Float64Array.from(middles, (score) => score / Math.sqrt(variance(middles)));
+  const half = normalQuantile((1 + level) / 2);
+  const [combination, covariances, all] = [new Combination(), new Covariances(), new Float64Array(fitted.drawCount)];
+  const scores = record.design.levels && scoresOf(record.design.levels);
 
-  return (combination, size, row, { groups, errors }) => {
-    const sd = Math.sqrt(combination.variance(covariances));
-    if (fromDraws) combination.writeDraws(draws, fitted.noise());
-    else draws.set(scores.map((score) => combination.mean + sd * score));
-    const newSd = Math.sqrt(sd * sd + groups + errors);
-    const predictorAt =
-      fromDraws && groups + errors === 0
-        ? quantilesByScore(draws)
-        : (score: number) => combination.mean + newSd * score;
-    const ends = tails.map((tail, i) =>
-      fromDraws ? quantileInPlace(draws, tail) : combination.mean + (2 * i - 1) * half * sd,
-    );
-    const trials = family.size === "trials" ? size : 1;
-    const shown = transform ? (predictor: number) => trials * toMean(predictor) : (predictor: number) => predictor;
-    for (let i = 0; i < draws.length; i++) draws[i] = shown(draws[i]);
+  return (row, size) => {
+    const fault = fitted.combine(frame, row, combination) ?? values.moveTo(frame, row);
+    if (fault) return fault;
+    const [centre, spread] = [combination.mean, combination.variance(covariances)];
+    const draws = fromDraws ? combination.writeDraws(all, fitted.noise()) : undefined;
+    const predictive = predictiveOf(frame, row, size, { mean: centre, variance: spread, draws });
+    const cdf = predictiveCdf(family, predictive);
+    for (const { probability, column } of news) {
+      const quantile = predictiveQuantile(family, predictive, cdf, probability);
+      column[row] = undo?.value(quantile) ?? scores?.[quantile] ?? quantile;
+    }
+    chances.forEach((column, y) => (column[row] = cdf(y) - cdf(y - 1)));
 
-    const cdf = predictiveCdf(family, mixture, predictorAt, size);
-    const news = tails.map((tail, i) => {
-      const [centre, far] = [predictorAt(0), predictorAt((2 * i - 1) * half)].map(
-        (predictor) => trials * toMean(predictor),
-      );
-      const noise = family.variance(predictorAt(0), size, mixture[0].values);
-      const spread = Math.sqrt(noise + ((far - centre) / half) ** 2);
-      const guess = centre + (2 * i - 1) * half * spread;
-      if (!family.discrete) return invertCdf(cdf, tail, guess, spread / 4, 1e-4 * spread);
-      // From whole ends a power of two apart, halving stays on whole numbers.
-      return invertCdf(
-        cdf,
-        tail,
-        Math.max(0, Math.round(guess)),
-        2 ** Math.max(0, Math.floor(Math.log2(spread / 8))),
-        Math.max(1, 1e-9 * centre),
-      );
-    });
-    const expected = mean(draws);
-    [expected, Math.sqrt(variance(draws, expected)), ...ends.map(shown), ...news].forEach(
-      (value, column) => (columns[column][row] = value),
-    );
+    const shown = (own: Float64Array) => (transform?.apply(own, frame, row, size), own);
+    const atScores = (own: Float64Array) => shown(own.map((score) => centre + Math.sqrt(spread) * score));
+    const estimate = estimateFrom(draws ? shown(draws) : atScores(strata), level);
+    const ends = draws ? [estimate.lower, estimate.upper] : atScores(Float64Array.of(-half, half));
+    [estimate.mean, estimate.sd, ...ends].forEach((value, i) => (expected[i][row] = value));
+    return undefined;
+  };
+}
+
+/** A prediction's columns for the rows of a frame, which hold NaN until a row is written. */
+export function outcomesOf(fitted: Fitted, frame: Frame, wanted: Wanted) {
+  const { design } = fitted.record;
+  const { level, quantiles } = wanted;
+  const names = [
+    ...PREDICTED,
+    ...quantiles.map((probability) => `q${probability}`),
+    ...(design.levels ?? []).map(({ label }) => `p[${label}]`),
+  ];
+  const columns = names.map(() => new Float64Array(frame.rows).fill(NaN));
+  const rest = [...columns];
+  const expected = rest.splice(0, PREDICTED.indexOf("new_lower"));
+  const news = [(1 - level) / 2, (1 + level) / 2, ...quantiles].map((probability) => ({
+    probability,
+    column: rest.shift()!,
+  }));
+  const writer = fitted.family === gaussian && predictedParameters(design).length === 0 ? gaussianWriter : familyWriter;
+  return {
+    columns: Object.fromEntries(names.map((name, i) => [name, columns[i]])),
+    write: writer(fitted, { ...wanted, frame, expected, news, chances: rest }),
   };
 }

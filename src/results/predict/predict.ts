@@ -11,16 +11,14 @@ import { asCounts } from "../../compile/design/response.ts";
 import { codeWarnings } from "../../data/codes.ts";
 import type { ReadingOptions } from "../../data/reading.ts";
 import type { Data } from "../../data/table.ts";
-import { gaussian } from "../../families/index.ts";
 import type { Design } from "../../ir/design.ts";
 import { count, fail, listOf, quote, type Warning } from "../../ir/diagnostics.ts";
 import { type Expression, namesIn } from "../../ir/model.ts";
 import { labelOf, printNumber } from "../../ir/print.ts";
 import { extent } from "../../math/statistics.ts";
-import { Combination } from "../combination.ts";
 import type { Fitted } from "../fitted.ts";
-import { familyWriter, gaussianWriter, PREDICTED } from "./outcomes.ts";
-import { type Scale, undoing } from "../scales.ts";
+import { outcomesOf, type PREDICTED } from "./outcomes.ts";
+import type { Scale } from "../scales.ts";
 import { leaveOut, movesInSteps, neededOnlyBy, randomIn, uses } from "../scenario.ts";
 import { typicalValue, repeated, typicalOf } from "../typical.ts";
 
@@ -32,10 +30,12 @@ export interface PredictOptions extends ReadingOptions {
   without?: readonly string[];
   /** "draws" takes each interval from the draws' quantiles, and "moments" from their mean and sd, which is far faster. */
   intervals?: "moments" | "draws";
+  /** Probabilities, each of which adds a column such as `q0.03` with that quantile of a new observation. */
+  quantiles?: readonly number[];
 }
 
 /** One entry for each input row. A row that cannot be predicted has NaN. */
-export type Prediction = Record<(typeof PREDICTED)[number], Float64Array> & {
+export type Prediction = Record<(typeof PREDICTED)[number] | `q${number}` | `p[${string}]`, Float64Array> & {
   outside: boolean[];
   /** Not enumerable, so that every key of a prediction is a column. */
   readonly warnings: Warning[];
@@ -45,6 +45,13 @@ export function checkLevel(level: number): number {
   return level > 0 && level < 1
     ? level
     : fail("value", `level must be between 0 and 1, not ${level}.`, undefined, "For 95% intervals, give 0.95.");
+}
+
+export function checkQuantiles(quantiles: readonly number[]): number[] {
+  const advice = "For the 3rd and 97th centiles, give 0.03 and 0.97.";
+  if (!Array.isArray(quantiles as unknown) || !quantiles.every((own) => typeof own === "number" && own > 0 && own < 1))
+    fail("value", "quantiles must be a list of numbers between 0 and 1.", undefined, advice);
+  return [...new Set(quantiles)];
 }
 
 function skippedWarnings({ record: { design }, curves }: Fitted, skipped: Record<string, number[]>): Warning[] {
@@ -103,8 +110,6 @@ export function oneTrialWarning(trials: Expression): Warning {
   return { code: "one-trial", message: `The rows have no ${labelOf(trials)}, so each is predicted for one trial.` };
 }
 
-const NOTHING = { groups: 0, errors: 0 };
-
 function emptyCellWarnings({ inEmptyCell }: Frame): Warning[] {
   const rows = Array.from(inEmptyCell ?? []).flatMap((cells, row) => (cells > 0 ? String(row + 1) : []));
   if (rows.length === 0) return [];
@@ -129,34 +134,24 @@ export function predict(all: Fitted, data: Data, options: PredictOptions): Predi
   const given = hasSizes ? scope.numbers(size).values : undefined;
   const sizes = given && design.trials ? asCounts(given) : given;
   const usualSize = design.weights ? typicalValue(design, design.weights) : 1;
-  const columns = PREDICTED.map(() => new Float64Array(table.rows).fill(NaN));
   const outside = new Array<boolean>(table.rows).fill(false);
   const skipped = { missing: [] as number[], unsupported: [] as number[], thin: [] as number[] };
 
-  const isGaussian = fitted.family === gaussian;
-  const fromDraws = (options.intervals ?? (isGaussian ? "moments" : "draws")) === "draws";
-  const write = (isGaussian ? gaussianWriter : familyWriter)(fitted, {
-    columns,
-    level,
-    fromDraws,
-    transform: fitted.toResponse(options.scale),
-    undo: options.scale === "original" ? undoing(fitted) : undefined,
-  });
-  const [combination, hasLeftOut] = [new Combination(), leftOut.includes(true)];
+  const quantiles = checkQuantiles(options.quantiles ?? []);
+  const { columns, write } = outcomesOf(fitted, frame, { ...options, level, quantiles });
   for (let row = 0; row < table.rows; row++) {
     outside[row] = fitted.isOutside(frame, row);
     const rowSize = sizes ? sizes[row] : usualSize;
     const fault =
       design.trials && !(rowSize >= 0 && Number.isInteger(rowSize))
         ? "missing"
-        : fitted.combine(frame, row, combination);
+        : write(row, rowSize >= 0 ? rowSize : NaN);
     if (fault) {
       skipped[fault].push(row + 1);
       continue;
     }
     if (posterior.smoothing && fitted.curves.some((curve, i) => curve.isThinAt?.(fitted.pointOf(frame, i, row))))
       skipped.thin.push(row + 1);
-    write(combination, rowSize >= 0 ? rowSize : NaN, row, hasLeftOut ? fitted.leftOutOf(frame, row) : NOTHING);
   }
   const warnings = [
     ...table.warnings,
@@ -172,6 +167,5 @@ export function predict(all: Fitted, data: Data, options: PredictOptions): Predi
       message: `The rows have no ${labelOf(design.weights)}, so each new observation is given the typical weight, ${printNumber(usualSize)}.`,
     });
   }
-  const prediction = { ...Object.fromEntries(PREDICTED.map((name, i) => [name, columns[i]])), outside };
-  return Object.defineProperty(prediction, "warnings", { value: warnings }) as Prediction;
+  return Object.defineProperty({ ...columns, outside }, "warnings", { value: warnings }) as Prediction;
 }

@@ -1,12 +1,21 @@
 // The distribution of a new observation: the family's, mixed over the predictor and the family's own parameters.
-import type { Family } from "../../ir/family.ts";
-import { normalCdf } from "../../math/special.ts";
-import { mean, quantileInPlace, select, sum } from "../../math/statistics.ts";
+import { type Family, meanOf } from "../../ir/family.ts";
+import { unbounding } from "../../ir/ranges.ts";
+import { invertCdf, normalCdf, normalQuantile } from "../../math/special.ts";
+import { mean, select, sum } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
-import type { Fitted } from "../fitted.ts";
 
-/** Values of the family's parameters, with weights that sum to one. */
-export type Mixture = { values: number[]; weight: number }[];
+/** Values of the family's parameters, with weights that sum to one, and how far the predictor moves with each. */
+export type Mixture = { values: ArrayLike<number>; weight: number; shift: number }[];
+
+/** All that a new observation depends on. */
+export interface Predictive {
+  mixture: Mixture;
+  /** The predictor's quantile at a normal score, apart from the mixture's shifts. */
+  predictorAt: (score: number) => number;
+  /** The row's trials or weight. */
+  size: number;
+}
 
 /** The three-point Gauss–Hermite rule, as normal scores and weights. */
 const HERMITE = [
@@ -14,29 +23,6 @@ const HERMITE = [
   [0, 2 / 3],
   [Math.sqrt(3), 1 / 6],
 ];
-/** The second parameter is read from the draws whose first is within this many quantiles. */
-const NEIGHBOURS = 0.03;
-
-/** That rule in each parameter's normal scores, the second's given the first. */
-export function mixtureOf({ family, record }: Fitted): Mixture {
-  const [first, second] = family.parameters.map((_, i) => record.posterior.parameters[i].values);
-  const over = (draws: Float64Array, rule = HERMITE) =>
-    (draws.length > 1 ? rule : [[0, 1]]).map(([score, weight]) => ({ share: normalCdf(score), weight }));
-  const quantile = (draws: Float64Array, share: number) => quantileInPlace(draws.slice(), share);
-  if (!first) return [{ values: [], weight: 1 }];
-  return over(first).flatMap(({ share, weight }) => {
-    const value = quantile(first, share);
-    if (!second) return { values: [value], weight };
-    const [low, high] = [share - NEIGHBOURS, share + NEIGHBOURS].map((end) => quantile(first, end));
-    const beside =
-      second.length === first.length ? second.filter((_, i) => first[i] >= low && first[i] <= high) : second;
-    const near = beside.length > 0 ? beside : second;
-    return over(near, [
-      [-1, 0.5],
-      [1, 0.5],
-    ]).map((inner) => ({ values: [value, quantile(near, inner.share)], weight: weight * inner.weight }));
-  });
-}
 
 /** The predictor's normal scores are integrated out to here, which leaves under 10⁻⁵. */
 const REACH = 4.5;
@@ -47,28 +33,21 @@ const NARROW = 0.3;
 const TOLERANCE = 1e-7;
 
 /** The predictor's sd in units of the noise's, where that is greatest. */
-function sharpness(family: Family, values: number[], predictorAt: (score: number) => number, size: number): number {
-  const toMean = family.link.inverse ?? ((predictor: number) => predictor);
+function sharpness(family: Family, { mixture: [{ values }], predictorAt, size }: Predictive): number {
+  const information = family.positiveInformation ?? family.information;
   const ratios = [-2, -1, 0, 1, 2].map((score) => {
     const predictor = predictorAt(score);
-    const expected = (family.size === "trials" ? size : 1) * toMean(predictor);
     const sd = (predictorAt(score + 1) - predictorAt(score - 1)) / 2;
-    return sd * Math.sqrt(family.information(expected, predictor, size, values)) || 0;
+    const expected = family.cuts ? 0 : meanOf(family)(predictor, size, values);
+    return sd * Math.sqrt(information(expected, predictor, size, values)) || 0;
   });
   return Math.max(...ratios, family.discrete ? (predictorAt(1) - predictorAt(-1)) / 2 : 0);
 }
 
-/**
- * The distribution function of a new observation, whose predictor has `predictorAt` as its quantile at each normal
- * score. The trapezium rule is exact to many digits once its step is as fine as the noise.
- */
-export function predictiveCdf(
-  family: Family,
-  mixture: Mixture,
-  predictorAt: (score: number) => number,
-  size: number,
-): (y: number) => number {
-  const ratio = sharpness(family, mixture[0].values, predictorAt, size);
+/** The trapezium rule over the predictor is exact to many digits once its step is as fine as the noise. */
+export function predictiveCdf(family: Family, predictive: Predictive): (y: number) => number {
+  const { mixture, predictorAt, size } = predictive;
+  const ratio = sharpness(family, predictive);
   const steps = Math.min(MOST_STEPS, Math.ceil(REACH * Math.max(1, ratio)));
   const rule =
     ratio < NARROW
@@ -85,7 +64,10 @@ export function predictiveCdf(
   return (y) => {
     if (family.discrete && y < 0) return 0;
     const at = (node: number) =>
-      mixture.reduce((cdf, { values, weight }) => cdf + weight * family.cdf(y, predictors[node], size, values), 0);
+      mixture.reduce(
+        (cdf, { values, weight, shift }) => cdf + weight * family.cdf(y, predictors[node] + shift, size, values),
+        0,
+      );
     // The distribution function falls with the predictor, so the values at two nodes bound those between.
     const between = (from: number, high: number, to: number, low: number): number => {
       const mass = upTo[to] - upTo[from + 1];
@@ -99,6 +81,39 @@ export function predictiveCdf(
     const [high, low] = [at(0), at(last)];
     return high * upTo[1] + between(0, high, last, low) + low * (1 - upTo[last]);
   };
+}
+
+/** The least value at which the predictive `cdf` reaches a probability. */
+export function predictiveQuantile(
+  family: Family,
+  { mixture: [{ values }], predictorAt, size }: Predictive,
+  cdf: (y: number) => number,
+  probability: number,
+): number {
+  if (family.cuts) return invertCdf(cdf, probability, 1, 1, 1);
+  const { support } = family;
+  const [centre, far] = [0, 1].map((score) => meanOf(family)(predictorAt(score), size, values));
+  const spread = Math.sqrt(family.variance(predictorAt(0), size, values) + (far - centre) ** 2);
+  const guess = centre + normalQuantile(probability) * spread;
+  if (family.discrete) {
+    // From whole ends a power of two apart, halving stays on whole numbers.
+    const step = 2 ** Math.max(0, Math.floor(Math.log2(spread / 8)));
+    return invertCdf(cdf, probability, Math.max(0, Math.round(guess)), step, Math.max(1, 1e-9 * centre));
+  }
+  if (!support) return invertCdf(cdf, probability, guess, spread / 4, 1e-4 * spread);
+  if (cdf(support.min) >= probability) return support.min;
+  // A quantile may lie orders of magnitude nearer an end than the mean does, so it is sought on a log or a logit.
+  const map = unbounding(support);
+  const at = map.coordinateOf(centre);
+  const step = Math.min(1, spread / Math.exp(map.logSlope(at)));
+  const found = invertCdf(
+    (own) => cdf(map.valueAt(own)),
+    probability,
+    at + normalQuantile(probability) * step,
+    step / 2,
+    1e-4 * step,
+  );
+  return map.valueAt(found);
 }
 
 const SCORES = [0, 1, 2, 2.6, 3.2];

@@ -2,7 +2,7 @@ import type { Frame } from "../../compile/design/frame.ts";
 import { fail } from "../../ir/diagnostics.ts";
 import { addScaled } from "../../math/vectors.ts";
 import { Combination } from "../combination.ts";
-import type { Fitted } from "../fitted.ts";
+import type { Fault, Fitted } from "../fitted.ts";
 import type { Transform } from "../scales.ts";
 
 /** The draws of one row under a second frame less the same row under a first. */
@@ -21,9 +21,13 @@ export class Contrast {
   }
 
   /** How much the transform stretches the predictor of the last row. */
-  get stretch(): number {
-    const { mean } = this.combinations[0];
-    return this.transform ? this.transform(mean + 0.5, 0) - this.transform(mean - 0.5, 0) : 1;
+  stretchAt(row: number): number {
+    const [high, low] = [0.5, -0.5].map((move) => {
+      const draw = Float64Array.of(this.combinations[0].mean + move);
+      this.transform?.apply(draw, this.frames[0], row);
+      return draw[0];
+    });
+    return this.transform ? high - low : 1;
   }
 
   /** The variances of the two sides' remainders, and of their difference. */
@@ -45,7 +49,7 @@ export class Contrast {
   }
 
   /** The result is reused by the next call. It is a reason instead if the row cannot be predicted. */
-  at(row: number): Float64Array | "missing" | "unsupported" {
+  at(row: number): Float64Array | Fault {
     const { fitted, combinations, before, after, transform } = this;
     const fault =
       fitted.combine(this.frames[0], row, combinations[0], true) ??
@@ -62,13 +66,9 @@ export class Contrast {
       addScaled(side, 0, fitted.noise(0), 0, along, side.length);
       addScaled(side, 0, fitted.noise(1), 0, shared, side.length);
     }
-    const { errors } = fitted.leftOutOf(this.frames[0], row);
-    if (transform)
-      for (let draw = 0; draw < after.length; draw++)
-        after[draw] =
-          transform(after[draw], draw, undefined, errors) - transform(before[draw], draw, undefined, errors);
-    else addScaled(after, 0, before, 0, -1, after.length);
-    return after;
+    const later = transform?.apply(before, this.frames[0], row) ?? transform?.apply(after, this.frames[1], row);
+    addScaled(after, 0, before, 0, -1, after.length);
+    return later ?? after;
   }
 }
 
@@ -85,7 +85,7 @@ export function contrastOf(
   };
 }
 
-export function refuse(fault: "missing" | "unsupported"): never {
+export function refuse(fault: Fault): never {
   const reason = fault === "missing" ? "a term is not finite" : "a curve's input is outside the range of its prior";
   fail("value", `The model has no prediction at these values: ${reason}.`);
 }

@@ -11,7 +11,7 @@ import type { Estimate } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
 import { NEGLIGIBLE, remainderNoise } from "../joint.ts";
 import { oneTrialWarning } from "../predict/predict.ts";
-import type { Transform } from "../scales.ts";
+import { type Transform, transformOfChange } from "../scales.ts";
 import type { FittedRows } from "../record.ts";
 import {
   columnNamed,
@@ -25,7 +25,7 @@ import {
   uses,
 } from "../scenario.ts";
 import { type Cell, repeated, typicalOf, valuesOf } from "../typical.ts";
-import { contrastOf } from "./contrast.ts";
+import { contrastOf, refuse } from "./contrast.ts";
 import { estimateOf, type QuestionOptions } from "./options.ts";
 
 export interface EffectOptions extends QuestionOptions, ReadingOptions {
@@ -90,9 +90,8 @@ function averageContrast(
   for (const row of rows) {
     frames.forEach((frame, side) => {
       write(frame, row, draws);
-      const { errors } = fitted.leftOutOf(frame, row);
-      if (transform)
-        for (let draw = 0; draw < length; draw++) draws[draw] = transform(draws[draw], draw, undefined, errors);
+      const fault = transform?.apply(draws, frame, row);
+      if (fault) refuse(fault);
       addScaled(total, 0, draws, 0, ((2 * side - 1) * (sizes?.[row] ?? 1)) / whole, length);
     });
   }
@@ -140,7 +139,7 @@ function groupWarnings(design: Design, frame: Frame, name: string, isTransformed
       const group = design.factors[groupOf(curve) ?? -1]?.expression;
       if (!group || curve.isErrors || frame.curves[i].isLeftOut || uses(group, name)) return false;
       const [term] = termsOf({ ...design, coefficients: [], curves: [curve] });
-      return isTransformed || term.some((part) => uses(part, name));
+      return isTransformed || (curve.parameter === undefined && term.some((part) => uses(part, name)));
     })
     .map(({ label }) => label);
   if (labels.length === 0) return [];
@@ -180,11 +179,15 @@ export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: st
   if (to === undefined && column.kind === "text")
     fail("value", `${quote(column.name)} holds labels, so its effect needs from and to.`);
 
-  const transform = all.toResponse(options.scale);
   const leftOut = randomIn(design, options.without);
-  const kept = { ...design, curves: design.curves.filter((_, i) => !leftOut[i]) };
+  const isTransformed = transformOfChange(all, options.scale) !== undefined;
+  const kept = {
+    ...design,
+    coefficients: design.coefficients.filter(({ parameter }) => parameter === undefined),
+    curves: design.curves.filter(({ parameter }, i) => parameter === undefined && !leftOut[i]),
+  };
   const needsRows =
-    transform !== undefined ||
+    isTransformed ||
     interacts(kept, column.name) ||
     (from === undefined && !(to === undefined && isOnlyLinear(kept, column.name)));
   const given = options.data ? { table: tableOfNewRows(design, options.data, options) } : fittedRows;
@@ -216,6 +219,7 @@ export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: st
   design.curves.forEach(({ isErrors }, i) => isErrors && (after.curves[i] = before.curves[i]));
   const frames = [before, after];
   const fitted = all.usingFrames(frames);
+  const transform = transformOfChange(fitted, options.scale);
   if (!source) return { ...estimateOf(fitted, contrastOf(fitted, frames, transform)(0), options), warnings: [] };
 
   const set = Object.keys(setting).map((key) => columnNamed(design, key).name);

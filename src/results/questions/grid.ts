@@ -32,6 +32,9 @@ export function continuous(design: Design, name: string): Continuous {
   fail("value", message, undefined, "Ask for an effect or a difference.");
 }
 
+const applies = (fitted: Fitted, frame: Frame, curve: number, row: number) =>
+  fitted.weightOf(frame, curve, row, fitted.record.design.curves[curve].parameter) !== 0;
+
 const isColumn = (input: Expression, name: string) => input.kind === "name" && input.name === name;
 
 /** The period with which the whole model repeats along a column, if it does. */
@@ -85,7 +88,7 @@ function positionsIn(fitted: Fitted, name: string): (frame: Frame) => Float64Arr
       return values!.map((value) => (FEWEST_LANDMARKS * value) / (most - least));
     }),
     ...ofCurves
-      .filter(({ curve }) => !curves[curve].by || fitted.weightOf(frame, curve, 0) !== 0)
+      .filter(({ curve }) => !curves[curve].by || applies(fitted, frame, curve, 0))
       .map(({ curve, input, place }) => frame.curves[curve].inputs[input].map(place)),
   ];
 }
@@ -97,7 +100,7 @@ function endsOf(fitted: Fitted, { name, range }: Continuous, settings: readonly 
   if (period) return [range[0], Math.min(range[1], range[0] + period)];
   const frames = settings.map((setting) => scenario(design, 1, setting));
   const own = design.curves.flatMap(({ inputs, by, range: ranges, period: repeats }, curve) =>
-    by && !repeats && frames.some((frame) => fitted.weightOf(frame, curve, 0) !== 0)
+    by && !repeats && frames.some((frame) => applies(fitted, frame, curve, 0))
       ? ranges.filter((_, i) => isColumn(inputs[i], name))
       : [],
   );
@@ -154,7 +157,7 @@ export function gridAlong(
         period !== undefined ||
         frames.every(
           (frame) =>
-            fitted.weightOf(frame, curve, row) === 0 ||
+            !applies(fitted, frame, curve, row) ||
             inputs.every((part, i) => {
               const value = frame.curves[curve].inputs[i][row];
               return !uses(part, name) || (value >= range[i].min && value <= range[i].max);

@@ -6,6 +6,7 @@ import { Combination, Covariances } from "../combination.ts";
 import { type Estimate, estimateFrom } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
 import { jointDraws } from "../joint.ts";
+import { type Transform, transformTo } from "../scales.ts";
 import { movesInSteps, scenario, shown, uses } from "../scenario.ts";
 import { valuesAt } from "../typical.ts";
 import { refuse } from "./contrast.ts";
@@ -74,9 +75,18 @@ function vertex(left: number, leftFall: number, right: number, rightFall: number
   return bend > 0 ? [slope / (2 * bend), slope ** 2 / (4 * bend)] : [0, 0];
 }
 
-/** Where each draw of the linear predictor is highest, or with a `sign` of −1 lowest, over rows at increasing `x`. */
-function extremesAlong(fitted: Fitted, frame: Frame, x: Float64Array, sign: number, isSmooth: boolean) {
-  const rows = contenders(fitted, frame, sign);
+/** Where each draw is highest, or with a `sign` of −1 lowest, over rows at increasing `x`. */
+function extremesAlong(
+  fitted: Fitted,
+  frame: Frame,
+  x: Float64Array,
+  sign: number,
+  isSmooth: boolean,
+  transform?: Transform,
+) {
+  // Any other transform keeps the order of a draw's rows, and so can wait until the top is found.
+  const [early, late] = transform?.readsRow ? [transform] : [undefined, transform];
+  const rows = early ? indices(frame.rows) : contenders(fitted, frame, sign);
   const drawsAt = predictorsAt(fitted, frame, rows);
   const [places, heights, before, current] = indices(4).map(() => new Float64Array(fitted.drawCount).fill(-Infinity));
   // Tops are compared between the points, since two cycles can differ by less than the grid's error.
@@ -95,12 +105,17 @@ function extremesAlong(fitted: Fitted, frame: Frame, x: Float64Array, sign: numb
     }
   };
   rows.forEach((row, at) => {
-    passOn(row - 1, drawsAt(at));
+    const draws = drawsAt(at);
+    const fault = early?.apply(draws, frame, row);
+    if (fault) refuse(fault);
+    passOn(row - 1, draws);
     if (rows[at + 1] !== row + 1) passOn(row);
   });
+  const tops = heights.map((height) => sign * height);
+  late?.apply(tops, frame, 0);
   return {
     places,
-    heights: heights.map((height) => sign * height),
+    heights: tops,
     atEdge: mean(places.map((place) => Number(place === x[0] || place === x[x.length - 1]))),
   };
 }
@@ -138,20 +153,22 @@ export function peak(all: Fitted, name: string, options: QuestionOptions & { low
   const isSmooth =
     !movesInSteps(design, column.name) &&
     !fitted.curves.some(({ isRough }, i) => isRough && !frame.curves[i].isLeftOut);
-  const { places, heights, atEdge } = extremesAlong(fitted, frame, x, options.lowest ? -1 : 1, isSmooth);
+  const { places, heights, atEdge } = extremesAlong(
+    fitted,
+    frame,
+    x,
+    options.lowest ? -1 : 1,
+    isSmooth,
+    transformTo(fitted, options.scale),
+  );
   const level = levelOf(fitted, options);
   const place = estimateFrom(period ? unwrapped(places, min, period) : places, level);
-  const transform = fitted.toResponse(options.scale);
-  const { errors } = fitted.leftOutOf(frame, 0);
   return {
     mean: shown(column, place.mean),
     sd: place.sd,
     lower: shown(column, place.lower),
     upper: shown(column, place.upper),
-    height: estimateFrom(
-      transform ? heights.map((height, draw) => transform(height, draw, undefined, errors)) : heights,
-      level,
-    ),
+    height: estimateFrom(heights, level),
     atEdge: period ? 0 : atEdge,
   };
 }

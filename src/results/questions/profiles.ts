@@ -6,6 +6,8 @@ import { mean, sortedDistinct, sum, variance } from "../../math/statistics.ts";
 import { type Bands, bandsFrom } from "../bands.ts";
 import type { Estimate } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
+import { coefficientsWith, reportedCentre } from "../parameters.ts";
+import { transformOfChange } from "../scales.ts";
 import { type Changes, movesInSteps, scenario, type Setting, shown, uses } from "../scenario.ts";
 import { type Cell, valuesAt, valuesOf } from "../typical.ts";
 import { Contrast, contrastOf, refuse } from "./contrast.ts";
@@ -63,7 +65,7 @@ export function difference(all: Fitted, options: DifferenceOptions & { along?: s
     scenario(design, x?.values.length ?? 1, x ? { ...setting, [column.name]: x } : setting),
   );
   const fitted = all.usingFrames(frames);
-  const drawsAt = contrastOf(fitted, frames, fitted.toResponse(scale));
+  const drawsAt = contrastOf(fitted, frames, transformOfChange(fitted, scale));
   return x ? profileOf(fitted, column, x, drawsAt, options) : estimateOf(fitted, drawsAt(0), options);
 }
 
@@ -110,7 +112,8 @@ function nudged(from: Values, amountAt: (row: number) => number): Values {
 
 /** The size of the linear terms that cancel in a row's predictor, as powers of a year do. Rounding is a share of it. */
 function cancellingSize(fitted: Fitted, { linear }: Frame): (row: number) => number {
-  const sizes = linear.map((_, i) => Math.abs(mean(fitted.parameters[i].values)));
+  const { design, posterior } = fitted.record;
+  const sizes = coefficientsWith(design, posterior, reportedCentre).map((draws) => Math.abs(mean(draws)));
   return (row) => sum(linear.map((column, i) => sizes[i] * Math.abs(column?.[row] ?? 0)));
 }
 
@@ -125,7 +128,7 @@ export function slope(all: Fitted, name: string, options: QuestionOptions & { at
   const frame = frameAt(x);
   const fitted = all.usingFrames([frame]);
   const sizeAt = cancellingSize(fitted, frame);
-  const transform = fitted.toResponse(scale);
+  const transform = transformOfChange(fitted, scale);
 
   const chordsOf = (shrinks: number) => {
     const stepAt = (row: number) =>
@@ -138,7 +141,7 @@ export function slope(all: Fitted, name: string, options: QuestionOptions & { at
     return (row: number) => {
       const rise = contrast.at(row);
       if (typeof rise === "string") return rise;
-      const rounding = Number.EPSILON * sizeAt(row) * contrast.stretch;
+      const rounding = Number.EPSILON * sizeAt(row) * contrast.stretchAt(row);
       const run = above.values[row] - below.values[row];
       return { draws: rise.map((value) => value / run), isRounded: rounding > SETTLED * spreadOf(rise) };
     };

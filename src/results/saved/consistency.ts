@@ -1,4 +1,3 @@
-import { familyNamed } from "../../families/index.ts";
 import type { Design } from "../../ir/design.ts";
 import type { CurveDraws, Expansion, Posterior } from "../../ir/posterior.ts";
 import { sum } from "../../math/statistics.ts";
@@ -44,7 +43,7 @@ function curveIsWhole(curve: CurveDraws, total: number, labels: number | undefin
 }
 
 /** Whether the parts fit each other, which a schema cannot say. */
-export function isWhole({ family, coefficients, curves, factors, emptyCells = [] }: Design, draws: Posterior): boolean {
+export function isWhole({ coefficients, curves, factors, emptyCells = [] }: Design, draws: Posterior): boolean {
   const total = draws.chains * draws.draws;
   const levels = [
     ...[...coefficients, ...curves, ...emptyCells].flatMap(({ indicators = [] }) => indicators),
@@ -59,7 +58,6 @@ export function isWhole({ family, coefficients, curves, factors, emptyCells = []
     draws.coefficients.length === coefficients.filter(({ fixed }) => fixed === undefined).length &&
     draws.coefficients.every(({ length }) => length === total) &&
     draws.parameters.every(({ kind, values }) => values.length === (kind === "sampled" ? total : 1)) &&
-    familyNamed(family).parameters.every(({ name }, i) => draws.parameters[i]?.name === name) &&
     levels.every((used) => used.level < factors[used.factor]?.levels.length) &&
     [draws.curves, draws.edf].every(({ length }) => length === curves.length) &&
     draws.curves.every((curve, i) => curveIsWhole(curve, total, factors[curves[i].within ?? -1]?.levels.length)) &&

@@ -17,7 +17,7 @@ function encode(value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, encode(inner)]));
 }
 
-/** `plugins` names the priors that must be supplied to open the fit again. */
+/** `plugins` names the priors and any family that must be supplied to open the fit again. */
 export function toSaved(record: FitRecord, plugins: string[]): object {
   return {
     format: FORMAT,

@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { array, optional, strictObject as object, string } from "valibot";
 import { isTimezone } from "../../data/clock.ts";
-import { FAMILIES } from "../../families/index.ts";
 import { COLUMN_KINDS, DATE_ORDERS } from "../../ir/design.ts";
+import { LINK_NAMES } from "../../ir/links.ts";
 import { type Expression, OPERATORS } from "../../ir/model.ts";
 import { PARAMETER_KINDS } from "../../ir/posterior.ts";
 import { KERNELS, METHODS, SMOOTHERS } from "../../ir/smoothing.ts";
@@ -45,7 +45,9 @@ const lowerTerm = { curves: v.pipe(array(index), v.minLength(1)), amount: number
 const design = object({
   response: expression,
   outcome: expression,
-  family: v.picklist(FAMILIES.map(({ name }) => name)),
+  family: string(),
+  link: optional(v.picklist(LINK_NAMES)),
+  levels: optional(v.pipe(array(object({ label: string(), count: index })), v.minLength(2))),
   trials: optional(expression),
   event: optional(string()),
   columns: array(
@@ -66,6 +68,7 @@ const design = object({
   coefficients: array(
     object({
       ...product,
+      parameter: optional(index),
       fixed: optional(number),
       mean: optional(number),
       overlaps: optional(array(number)),
@@ -75,6 +78,7 @@ const design = object({
   curves: array(
     object({
       label: string(),
+      parameter: optional(index),
       prior: string(),
       args: v.record(string(), v.union([number, string(), v.tuple([number, number])])),
       inputs: v.pipe(array(expression), v.minLength(1)),

@@ -1,0 +1,17 @@
+const SIZE = 512;
+
+/** Remembers a costly function at small whole numbers, for as long as its second argument stays the same. */
+export function tabulated(of: (whole: number, setting: number) => number): (whole: number, setting: number) => number {
+  const [values, settings] = [new Float64Array(SIZE), new Float64Array(SIZE).fill(NaN)];
+  return (whole, setting) => {
+    if (whole >= SIZE) return of(whole, setting);
+    if (settings[whole] !== setting) values[whole] = of(whole, (settings[whole] = setting));
+    return values[whole];
+  };
+}
+
+/** Remembers a costly function's last value. */
+export function lastOf(of: (x: number) => number): (x: number) => number {
+  const table = tabulated((_, x) => of(x));
+  return (x) => table(0, x);
+}

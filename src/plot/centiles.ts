@@ -1,0 +1,42 @@
+import * as Plot from "@observablehq/plot";
+import { type CentileOptions, type Fit, printNumber } from "../index.ts";
+import { axisFor, BLUE, GREY, type PlotOptions, position, render, short, tick } from "./canvas.ts";
+
+const HEIGHT = 340;
+/** Labels lie at least this share of the axis apart. */
+const LABEL_ROOM = 0.045;
+
+/** Quantiles of a new observation along a column, over the rows. */
+export function plotCentiles(fit: Fit, column: string, options: PlotOptions & CentileOptions = {}): string {
+  const { quantiles, given, scale, data } = options;
+  const { x, curves, observed = { x: [], y: [] } } = fit.centiles(column, { quantiles, given, scale, data });
+  const { response } = fit.summary();
+  const places = x.map(position);
+  const all = [...observed.y, ...curves.flatMap(({ values }) => values)];
+  const room = LABEL_ROOM * (Math.max(...all) - Math.min(...all));
+  let below = -Infinity;
+  const labels = curves
+    .toSorted((a, b) => a.quantile - b.quantile)
+    .map(({ quantile, values }) => ({
+      text: `${printNumber(100 * quantile)}%`,
+      y: (below = Math.max(below + room, values.at(-1)!)),
+    }));
+  return render(`Centiles of ${response} along ${column}`, options, {
+    height: HEIGHT,
+    marginRight: 44,
+    x: axisFor(column, x[0]),
+    y: {
+      label: short(scale === "original" ? `${response}, undone` : response, 50),
+      labelArrow: false,
+      grid: true,
+      tickFormat: tick,
+    },
+    marks: [
+      Plot.dot(observed.y, { x: observed.x.map(position), y: observed.y, r: 1.8, fill: GREY, fillOpacity: 0.4 }),
+      ...curves.map(({ quantile, values }) =>
+        Plot.line(places, { x: places, y: values, stroke: BLUE, strokeWidth: quantile === 0.5 ? 2.2 : 1.1 }),
+      ),
+      Plot.text(labels, { y: "y", text: "text", frameAnchor: "right", textAnchor: "start", dx: 4, fill: BLUE }),
+    ],
+  });
+}
