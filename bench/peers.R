@@ -23,6 +23,10 @@ if (task == "stan") {
   data <- read.csv(args[3])
   suppressMessages(library(lme4))
   cat(best(function() lmer(formula, data = data)), "\n")
+} else if (task == "gaulss") {
+  data <- read.csv(args[3])
+  suppressMessages(library(mgcv))
+  cat(best(function() gam(list(formula, formula[-2]), data = data, family = gaulss())), "\n")
 } else if (task == "np") {
   data <- read.csv(args[3])
   suppressMessages(library(np))

@@ -2,6 +2,7 @@
 import { cpus } from "node:os";
 import { command } from "./command.js";
 import { seed } from "./data.js";
+import { families } from "./families.js";
 import { features } from "./features.js";
 import { groups } from "./groups.js";
 import { large } from "./large.js";
@@ -9,7 +10,7 @@ import { real } from "./real.js";
 import { plugins, samplers } from "./samplers.js";
 import { smoothers } from "./smoothers.js";
 
-const SUITES = { samplers, real, groups, plugins, smoothers, large, features, command };
+const SUITES = { samplers, real, groups, families, plugins, smoothers, large, features, command };
 
 const wanted = process.argv.slice(2).filter((argument) => !argument.startsWith("--"));
 const unknown = wanted.find((name) => !Object.hasOwn(SUITES, name));

@@ -32,6 +32,7 @@ export type { Fit } from "./results/fit.ts";
 export type { Prediction, PredictOptions } from "./results/predict/predict.ts";
 export type { CentileOptions, Centiles } from "./results/questions/centiles.ts";
 export type { Effect, EffectOptions } from "./results/questions/effect.ts";
+export type { Held } from "./results/questions/held.ts";
 export type { QuestionOptions } from "./results/questions/options.ts";
 export type { Peak } from "./results/questions/peak.ts";
 export type { DifferenceOptions, Profile } from "./results/questions/profiles.ts";

@@ -1,7 +1,7 @@
 // npm run calibrate [-- REPEATS PATTERN]: simulation-based calibration. It exits with 1 if any verdict is not the right one.
 import { fit } from "halfline";
 import { column, generator, mean, printTable, study } from "./common.js";
-import { FAMILIES, GROUPED, PRIORS } from "./generative.js";
+import { FAMILIES, FURTHER_FAMILIES, GROUPED, PREDICTED, PRIORS } from "./generative.js";
 
 const BINS = 10;
 const DRAWS = 99;
@@ -24,75 +24,117 @@ const CASES = [
   ...["correlated intercepts and slopes", "nested effects", "gp(se) within labels", "ar1 within labels"].map(
     (name) => ({ priors: [name], family: "poisson" }),
   ),
+  ...Object.keys(FURTHER_FAMILIES).map((family) => ({ priors: ["gp(se)"], family })),
+  { priors: ["gp(se)"], family: "gaussian", predicted: "sigma" },
+  { priors: ["gp(se)"], family: "zero_inflated_poisson", predicted: "zero" },
   // Sampling a log without its Jacobian targets a lognormal whose mu is lower by sigma².
   { priors: ["gp(se)"], family: "gaussian", wrong: true },
 ];
 
+/** Draws from priors, and writes them as a model does. */
+class Simulation {
+  truth = {};
+
+  constructor({ wrong, rows = 40, labels = 10 }, random) {
+    Object.assign(this, { wrong, random });
+    const x = column(rows, (row) => (row + 0.2 + 0.6 * random.uniform()) / rows);
+    this.data = {
+      x,
+      when: x.map((value) => rows * value),
+      d: column(rows, random.normal),
+      g: column(rows, (row) => row % labels),
+      h: column(rows, (row) => row % 3),
+      t: column(rows, (row) => Math.floor(row / labels)),
+    };
+  }
+
+  /** Each parameter's value and its written prior. */
+  parameters(lognormal, others = {}) {
+    return [
+      ...Object.entries(lognormal).map(([name, [mu, sigma]]) => ({
+        name,
+        value: Math.exp(mu + sigma * this.random.normal()),
+        prior: `lognormal(${this.wrong ? mu - sigma ** 2 : mu}, ${sigma})`,
+      })),
+      ...Object.entries(others).map(([name, { prior, draw }]) => ({ name, value: draw(this.random), prior })),
+    ];
+  }
+
+  curve(name, i, changes) {
+    const { head, draw, hypers, input = "x" } = PRIORS[name];
+    const [own, label] = [this.parameters({ ...hypers, ...changes }), `f${i}(${input})`];
+    const named = Object.fromEntries(own.map((hyper) => [hyper.name, hyper.value]));
+    const values = draw(this.data[input], named, this.random.normal).map((value) => value * Math.sqrt(own[0].value));
+    const written = own.map((hyper) => `${hyper.name}=${hyper.prior}`).join(", ");
+    return {
+      term: `${label} : prior=${head}${head.endsWith("(") ? "" : ", "}${written})`,
+      values,
+      truth: Object.fromEntries(own.map((hyper) => [`${label}.${hyper.name}`, hyper.value])),
+      level: input === "x" ? mean(values) : 0,
+    };
+  }
+
+  /** A predictor with an intercept, a slope in d and some priors' terms. Each coefficient is normal(centre, sd). */
+  predictor(priors, prefix, [centre, sd], changes) {
+    const [intercept, slope] = [0, 1].map(() => centre + sd * this.random.normal());
+    const parts = priors.map((name, i) => GROUPED[name]?.draw(this.data, this.random) ?? this.curve(name, i, changes));
+    const level = parts.reduce((total, part) => total + (part.level ?? 0), intercept);
+    const truth = Object.assign({ intercept: level, d: slope }, ...parts.map((part) => part.truth));
+    for (const [name, value] of Object.entries(truth)) this.truth[prefix + name] = value;
+    return {
+      terms: `d + ${parts.map(({ term }) => term).join(" + ")}; ${prefix}coefs ~ normal(${centre}, ${sd})`,
+      rows: this.data.d.map((d, row) =>
+        parts.reduce((total, { values }) => total + values[row], intercept + slope * d),
+      ),
+    };
+  }
+}
+
 async function ranksOf({ index, repeat }) {
-  const { priors, family, wrong, strong, rows = 40, labels = 10 } = CASES[index];
+  const { priors, family, predicted, strong } = CASES[index];
   const random = generator(`calibration ${index} ${repeat}`);
-  const { normal, uniform } = random;
-  const written = ([mu, sigma]) => `lognormal(${wrong ? mu - sigma ** 2 : mu}, ${sigma})`;
-  const drawHypers = (hypers) =>
-    Object.fromEntries(Object.entries(hypers).map(([name, [mu, sigma]]) => [name, Math.exp(mu + sigma * normal())]));
-
-  const data = {
-    x: column(rows, (row) => (row + 0.2 + 0.6 * uniform()) / rows),
-    d: column(rows, normal),
-    g: column(rows, (row) => row % labels),
-    h: column(rows, (row) => row % 3),
-    t: column(rows, (row) => Math.floor(row / labels)),
-  };
-  data.when = data.x.map((x) => rows * x);
-  const truth = { intercept: 0.5 + 0.7 * normal(), d: 0.5 + 0.7 * normal(), ...drawHypers(FAMILIES[family].hypers) };
-  const predictors = data.d.map((d) => truth.intercept + truth.d * d);
-  const terms = priors.map((name, i) => {
-    if (name in GROUPED) {
-      const grouped = GROUPED[name].draw(data, random);
-      grouped.values.forEach((value, row) => (predictors[row] += value));
-      Object.assign(truth, grouped.truth);
-      return grouped.term;
-    }
-    const { head, draw, input = "x" } = PRIORS[name];
-    const hypers = { ...PRIORS[name].hypers, ...(strong && { variance: [2.5, 0.7] }) };
-    const [values, label] = [drawHypers(hypers), `f${i}(${input})`];
-    const curve = draw(data[input], values, normal).map((value) => value * Math.sqrt(Object.values(values)[0]));
-    curve.forEach((value, row) => (predictors[row] += value));
-    if (input === "x") truth.intercept += mean(curve);
-    for (const [hyper, value] of Object.entries(values)) truth[`${label}.${hyper}`] = value;
-    return `${label} : prior=${head}${head.endsWith("(") ? "" : ", "}${Object.entries(hypers)
-      .map(([hyper, prior]) => `${hyper}=${written(prior)}`)
-      .join(", ")})`;
-  });
-  data.y = predictors.map((predictor) => FAMILIES[family].draw(predictor, truth, random));
-  // Leaving out a data set for what it is, and not for its parameters, keeps the ranks uniform.
-  if (new Set(data.y).size === 1) return undefined;
-
-  const statements = Object.entries(FAMILIES[family].hypers).map(([name, prior]) => `${name} ~ ${written(prior)}`);
-  const model = [`y ~ d + ${terms.join(" + ")}`, `family = ${family}`, "coefs ~ normal(0.5, 0.7)", ...statements].join(
-    "\n",
+  const simulation = new Simulation(CASES[index], random);
+  const { data, truth } = simulation;
+  const { hypers, others, draw } = FAMILIES[family] ?? FURTHER_FAMILIES[family];
+  const ofMean = simulation.predictor(priors, "", [0.5, 0.7], strong && { variance: [2.5, 0.7] });
+  const ofOther = predicted && simulation.predictor(priors, `${predicted}.`, [-0.4, 0.3], { variance: [-1.5, 0.7] });
+  const own = simulation.parameters(hypers, others).filter(({ name }) => !predicted || !name.startsWith(predicted));
+  const values = Object.fromEntries(own.map(({ name, value }) => [name, value]));
+  data.y = ofMean.rows.map((predictor, row) =>
+    draw(predictor, { ...values, ...(predicted && PREDICTED[predicted](ofOther.rows[row])) }, random),
   );
-  const result = await fit(model, data, {
-    chains: 1,
-    draws: DRAWS,
-    warmup: 10,
-    thin: family === "gaussian" ? 4 : 8,
-    seed: repeat,
-    workers: 1,
-  });
+  // Leaving out a data set for what it is, and not for its parameters, keeps the ranks uniform.
+  if (new Set(data.y).size === 1 || (family === "beta" && data.y.some((y) => y === 0 || y === 1))) return undefined;
+  let level = 0;
+  if (values.gap) {
+    // The prior was drawn with the first cut at 0, which is the model's only if that is nearer the median.
+    const [low, high] = [1, 3].map((end) => data.y.filter((y) => y === end).length);
+    if (low <= high) return undefined;
+    level = truth.intercept;
+    Object.assign(truth, { "cut[1]": -level, "cut[2]": values.gap - level });
+    delete truth.intercept;
+  } else Object.assign(truth, values);
+
+  const model = [
+    `y ~ ${ofMean.terms}; family = ${family}`,
+    ...(predicted ? [`${predicted} ~ ${ofOther.terms}`] : []),
+    ...own.map(({ name, prior }) => `${name} ~ ${prior}`),
+  ].join("\n");
+  const thin = family === "gaussian" && !predicted ? 4 : 8;
+  const result = await fit(model, data, { chains: 1, draws: DRAWS, warmup: 10, thin, seed: repeat, workers: 1 });
   const bins = Object.entries(truth).map(([name, value]) => [
     name,
-    Math.floor(result.draws(name)[0].filter((draw) => draw < value).length / BINS),
+    Math.floor(result.draws(name)[0].filter((drawn) => drawn < value).length / BINS),
   ]);
 
-  const row = [Object.fromEntries(Object.entries(data).map(([name, values]) => [name, values[13]]))];
-  const deciles = [1e-6, 0.2, 0.4, 0.6, 0.8].flatMap((level) => {
-    const { lower, upper } = result.predict(row, { level, scale: "link", intervals: "draws" });
-    return level < 0.1 ? [lower[0]] : [lower[0], upper[0]];
+  const row = [Object.fromEntries(Object.entries(data).map(([name, cells]) => [name, cells[13]]))];
+  const deciles = [1e-6, 0.2, 0.4, 0.6, 0.8].flatMap((width) => {
+    const { lower, upper } = result.predict(row, { level: width, scale: "link", intervals: "draws" });
+    return width < 0.1 ? [lower[0]] : [lower[0], upper[0]];
   });
   return Object.fromEntries([
     ...bins,
-    ["a row's predictor", deciles.filter((decile) => decile < predictors[13]).length],
+    ["a row's predictor", deciles.filter((decile) => decile < ofMean.rows[13] - level).length],
   ]);
 }
 
@@ -110,12 +152,13 @@ function chiSquared(bins, ofDeciles) {
 await study(import.meta.url, ranksOf, async (map) => {
   const repeats = Number(process.argv[2] ?? 500);
   const rows = [];
-  for (const [index, { priors, family, wrong = false, strong, rows: size, labels }] of CASES.entries()) {
+  for (const [index, { priors, family, wrong = false, strong, predicted, rows: size, labels }] of CASES.entries()) {
     const label = [
       priors.join(" + "),
       size && `${size} rows`,
       labels && `${labels} labels`,
       strong && "strong",
+      predicted && `and for ${predicted}`,
       wrong && "with no Jacobian",
     ]
       .filter(Boolean)
@@ -141,9 +184,10 @@ await study(import.meta.url, ranksOf, async (map) => {
       family,
       tests.length,
       statistic.toFixed(1),
-      worst.replace(/^\w+\(\w\)\./, ""),
+      worst.replace(/\w+\(\w+\)\./, ""),
       statistic > CRITICAL ? (wrong ? "caught" : "FAILS") : "uniform",
     ]);
+    console.error(rows.at(-1).join(" | "));
   }
   printTable(
     `Calibration over ${repeats} repeats`,

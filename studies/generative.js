@@ -174,6 +174,15 @@ const successes =
   (logit, _, { uniform }) =>
     column(trials, uniform).filter((value) => value * (1 + Math.exp(-logit)) < 1).length;
 
+const logistic = (x) => 1 / (1 + Math.exp(-x));
+const counts = (log, { shape }, random) => poisson(Math.exp(log) * (shape ? gamma(shape, random) / shape : 1), random);
+const inflated = (log, values, random) => (random.uniform() < values.zero ? 0 : counts(log, values, random));
+const between = (min, max) => ({
+  prior: `uniform(${min}, ${max})`,
+  draw: ({ uniform }) => min + (max - min) * uniform(),
+});
+
+/** Each of `hypers` is lognormal, and each of `others` has its own prior. */
 export const FAMILIES = {
   gaussian: {
     hypers: { sigma2: [-1.5, 0.7] },
@@ -186,9 +195,64 @@ export const FAMILIES = {
   },
   bernoulli: { hypers: {}, draw: successes(1) },
   "binomial(trials=6)": { hypers: {}, draw: successes(6) },
-  poisson: { hypers: {}, draw: (log, _, random) => poisson(Math.exp(log), random) },
-  negative_binomial: {
+  poisson: { hypers: {}, draw: counts },
+  negative_binomial: { hypers: { shape: [1, 0.7] }, draw: counts },
+};
+
+export const FURTHER_FAMILIES = {
+  gamma: {
     hypers: { shape: [1, 0.7] },
-    draw: (log, { shape }, random) => poisson((Math.exp(log) * gamma(shape, random)) / shape, random),
+    draw: (log, { shape }, random) => (Math.exp(log) * gamma(shape, random)) / shape,
   },
+  beta: {
+    hypers: { precision: [3.5, 0.5] },
+    draw(logit, { precision }, random) {
+      const [hits, misses] = [logit, -logit].map((own) => gamma(precision * logistic(own), random));
+      return hits / (hits + misses);
+    },
+  },
+  tweedie: {
+    hypers: { dispersion: [0, 0.5] },
+    others: { power: between(1.2, 1.8) },
+    draw(log, { dispersion, power }, random) {
+      const events = poisson(Math.exp((2 - power) * log) / (dispersion * (2 - power)), random);
+      const scale = dispersion * (power - 1) * Math.exp((power - 1) * log);
+      return events && scale * gamma((events * (2 - power)) / (power - 1), random);
+    },
+  },
+  "ordinal(levels=[1, 2, 3])": {
+    hypers: { gap: [0.3, 0.4] },
+    draw(predictor, { gap }, { uniform }) {
+      const chance = uniform();
+      return 1 + [0, gap].filter((cut) => chance > logistic(cut - predictor)).length;
+    },
+  },
+  zero_inflated_poisson: { hypers: {}, others: { zero: between(0.05, 0.6) }, draw: inflated },
+  zero_inflated_negative_binomial: {
+    hypers: { shape: [1, 0.7] },
+    others: { zero: between(0.05, 0.6) },
+    draw: inflated,
+  },
+  sinh_arcsinh: {
+    hypers: { sigma2: [-1.5, 0.7], tail: [0, 0.25] },
+    others: { skew: { prior: "normal(0, 0.5)", draw: ({ normal }) => 0.5 * normal() } },
+    draw: (median, { sigma2, skew, tail }, { normal }) =>
+      median +
+      (Math.sqrt(sigma2) * tail * (Math.sinh(Math.asinh(normal()) / tail + skew) - Math.sinh(skew))) / Math.cosh(skew),
+  },
+  "bernoulli(link=probit)": { hypers: {}, draw: (predictor, _, { normal }) => Number(normal() < predictor) },
+  "bernoulli(link=cloglog)": {
+    hypers: {},
+    draw: (log, _, { uniform }) => Number(-Math.log(uniform()) < Math.exp(log)),
+  },
+  "gaussian(link=log)": {
+    hypers: { sigma2: [-1.5, 0.7] },
+    draw: (log, values, random) => FAMILIES.gaussian.draw(Math.exp(log), values, random),
+  },
+};
+
+/** A parameter from a predictor of its own, under the name that a family's `draw` takes. */
+export const PREDICTED = {
+  sigma: (log) => ({ sigma2: Math.exp(2 * log) }),
+  zero: (logit) => ({ zero: logistic(logit) }),
 };

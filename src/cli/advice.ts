@@ -2,6 +2,8 @@ import type { Diagnostic } from "../index.ts";
 
 const PHRASES: [RegExp, string][] = [
   [/the priors option/g, "--plugin"],
+  [/the families option/g, "--plugin"],
+  [/the option without/g, "--without"],
   [/the everyRow option/g, "--every-row"],
   [/the (data|sheet) option/g, "--$1"],
   [/JSON\.stringify\(result\)/g, "--save"],

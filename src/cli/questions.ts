@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import {
   type Estimate,
   type Fit,
+  type Held,
   intervalHeadings,
   printable,
   printEstimate,
@@ -57,10 +58,19 @@ const optionsOf = ({ level, scale, given }: QuestionOptions): QuestionOptions =>
 const headings = (result: Fit, flags: Flags) => ["mean", "sd", ...intervalHeadings(flags.level ?? result.level)];
 const shown = (value: number | string) => (typeof value === "number" ? printNumber(value, 6) : value.slice(0, 16));
 
+function heldNote({ held = {} }: Partial<Held>): string {
+  const settings = Object.entries(held).map(
+    ([name, value]) => `${name} = ${typeof value === "number" ? shown(value) : value}`,
+  );
+  return settings.length > 0
+    ? `\n\n${printable(`This is with ${settings.join(", ")}. --given sets other values.`)}`
+    : "";
+}
+
 function answer(
   label: string,
   along: string,
-  found: Estimate | Profile,
+  found: (Estimate | Profile) & Partial<Held>,
   result: Fit,
   flags: QuestionFlags<unknown>,
 ): Promise<void> {
@@ -70,14 +80,14 @@ function answer(
       table([
         ["", ...headings(result, flags)],
         [label, ...printEstimate(found)],
-      ]),
+      ]) + heldNote(found),
     );
   const stride = flags.at ? 1 : Math.ceil((found.x.length - 1) / (SHOWN_POINTS - 1));
   const rows = found.x.flatMap((x, i) => {
     const estimate = { mean: found.mean[i], sd: found.sd[i], lower: found.lower[i], upper: found.upper[i] };
     return i % stride === 0 ? [[shown(x), ...printEstimate(estimate)]] : [];
   });
-  return print(`${printable(label)}\n${table([[along, ...headings(result, flags)], ...rows])}`);
+  return print(`${printable(label)}\n${table([[along, ...headings(result, flags)], ...rows])}${heldNote(found)}`);
 }
 
 async function runEffect(path: string, column: string, flags: QuestionFlags): Promise<void> {
@@ -130,7 +140,9 @@ async function runPeak(path: string, column: string, flags: QuestionFlags): Prom
     [`${column} at the ${flags.lowest ? "lowest" : "highest"} point`, ...place],
     ["response there", ...printEstimate(peak.height)],
   ];
-  await print(`${table(rows)}\n\nIt is at an end of the fitted range with probability ${peak.atEdge.toFixed(2)}.`);
+  await print(
+    `${table(rows)}\n\nIt is at an end of the fitted range with probability ${peak.atEdge.toFixed(2)}.${heldNote(peak)}`,
+  );
 }
 
 export function addQuestionCommands(program: Command): void {

@@ -48,6 +48,8 @@ export interface Factor {
   expression: Expression;
   /** The reference level comes first. */
   levels: string[];
+  /** For a random term's labels, the other columns that have one value in each. */
+  determines?: string[];
 }
 
 export interface Level {

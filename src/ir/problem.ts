@@ -37,6 +37,8 @@ export interface CurveProblem extends CurveRows {
   prior: string;
   context: PriorContext;
   structure: Structure;
+  /** Whether it stands for correlated errors. */
+  isErrors?: boolean;
   /** For correlated effects, what each of a label's multiplies. */
   columns?: Float64Array[];
   scales: Pick<InputScale, "min" | "max" | "spread" | "occupied">[];

@@ -80,6 +80,25 @@ function derivatives(logDensity: LogDensity, mode: Mode, widths: readonly number
   };
 }
 
+function isDefinite(bends: readonly number[][], share: number): boolean {
+  const rest = bends.map((row, i) => row.map((bend, j) => (i === j ? bend : share * bend)));
+  return rest.every((_, i) => {
+    for (let j = i + 1; j < rest.length; j++)
+      for (let k = i + 1; k <= j; k++) rest[j][k] -= (rest[j][i] * rest[k][i]) / rest[i][i];
+    return rest[i][i] > 0;
+  });
+}
+
+/** Where a density is not concave there is no ridge to follow, so cross terms are shrunk together until it is. */
+function concave(bends: readonly number[][]): number[][] {
+  const floored = bends.map((row, i) =>
+    row.map((bend, j) => (i === j ? Math.max(bend, WIDEST_SD ** -2) : Math.min(row[i], bends[j][j]) > 0 ? bend : 0)),
+  );
+  let share = 1 / MOST_CORRELATION;
+  while (!isDefinite(floored, share)) share *= MOST_CORRELATION ** (share > 0.9 ? 1 : 20);
+  return floored.map((row, i) => row.map((bend, j) => (i === j ? bends[i][i] : MOST_CORRELATION * share * bend)));
+}
+
 /** Eliminates the variables from the last to the first. `bends` is used up. `own` is each one's step, less what it makes by following. */
 function newtonStep(
   gradient: readonly number[],
@@ -94,8 +113,7 @@ function newtonStep(
     // The true curvature, however slight, lets a variable cross a plateau quickly.
     step[i] = Math.max(-LONGEST_STEP, Math.min(LONGEST_STEP, pulls[i] / Math.max(bends[i][i], 1e-12)));
     for (let j = 0; j < i; j++) {
-      const most = MOST_CORRELATION * Math.sqrt(curvature * curvatureOf(j));
-      slopes[i][j] = -Math.max(-most, Math.min(most, bends[i][j])) / curvature;
+      slopes[i][j] = -bends[i][j] / curvature;
       pulls[j] += slopes[i][j] * pulls[i];
       for (let k = 0; k <= j; k++) bends[j][k] -= curvature * slopes[i][j] * slopes[i][k];
     }
@@ -127,7 +145,7 @@ export function findMode(logDensity: LogDensity, start: Start, gain: number): Mo
     const widths = from.sd.map((own) => Math.min(0.5, 5 * Math.sqrt(gain)) * Math.min(own, 0.5));
     const { gradient, bends } = derivatives(logDensity, from, widths);
     if (!bends.every((row) => row.every(Number.isFinite))) break;
-    const found = newtonStep(gradient, bends);
+    const found = newtonStep(gradient, concave(bends));
     mode = { ...from, sd: found.sd, slopes: composed(from.slopes, found.slopes) };
     const promised = found.step.reduce((total, move, i) => total + (gradient[i] * move) / 2, 0);
     const longest = found.step.reduce((most, move) => Math.max(most, Math.abs(move)), LONGEST_STEP);

@@ -39,7 +39,7 @@ function overview({ rows, family, response, rmse, smoothing, guessed }: Summary)
 function curvesSection(fit: Plottable, summary: Summary, options: PlotOptions): Content {
   const curves = Object.entries(summary.curves);
   const terms = new Set(curves.flatMap(([, { kind, by }]) => (kind === "curve" && by ? [by.term] : [])));
-  const explanation = `Each curve is centred on its mean over the rows, and shaded with its ${percent(summary)} band. Marks along the bottom show where there are data, and any dots are rows with the other terms taken out.`;
+  const explanation = `Curves are centred on their means over the rows, and random terms and errors are not. Each is shaded with its ${percent(summary)} band. Marks along the bottom show where there are data, and any dots are rows with the other terms taken out.`;
   return (
     curves.length > 0 &&
     section(

@@ -14,6 +14,7 @@ import { Fitted } from "./fitted.ts";
 import { predict, type Prediction, type PredictOptions } from "./predict/predict.ts";
 import { type CentileOptions, type Centiles, centiles } from "./questions/centiles.ts";
 import { type Effect, effect, type EffectOptions } from "./questions/effect.ts";
+import type { Held } from "./questions/held.ts";
 import type { QuestionOptions } from "./questions/options.ts";
 import { type Peak, peak } from "./questions/peak.ts";
 import { difference, type DifferenceOptions, type Profile, slope } from "./questions/profiles.ts";
@@ -141,16 +142,16 @@ export class Fit {
   }
 
   /** The slope of the expected response in a column: at one value, at several, or along its whole range. */
-  slope(column: string, options: QuestionOptions & { at: Cell }): Estimate;
-  slope(column: string, options?: QuestionOptions & { at?: readonly Cell[] }): Profile;
-  slope(column: string, options: QuestionOptions & { at?: Cell | readonly Cell[] } = {}): Estimate | Profile {
+  slope(column: string, options: QuestionOptions & { at: Cell }): Estimate & Held;
+  slope(column: string, options?: QuestionOptions & { at?: readonly Cell[] }): Profile & Held;
+  slope(column: string, options: QuestionOptions & { at?: Cell | readonly Cell[] } = {}): (Estimate | Profile) & Held {
     return slope(this.#fitted, column, checkOptions(options, { ...QUESTION, at: "any" }));
   }
 
   /** The expected response at `to` less that at `from`: once, or `along` a column. */
-  difference(options: DifferenceOptions & { along: string; at?: readonly Cell[] }): Profile;
-  difference(options: DifferenceOptions): Estimate;
-  difference(options: DifferenceOptions): Estimate | Profile {
+  difference(options: DifferenceOptions & { along: string; at?: readonly Cell[] }): Profile & Held;
+  difference(options: DifferenceOptions): Estimate & Held;
+  difference(options: DifferenceOptions): (Estimate | Profile) & Held {
     return difference(
       this.#fitted,
       checkOptions(options, { ...QUESTION, from: "object", to: "object", along: "string", at: "any" }),

@@ -153,7 +153,9 @@ test("a few wild rows do not move a Student t fit", async () => {
 
 test("overdispersion under poisson names the remedy", async () => {
   const { warnings } = await fit("y ~ d + x; family = poisson", familyData("negative_binomial", 200, 7, 2));
-  expect(warnings).toMatchObject([{ code: "overdispersion", suggestion: expect.stringContaining("negative_binomial") }]);
+  expect(warnings).toMatchObject([
+    { code: "overdispersion", suggestion: expect.stringContaining("negative_binomial") },
+  ]);
   expect(
     codesOf(await fit("y ~ d + f(x); family = negative_binomial", familyData("negative_binomial", 200, 7, 2))),
   ).toEqual([]);

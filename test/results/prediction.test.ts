@@ -19,7 +19,11 @@ describe("a new count's interval", () => {
       (total, z) => total + (normalCdf(z + 2e-4) - normalCdf(z - 2e-4)) * family.cdf(y, centre + sd * z, size, []),
       0,
     );
-    const got = predictiveCdf(family, { mixture: [{ values: [], weight: 1, shift: 0 }], predictorAt: (score) => centre + sd * score, size })(y);
+    const got = predictiveCdf(family, {
+      mixture: [{ values: [], weight: 1, shift: 0 }],
+      predictorAt: (score) => centre + sd * score,
+      size,
+    })(y);
     expectWithin(1 - got, 1 - wanted, 0.01 * (1 - wanted));
   });
 

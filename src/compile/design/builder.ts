@@ -1,8 +1,8 @@
-import { Matrix, solve } from "ml-matrix";
+import { Matrix, SingularValueDecomposition } from "ml-matrix";
 import { type Coefficient, type ColumnUse, type CurveDesign, type Design, type Level } from "../../ir/design.ts";
 import { count, fail, type Faults, quote, type Warning } from "../../ir/diagnostics.ts";
 import { LIMITS } from "../../ir/limits.ts";
-import type { Expression } from "../../ir/model.ts";
+import { type Expression, namesIn } from "../../ir/model.ts";
 import { labelOf, printExpression } from "../../ir/print.ts";
 import { keyOf } from "../../ir/prior.ts";
 import { ownInputs } from "../../ir/problem.ts";
@@ -127,10 +127,27 @@ export class DesignBuilder {
     if (empty.length > 0) design.emptyCells = [...known, ...empty];
   }
 
+  private constantWithin(factor: number): string[] {
+    const [codes, { expression, levels }] = [this.factors.codesOf(factor), this.design.factors[factor]];
+    const own = namesIn(expression).map(({ name }) => name);
+    const constant = this.design.columns.filter(({ name, kind }) => {
+      const { values } = this.scope.evaluate({ kind: "name", name }, kind === "text");
+      const firsts = new Float64Array(levels.length).fill(NaN);
+      return (
+        !own.includes(name) &&
+        codes.every(
+          (code, row) => (firsts[code] = Number.isNaN(firsts[code]) ? values[row] : firsts[code]) === values[row],
+        )
+      );
+    });
+    return [...new Set(constant.map(({ name }) => name))];
+  }
+
   /** A factor whose labels each have an effect or a curve. */
   private addGroups(expression: Expression): number {
     const factor = this.factors.add(expression);
     const { label, levels } = this.design.factors[factor];
+    if (levels.length < this.scope.rows) this.design.factors[factor].determines = this.constantWithin(factor);
     if (levels.length <= LIMITS.labels) return factor;
     const message = `${quote(label)} has ${count(levels.length, "level")}, and there is room for ${LIMITS.labels}.`;
     fail("limit", message, expression.span, "Merge the rarest labels.");
@@ -223,7 +240,7 @@ export class DesignBuilder {
       .filter(({ values }) => values.some(Boolean));
     if (used.length === 0) return cells.map(() => []);
     const columns = new Matrix(used.map(({ values }) => values)).transpose();
-    const signs = solve(columns, Matrix.eye(cells.length), true);
+    const signs = new SingularValueDecomposition(columns, { autoTranspose: true }).inverse();
     const reached = columns.mmul(signs);
     const tidy = (value: number) => Number(value.toFixed(9));
     return cells.map((_, cell) =>
@@ -307,12 +324,17 @@ export class DesignBuilder {
   }
 
   /** The term's own prior, unless its input has too few values for a curve. */
-  private callFor({ inputs, call, smoother, within }: CurveTerm, label: string, values: Float64Array[]): PriorCall {
+  private callFor({ inputs, call, smoother, within, by }: CurveTerm, label: string, values: Float64Array[]): PriorCall {
     const distinct = values.map((column) => distinctUpTo(column, 2)?.values.length);
     const constant = distinct.indexOf(1);
     if (constant >= 0) {
       const message = `${label} needs ${quote(labelOf(inputs[constant]))} to vary, and it has only one value.`;
-      fail("constant", message, inputs[constant].span, "Remove the curve.");
+      fail(
+        "constant",
+        message,
+        inputs[constant].span,
+        by.length > 0 ? "Merge that level with another, or leave out its rows." : "Remove the curve.",
+      );
     }
     if (inputs.length > 1 || distinct[0] !== 2 || within || call.prior.isErrors) return call;
     const message = `${quote(labelOf(inputs[0]))} has only two values, so ${label} ${smoother ? "can only join their two levels" : "is fitted as a straight line"}.`;

@@ -1,4 +1,4 @@
-import { type CurveDesign, type Design, groupOf } from "../../ir/design.ts";
+import { type CurveDesign, type Design, groupOf, isIntercept } from "../../ir/design.ts";
 import { count, listOf, type Warning } from "../../ir/diagnostics.ts";
 import { childrenOf, type Expression, namesIn } from "../../ir/model.ts";
 import { labelOf, printExpression, printNumber } from "../../ir/print.ts";
@@ -79,9 +79,18 @@ export function confoundedTerms({ coefficients, curves, factors }: Design, depen
   );
 }
 
-/** `undecided` are the coefficients that the data then cannot tell apart. */
-export function emptyCellWarnings({ emptyCells }: Design, undecided: readonly string[]): Warning[] {
+/** `confounded` are the coefficients that the data then cannot tell apart. */
+export function emptyCellWarnings({ emptyCells, coefficients }: Design, confounded: readonly string[]): Warning[] {
   if (!emptyCells) return [];
+  const lacksReference = emptyCells.some(
+    ({ expression, indicators }) => !expression && indicators!.every(({ level }) => level === 0),
+  );
+  const undecided = [
+    ...new Set([
+      ...coefficients.filter((own) => lacksReference && isIntercept(own)).map(({ name }) => name),
+      ...confounded,
+    ]),
+  ];
   const SHOWN = 5;
   const more = emptyCells.length > SHOWN ? `; or ${count(emptyCells.length - SHOWN, "other combination")}` : "";
   const cells = emptyCells.slice(0, SHOWN).map(({ name }) => name);

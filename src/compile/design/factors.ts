@@ -27,6 +27,15 @@ export interface Neighbours {
   refuse(columns: number, term: LinearTerm): never;
 }
 
+/** In R, a/b is b within each level of a. Here it would divide. */
+function refuseNesting({ expression, span }: LinearTerm, ofFactors: readonly Expression[]): void {
+  if (expression.kind !== "binary" || expression.operator !== "/" || !ofFactors.includes(expression.left)) return;
+  if (namesIn(expression.right).length === 0) return;
+  const [outer, inner] = [expression.left, expression.right].map((side) => printExpression(side));
+  const advice = `For ${inner} within each level, write ${outer} + ${outer}*${inner}*beta.`;
+  fail("term", `${outer} holds labels, so it cannot be divided.`, span, advice);
+}
+
 export class Factors {
   readonly all: Factor[] = [];
   private readonly shared = new Map<string, number>();
@@ -125,6 +134,7 @@ export class Factors {
   expand(term: LinearTerm, neighbours: Neighbours): { columns: NamedProduct[]; holdsConstant: boolean } {
     const { present, room } = neighbours;
     const [parts, ofFactors] = [factorsOf(term.expression), this.factorParts(term)];
+    refuseNesting(term, ofFactors);
     const rest = ofFactors.reduce((product, part) => replaceFactor(product, part), term.expression);
     const expression = rest.kind === "number" && rest.value === 1 ? undefined : rest;
     if (expression) this.scope.numbers(expression);

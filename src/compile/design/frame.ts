@@ -168,7 +168,11 @@ export function columnsOf(design: Design, table: Table): (name: string, asLabels
 export function readerOfNewRows(design: Design, table: Table, excused: readonly string[] = []) {
   const faults = new Faults();
   const needed = table.rows > 0 ? predictorNeeds(design).map(({ column }) => column.name) : [];
-  faults.each(needed, (name) => excused.includes(name) || requireColumn({ name }, table));
+  const adviceFor = (name: string) =>
+    design.curves.some((curve) => design.factors[groupOf(curve) ?? -1]?.label === name)
+      ? "Add it or, for the population, name it in the option without."
+      : undefined;
+  faults.each(needed, (name) => excused.includes(name) || requireColumn({ name }, table, adviceFor(name)));
   faults.throwIfAny();
   return columnsOf(design, table);
 }

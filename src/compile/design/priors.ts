@@ -176,6 +176,7 @@ export class PriorBook {
       prior: keyOf(prior),
       context,
       structure,
+      isErrors: prior.isErrors,
       scales,
       amplitudes: [this.hyper(variance, amplitude, { default: defaultSd, root })],
       correlations: [],

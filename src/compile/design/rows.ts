@@ -13,13 +13,18 @@ import { type Need, Scope } from "../evaluate.ts";
 
 const ROWS_NAMED = 10;
 
-export function requireColumn({ name, span }: Pick<Name, "name" | "span">, table: Table): void {
+export function requireColumn({ name, span }: Pick<Name, "name" | "span">, table: Table, remedy?: string): void {
   if (table.has(name)) return;
   const advice =
     name === "."
       ? "Name each term: there is no shorthand for all the columns."
       : suggest(name, table.names.map(printName), "columns");
-  fail("missing-column", `The data have no column ${quote(name)}.`, span, advice);
+  fail(
+    "missing-column",
+    `The data have no column ${quote(name)}.`,
+    span,
+    remedy ? `${advice ?? ""} ${remedy}`.trim() : advice,
+  );
 }
 
 /** The rows that a fit can use, with the columns that it reads. */

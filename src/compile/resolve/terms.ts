@@ -69,6 +69,18 @@ function resolveCurve(term: Term, call: Call, options: Map<string, Expression>, 
   const multiplier =
     call === expression ? undefined : usingColumns(replaceFactor(expression, call), "A curve's multiplier");
   const [written, within] = [options.get("by"), options.get("within")];
+  const joins =
+    written?.kind === "call"
+      ? ["c", "interaction"].includes(written.name)
+      : written?.kind === "binary" &&
+        written.operator === "*" &&
+        childrenOf(written).every(({ kind }) => kind === "name");
+  if (joins) {
+    const advice = `Write by=[${childrenOf(written!)
+      .map((part) => printExpression(part))
+      .join(", ")}].`;
+    fail("term", "by takes several factors as a list.", written!.span, advice);
+  }
   const by = (written?.kind === "list" ? childrenOf(written) : written ? [written] : []).map((item) =>
     labelsFrom(item, "by"),
   );

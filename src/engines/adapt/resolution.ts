@@ -99,9 +99,15 @@ export function raiseResolutions(
 /** Says so where the finest resolution still falls short. */
 export function resolutionWarnings(system: System, grids: HyperGrid[], patterns: readonly Pattern[]): Warning[] {
   return grids.flatMap((grid, curve) => {
-    const { label, inputs } = system.curves[curve];
+    const { label, inputs, structure } = system.curves[curve];
+    // A kernel needs no more functions than it has distinct inputs, so what tied rows share is no detail of the curve.
+    const { count, middleOf } = system.sums[curve].sites;
+    const isWhole = structure.kind === "kernel" && !middleOf && count <= LIMITS.rank;
     const isBeyond = (pattern: Pattern) =>
-      pattern.curve === curve && pattern.correlation > STRONG_PATTERN && rankFor(system, pattern) > LIMITS.rank;
+      !isWhole &&
+      pattern.curve === curve &&
+      pattern.correlation > STRONG_PATTERN &&
+      rankFor(system, pattern) > LIMITS.rank;
     const isCoarse = () => sum(inputs.map((_, input) => excessError(grid, input))) > 100;
     if (!grid.support(2).some(isCutShort) && !patterns.some(isBeyond) && !isCoarse()) return [];
     const suggestion =

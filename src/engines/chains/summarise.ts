@@ -46,7 +46,7 @@ function* degreesOfFreedom(tuned: Tuned, chains: PredictorRecord[], curve: numbe
 
 type PredictorDraws = Pick<Posterior, "coefficients" | "parameters" | "curves" | "edf">;
 
-/** One predictor's draws, and the posterior means of its terms. */
+/** One predictor's draws, and the posterior means of its terms. Correlated errors are part of what a fit misses, so theirs are 0. */
 function* summarisePredictor(
   tuned: Tuned,
   chains: PredictorRecord[],
@@ -73,7 +73,10 @@ function* summarisePredictor(
   const parameters = curves.flatMap((_, curve) => collectHypers(tuned, chains, curve, seed));
   return {
     draws: { coefficients: linear.draws, parameters, curves: split, edf },
-    means: { linear: linear.means, curves: curves.map(({ atSites }) => atSites) },
+    means: {
+      linear: linear.means,
+      curves: curves.map(({ atSites }, curve) => (system.curves[curve].isErrors ? atSites.fill(0) : atSites)),
+    },
   };
 }
 

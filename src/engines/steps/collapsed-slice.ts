@@ -43,11 +43,14 @@ export class CollapsedSlice<C extends Component = Component> {
   /** Starts a chain somewhere in the pseudo-target, which is wider than the posterior. */
   scatter(state: State, block: Block, { uniform }: Random): void {
     const inner = () => OUTERMOST_START + (1 - 2 * OUTERMOST_START) * uniform();
+    const centre = { index: this.indexIn(state), at: this.coordinates.read(state.variances) };
     for (let tries = 0; tries < MOST_STARTS; tries++) {
       const place = this.pseudoTarget.placeAt([uniform(), ...this.coordinates.axes.map(inner)]);
       this.move(state, place);
       if (this.logPrior(place) + block.logMarginal(state) > -Infinity) return;
     }
+    this.move(state, centre);
+    block.logMarginal(state);
   }
 
   /** `gain` is any further term of the log density, less its present value. It says whether the state moved. */

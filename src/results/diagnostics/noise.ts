@@ -58,13 +58,11 @@ function axesOf({ design, frame }: Bound, rows: readonly number[]): { columns: A
       terms.set(label, parts.map((part) => printTerm({ expression: part, options: [] })).join("*"));
   });
   const [columns, ofGroups] = [found, groups].map((all) =>
-    [...all]
-      .slice(0, MOST_AXES)
-      .map(([name, values]) => ({
-        name,
-        term: terms.get(name),
-        values: Float64Array.from(rows, (row) => values[row]),
-      })),
+    [...all].slice(0, MOST_AXES).map(([name, values]) => ({
+      name,
+      term: terms.get(name),
+      values: Float64Array.from(rows, (row) => values[row]),
+    })),
   );
   return { columns, groups: ofGroups };
 }

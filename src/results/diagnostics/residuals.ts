@@ -15,6 +15,7 @@ import type { Fitted } from "../fitted.ts";
 import { predictiveMaker } from "../predict/mixture.ts";
 import { predictiveCdf } from "../predict/predictive.ts";
 import type { FittedRows } from "../record.ts";
+import { leaveOut } from "../scenario.ts";
 
 /** How some rows lie about the fit. Every array has an entry for each row. */
 export interface Residuals {
@@ -47,7 +48,12 @@ export function residualsOf(fitted: Fitted, { table, dropped }: FittedRows): Res
   const scope = new Scope(chosen.length, (name, asLabels) =>
     mapValues(read(name, asLabels), (values) => Float64Array.from(chosen, (row) => values[row])),
   );
-  const frame = buildFrame(design, scope);
+  // Correlated errors follow their own rows, and would leave those no residual.
+  const frame = leaveOut(
+    design,
+    buildFrame(design, scope),
+    design.curves.map(({ isErrors }) => isErrors === true),
+  );
   const numbersOf = (expression: Expression) =>
     family.discrete ? asCounts(scope.numbers(expression).values) : scope.numbers(expression).values;
   const [labels, scores] = [design.levels?.map(({ label }) => label), design.levels && scoresOf(design.levels)];

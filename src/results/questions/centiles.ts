@@ -10,6 +10,7 @@ import { scenario, shown } from "../scenario.ts";
 import { typicalValue, valuesAt } from "../typical.ts";
 import { refuse } from "./contrast.ts";
 import { continuous, gridAlong } from "./grid.ts";
+import { type Held, heldIn } from "./held.ts";
 import type { QuestionOptions } from "./options.ts";
 
 export interface CentileOptions extends Omit<QuestionOptions, "level"> {
@@ -17,7 +18,7 @@ export interface CentileOptions extends Omit<QuestionOptions, "level"> {
 }
 
 /** Quantiles of a new observation along a column. */
-export interface Centiles {
+export interface Centiles extends Held {
   x: (number | string)[];
   curves: { quantile: number; values: number[] }[];
   /** Some of the rows, if there are any to hand. */
@@ -41,6 +42,7 @@ export function centiles(all: Fitted, rows: FittedRows | undefined, name: string
     if (fault) refuse(fault);
   }
   const found = {
+    ...heldIn(design, { frames: [frame], changed: [name], given: Object.keys(given ?? {}), cancels: false }),
     x: Array.from(x, (value) => shown(column, value)),
     curves: quantiles.map((quantile) => ({ quantile, values: [...columns[`q${quantile}`]] })),
   };

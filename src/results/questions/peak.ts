@@ -11,10 +11,11 @@ import { movesInSteps, scenario, shown, uses } from "../scenario.ts";
 import { valuesAt } from "../typical.ts";
 import { refuse } from "./contrast.ts";
 import { continuous, gridAlong, periodAlong } from "./grid.ts";
+import { type Held, heldIn } from "./held.ts";
 import { levelOf, type QuestionOptions } from "./options.ts";
 
 /** Where the expected response is highest. For a column of dates, all but `sd` are dates. */
-export interface Peak extends Record<"mean" | "lower" | "upper", number | string> {
+export interface Peak extends Record<"mean" | "lower" | "upper", number | string>, Held {
   sd: number;
   height: Estimate;
   /** The probability that it is at an end of the fitted range. */
@@ -150,6 +151,12 @@ export function peak(all: Fitted, name: string, options: QuestionOptions & { low
   const x = all.record.posterior.smoothing ? wellSupported(all, column.name, grid, frameAt(grid)) : grid;
   const frame = frameAt(x);
   const fitted = all.usingFrames([frame]);
+  const held = heldIn(design, {
+    frames: [frame],
+    changed: [name],
+    given: Object.keys(options.given ?? {}),
+    cancels: false,
+  });
   const isSmooth =
     !movesInSteps(design, column.name) &&
     !fitted.curves.some(({ isRough }, i) => isRough && !frame.curves[i].isLeftOut);
@@ -170,5 +177,6 @@ export function peak(all: Fitted, name: string, options: QuestionOptions & { low
     upper: shown(column, place.upper),
     height: estimateFrom(heights, level),
     atEdge: period ? 0 : atEdge,
+    ...held,
   };
 }

@@ -12,6 +12,7 @@ import { type Changes, movesInSteps, scenario, type Setting, shown, uses } from 
 import { type Cell, valuesAt, valuesOf } from "../typical.ts";
 import { Contrast, contrastOf, refuse } from "./contrast.ts";
 import { type Continuous, continuous, gridAlong } from "./grid.ts";
+import { type Held, heldIn } from "./held.ts";
 import { estimateOf, levelOf, type QuestionOptions } from "./options.ts";
 
 export interface DifferenceOptions extends QuestionOptions {
@@ -48,7 +49,10 @@ function profileOf(
   };
 }
 
-export function difference(all: Fitted, options: DifferenceOptions & { along?: string; at?: At }): Estimate | Profile {
+export function difference(
+  all: Fitted,
+  options: DifferenceOptions & { along?: string; at?: At },
+): (Estimate | Profile) & Held {
   const { design } = all.record;
   const { from, to, along, at, given, scale } = options;
   if (typeof from !== "object" || typeof to !== "object")
@@ -65,8 +69,12 @@ export function difference(all: Fitted, options: DifferenceOptions & { along?: s
     scenario(design, x?.values.length ?? 1, x ? { ...setting, [column.name]: x } : setting),
   );
   const fitted = all.usingFrames(frames);
-  const drawsAt = contrastOf(fitted, frames, transformOfChange(fitted, scale));
-  return x ? profileOf(fitted, column, x, drawsAt, options) : estimateOf(fitted, drawsAt(0), options);
+  const transform = transformOfChange(fitted, scale);
+  const set = [...Object.keys(settings[0]), ...Object.keys(settings[1]), ...(column ? [column.name] : [])];
+  const changed = set.filter((name) => String(settings[0][name]) !== String(settings[1][name]));
+  const held = heldIn(design, { frames, changed, given: set, cancels: !transform });
+  const drawsAt = contrastOf(fitted, frames, transform);
+  return { ...(x ? profileOf(fitted, column, x, drawsAt, options) : estimateOf(fitted, drawsAt(0), options)), ...held };
 }
 
 function refuseNoSlope(fitted: Fitted, name: string, { curves }: Frame): void {
@@ -117,7 +125,7 @@ function cancellingSize(fitted: Fitted, { linear }: Frame): (row: number) => num
   return (row) => sum(linear.map((column, i) => sizes[i] * Math.abs(column?.[row] ?? 0)));
 }
 
-export function slope(all: Fitted, name: string, options: QuestionOptions & { at?: At }): Estimate | Profile {
+export function slope(all: Fitted, name: string, options: QuestionOptions & { at?: At }): (Estimate | Profile) & Held {
   const { design } = all.record;
   const { at, given, scale } = options;
   const column = continuous(design, name);
@@ -129,6 +137,12 @@ export function slope(all: Fitted, name: string, options: QuestionOptions & { at
   const fitted = all.usingFrames([frame]);
   const sizeAt = cancellingSize(fitted, frame);
   const transform = transformOfChange(fitted, scale);
+  const held = heldIn(design, {
+    frames: [frame],
+    changed: [name],
+    given: Object.keys(given ?? {}),
+    cancels: !transform,
+  });
 
   const chordsOf = (shrinks: number) => {
     const stepAt = (row: number) =>
@@ -165,7 +179,9 @@ export function slope(all: Fitted, name: string, options: QuestionOptions & { at
     }
     return typeof best === "string" ? refuse(best) : best.draws;
   };
-  return at === undefined || Array.isArray(at)
-    ? profileOf(fitted, column, x, drawsAt, options)
-    : estimateOf(fitted, drawsAt(0), options);
+  const isProfile = at === undefined || Array.isArray(at);
+  return {
+    ...(isProfile ? profileOf(fitted, column, x, drawsAt, options) : estimateOf(fitted, drawsAt(0), options)),
+    ...held,
+  };
 }

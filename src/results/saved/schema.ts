@@ -64,7 +64,9 @@ const design = object({
       keepsCase: optional(v.boolean()),
     }),
   ),
-  factors: array(object({ label: string(), expression, levels: array(string()) })),
+  factors: array(
+    object({ label: string(), expression, levels: array(string()), determines: optional(array(string())) }),
+  ),
   coefficients: array(
     object({
       ...product,
