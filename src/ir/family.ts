@@ -98,7 +98,11 @@ export function defineFamily(family: Family): Family {
 export function scaleOf({ root, range = POSITIVE }: FamilyParameter): Omit<Unbounding, "logSlope"> {
   const map = unbounding(range);
   if (!root) return map;
-  return { valueAt: (at) => map.valueAt(at) ** 2, coordinateOf: (value) => map.coordinateOf(Math.sqrt(value)) };
+  const valueAt = (at: number) => {
+    const own = map.valueAt(at);
+    return own * own;
+  };
+  return { valueAt, coordinateOf: (value) => map.coordinateOf(Math.sqrt(value)) };
 }
 
 /** A parameter at the centre of its default prior. */

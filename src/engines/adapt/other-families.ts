@@ -27,6 +27,8 @@ const AVERAGING: Correction = { afresh: false, leapfrogs: 4, chance: 1 };
 const [LEAST_RISE, MOST_TURNS] = [0.2, 8];
 /** A grid that the true posterior leans out of is made twice as deep, up to this depth. */
 const DEEPEST = 64;
+/** The intercept follows parameters that add this share to its variance. */
+const LEAST_LEAN = 0.1;
 
 function* each<Item, Result>(items: readonly Item[], work: (item: Item, i: number) => Work<Result>): Work<Result[]> {
   const results: Result[] = [];
@@ -42,6 +44,7 @@ class Preparation {
   /** The best guess so far, and where the family's parameters lie about it. */
   private readonly at: RowValues;
   private spread!: Spread;
+  private lean?: number[];
 
   constructor(private readonly problem: Problem) {
     const { family, response, predictors } = problem;
@@ -102,6 +105,7 @@ class Preparation {
       likelihood,
       pseudoTarget,
       centre: at.parameters,
+      lean: this.lean,
     });
   }
 
@@ -143,6 +147,18 @@ class Preparation {
     }
   }
 
+  /** Lets the intercept follow the family's parameters, if they explain enough of it. */
+  private findLean({ system }: Tuner): void {
+    const { likelihood, at, spread } = this;
+    if (spread.at.length === 0 || !system.linear.hasIntercept) return;
+    const unit = sum(system.source.regression.weights!) ** -0.5;
+    const { sd, slopes } = likelihood.spreadWithShift(at, spread, unit);
+    const lean = slopes.pop()!;
+    if (!(sum(lean.map((slope, i) => (slope * sd[i]) ** 2)) > LEAST_LEAN * sd.at(-1)! ** 2)) return;
+    this.lean = lean.map((slope) => unit * slope);
+    this.spread = { at: spread.at, slopes, sd: spread.sd.map((own, i) => Math.max(own, sd[i])) };
+  }
+
   *sampler(): Work<Sampler> {
     yield* this.findMode();
     const scanned: Tuner[] = [];
@@ -151,6 +167,7 @@ class Preparation {
       this.stepTo(scanned[i], i);
     }
     const searched = yield* this.settle(scanned);
+    this.findLean(searched[0].tuner);
     const groupings = groupingsOfAll(searched.map(({ tuner }) => tuner));
     for (let { depth } = FOR_SAMPLING; ; depth *= 2) {
       const tuned = yield* each(searched, (own) => freeze(own, depth));

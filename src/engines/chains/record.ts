@@ -65,9 +65,10 @@ class PredictorRecorder {
     this.record = { linear: perDraw(linear.length), variances: perDraw(variances.length), curves };
   }
 
-  add(state: State, draw: number): void {
+  add(state: State, draw: number, shift: number): void {
     const { linear, variances, curves } = this.record;
     copy(linear, draw * state.linear.length, state.linear, 0, state.linear.length);
+    if (shift) linear[draw * state.linear.length] += shift;
     copy(variances, draw * state.variances.length, state.variances, 0, state.variances.length);
     for (let curve = 0; curve < curves.length; curve++) {
       const record = curves[curve];
@@ -132,7 +133,7 @@ export class Recorder {
   add(): void {
     const draw = this.draws++;
     const { states, rows } = this.chain;
-    for (let i = 0; i < states.length; i++) this.predictors[i].add(states[i], draw);
+    for (let i = 0; i < states.length; i++) this.predictors[i].add(states[i], draw, rows && i === 0 ? rows.shift : 0);
     if (!rows) return;
     this.parameters.set(rows.parameters, draw * rows.parameters.length);
     if (draw % EXPECTED_EVERY === 0) this.addExpected(rows);

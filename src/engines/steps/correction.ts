@@ -15,10 +15,12 @@ export function predictorsAt(system: System, state: State): Float64Array {
 export interface Evaluated extends RowValues {
   kernel: number;
   constant: number;
+  /** How far the mean's intercept lies above its state's. */
+  shift: number;
 }
 
-export function evaluated(likelihood: RowLikelihood, at: RowValues): Evaluated {
-  return { ...at, kernel: likelihood.kernel(at), constant: likelihood.constant(at) };
+export function evaluated(likelihood: RowLikelihood, at: RowValues, shift: number): Evaluated {
+  return { ...at, shift, ...likelihood.parts(at) };
 }
 
 type Terms = Pick<Block, "members">;
@@ -51,8 +53,18 @@ export class Correction {
     this.spare = { linear: state.linear.slice(), curves: atSites(), rows: this.rows.slice() };
   }
 
+  private get ownShift(): number {
+    return this.predictor === 0 ? this.present.shift : 0;
+  }
+
+  /** What the coefficients' log prior gains by a shift of the intercept. */
+  priorGain({ linear: coefficients }: State, shift: number): number {
+    const { linear } = this.system;
+    return shift && linear.logPrior(coefficients.with(0, coefficients[0] + shift)) - linear.logPrior(coefficients);
+  }
+
   /** Brings the candidate's rows to the proposal, changing only the terms that can differ. */
-  private shift({ members }: Terms): void {
+  private follow({ members }: Terms): void {
     const { system, state, proposal, spare, rows, present, candidate } = this;
     rows.set(present.predictors[this.predictor]);
     for (let i = 0; i < spare.linear.length; i++) spare.linear[i] = proposal.linear[i] - state.linear[i];
@@ -68,11 +80,12 @@ export class Correction {
 
   /** How much the log likelihood gains by the proposal, which differs in the coefficients and these terms. */
   exactGain(terms: Terms): number {
-    this.shift(terms);
+    this.follow(terms);
     const { present, candidate, likelihood } = this;
-    candidate.kernel = likelihood.kernel(candidate);
-    candidate.constant = this.predictor === 0 ? present.constant : likelihood.constant(candidate);
-    const gain = candidate.kernel - present.kernel + (candidate.constant - present.constant);
+    if (this.predictor > 0) Object.assign(candidate, likelihood.parts(candidate));
+    else [candidate.kernel, candidate.constant] = [likelihood.kernel(candidate), present.constant];
+    const ofPrior = this.priorGain(this.proposal, this.ownShift) - this.priorGain(this.state, this.ownShift);
+    const gain = candidate.kernel - present.kernel + (candidate.constant - present.constant) + ofPrior;
     return gain < Infinity ? gain : -Infinity;
   }
 
@@ -80,19 +93,19 @@ export class Correction {
   gain(block: Block): number {
     let gain = this.exactGain(block);
     const { response, weights } = this.system.source.regression;
-    const [from, to] = [this.present.predictors[this.predictor], this.rows];
+    const [from, to, shift] = [this.present.predictors[this.predictor], this.rows, this.ownShift];
     for (let row = 0; row < to.length; row++)
-      gain -= weights![row] * (to[row] - from[row]) * (response[row] - (to[row] + from[row]) / 2);
+      gain -= weights![row] * (to[row] - from[row]) * (response[row] + shift - (to[row] + from[row]) / 2);
     return gain < Infinity ? gain : -Infinity;
   }
 
   /** The gradient of that gain in the block's deviates. */
   gradient(block: Block, gradient: Float64Array): void {
-    this.shift(block);
-    const { system, spare, rows } = this;
+    this.follow(block);
+    const { system, spare, rows, ownShift } = this;
     const { response, weights } = system.source.regression;
     const scores = this.likelihood.scores(this.candidate, this.predictor, spare.rows);
-    for (let row = 0; row < rows.length; row++) scores[row] -= weights![row] * (response[row] - rows[row]);
+    for (let row = 0; row < rows.length; row++) scores[row] -= weights![row] * (response[row] + ownShift - rows[row]);
     system.linear.project(scores, spare.linear);
     for (const curve of block.members) system.source.scatter(curve, scores, spare.curves[curve].fill(0));
     block.pullBack(this.proposal, spare.linear, spare.curves, gradient);

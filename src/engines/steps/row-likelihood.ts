@@ -1,6 +1,6 @@
 import { scaleOf } from "../../ir/family.ts";
 import type { Problem } from "../../ir/problem.ts";
-import { findMode, type Mode } from "../../math/mode.ts";
+import { findMode, type Mode, type Spread } from "../../math/mode.ts";
 import { Axis, Coordinates } from "../hyperparameters/axis.ts";
 
 /** What a likelihood is a function of: each predictor in every row, and the family's parameters that have none. */
@@ -15,12 +15,12 @@ const DIFFERENCE = 1e-4;
 const [FIRST_SD, LEAST_GAIN] = [0.3, 0.01];
 
 /** One row for each value that `logConstant` can take, with how many rows share it. */
-function tallyOf({ family, response, sizes, predictors }: Problem): { rows: number[]; counts: number[] } {
+function tallyOf({ family, response, sizes }: Problem): { rows: number[]; counts: number[] } {
   const tally = { rows: [] as number[], counts: [] as number[] };
   const known = new Map<number | string, number>();
   for (let row = 0; row < response.length && family.parameters.length > 0; row++) {
     const y = family.isLocation ? 0 : response[row];
-    const key = predictors.length > 1 ? row : sizes ? `${y} ${sizes[row]}` : y;
+    const key = sizes ? `${y} ${sizes[row]}` : y;
     if (known.has(key)) tally.counts[known.get(key)!]++;
     else {
       known.set(key, tally.rows.push(row) - 1);
@@ -81,13 +81,27 @@ export class RowLikelihood {
   }
 
   /** The other terms, as far as they depend on anything that is sampled. */
-  constant(at: RowValues): number {
+  private constant(at: RowValues): number {
     const { family, response } = this.problem;
     const { rows, counts } = this.tally;
     let total = 0;
     for (let i = 0; i < rows.length; i++)
-      total += counts[i] * family.logConstant(response[rows[i]], this.sizes[rows[i]], this.parametersIn(at, rows[i]));
+      total += counts[i] * family.logConstant(response[rows[i]], this.sizes[rows[i]], at.parameters);
     return total;
+  }
+
+  /** Both parts, in one pass where each row has parameters of its own. */
+  parts(at: RowValues): Record<"kernel" | "constant", number> {
+    if (this.given.length === 0) return { kernel: this.kernel(at), constant: this.constant(at) };
+    const { family, response } = this.problem;
+    const [[means], { sizes }, { logKernel, logConstant }] = [at.predictors, this, family];
+    let [kernel, constant] = [0, 0];
+    for (let row = 0; row < response.length; row++) {
+      const values = this.parametersIn(at, row);
+      kernel += logKernel(response[row], means[row], sizes[row], values);
+      constant += logConstant(response[row], sizes[row], values);
+    }
+    return { kernel, constant };
   }
 
   /** A row's log density, with the predictor of one parameter moved. */
@@ -134,8 +148,21 @@ export class RowLikelihood {
 
   /** Moves the parameters to some coordinates, and returns the log posterior there. */
   logPosterior(at: RowValues, coordinates: readonly number[]): number {
-    const total = this.coordinates.move(at.parameters, coordinates) + this.kernel(at) + this.constant(at);
+    const logPrior = this.coordinates.move(at.parameters, coordinates);
+    const { kernel, constant } = this.parts(at);
+    const total = logPrior + kernel + constant;
     return total < Infinity ? total : -Infinity;
+  }
+
+  /** The spread of the parameters and then of a shift in the mean's predictor, which is counted in `shiftSd`s. */
+  spreadWithShift({ predictors, parameters }: RowValues, { at, sd, slopes }: Spread, shiftSd: number): Spread {
+    const logDensity = (tried: readonly number[]) => {
+      const means = predictors[0].map((value) => value + shiftSd * tried[at.length]);
+      const moved = { predictors: predictors.with(0, means), parameters: parameters.slice() };
+      return this.logPosterior(moved, tried.slice(0, -1));
+    };
+    const start = { at: [...at, 0], sd: [...sd, 1], slopes: [...slopes, at.map(() => 0)] };
+    return findMode(logDensity, start, LEAST_GAIN);
   }
 
   /** Moves the parameters to their most probable, given the predictors. */

@@ -9,11 +9,9 @@ import type { State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
 import type { CollapsedSlice, CurveSlice } from "./collapsed-slice.ts";
 import { Correction, type Evaluated, evaluated, predictorsAt } from "./correction.ts";
-import { familySlice } from "./family-slice.ts";
+import { familySlice, shiftAt, type TunedFamily } from "./family-slice.ts";
 import { Hamiltonian } from "./hamiltonian.ts";
 import { metropolis } from "./metropolis.ts";
-import type { PseudoTarget } from "./pseudo-target.ts";
-import type { RowLikelihood, RowValues } from "./row-likelihood.ts";
 import { stretch } from "./stretch.ts";
 import { transport } from "./transport.ts";
 
@@ -30,18 +28,11 @@ export interface Tuned {
   warnings: Warning[];
 }
 
-/** The same for a likelihood that is not Gaussian. */
-export interface TunedFamily {
-  likelihood: RowLikelihood;
-  pseudoTarget: PseudoTarget;
-  centre: Float64Array;
-}
-
 export interface Chain {
   /** One for each predictor. */
   states: State[];
   /** Outside the Gaussian family, the rows' predictors and the family's parameters. */
-  rows?: RowValues;
+  rows?: Evaluated;
   /** Takes every step, and gives the chance of acceptance for each that has one. */
   sweep(): (number | void)[];
 }
@@ -118,19 +109,20 @@ export class Sampler {
     parameters: Float64Array | undefined = this.family?.centre.slice(),
   ): Chain {
     const { family, predictors } = this;
-    const rows: Evaluated | undefined =
-      family &&
-      evaluated(family.likelihood, {
-        predictors: predictors.map(({ system }, i) => predictorsAt(system, states[i])),
-        parameters: parameters!,
-      });
+    const shift = family ? shiftAt(family, family.likelihood.coordinates.read(parameters!)) : 0;
+    const rowsOf = ({ system }: Tuned, i: number) =>
+      predictorsAt(system, states[i]).map((value) => (i === 0 ? value + shift : value));
+    const rows =
+      family && evaluated(family.likelihood, { predictors: predictors.map(rowsOf), parameters: parameters! }, shift);
     const corrections = family
       ? predictors.map(({ system }, i) => new Correction(system, family.likelihood, rows!, i, states[i]))
       : [];
     const runnerOf = (step: Step, at: number): (() => number | void) => {
       if (step.kind === "empirical-bayes") return () => {};
-      if (step.kind === "family-slice")
-        return () => familySlice(family!.likelihood, family!.pseudoTarget, rows!, random);
+      if (step.kind === "family-slice") {
+        const slice = familySlice(family!, corrections[0], rows!);
+        return () => slice(random);
+      }
       if (step.kind === "stretch")
         return () => stretch(corrections[0], predictors[0].system.linear, predictors[0].slices, random);
       const { predictor } = step.block;
