@@ -4,6 +4,7 @@ import { check, compare, fit, load } from "../../src/index.ts";
 import { report } from "../../src/plot/index.ts";
 import { average, codesOf, column, errorOf, example, expectWithin, generator } from "../support/data.ts";
 import { densePosterior, expectSamePosterior, expectSamePredictions, matern, se } from "../support/dense.ts";
+import threeEffects from "../support/three-effects.json";
 
 const { normal, uniform } = generator(1);
 /** Subjects of one to eight rows, at irregular whole times, in no order. */
@@ -200,4 +201,46 @@ describe("the original scale", async () => {
       'No random term is over "x"',
     );
   });
+});
+
+describe("a question about one setting", async () => {
+  const random = generator(5);
+  const visits = column(72, (i) => {
+    const [id, t] = [i % 12, Math.floor(i / 12)];
+    const [sex, arm] = ["fm"[Number(id < 8)], "abc"[id < 8 ? id % 3 : id % 2]];
+    return { id: `s${id}`, t, sex, arm, y: t * (1 + Number(id < 8)) + Math.sin(id) + 0.3 * random.normal() };
+  });
+  const result = await fit("y ~ t*sex + sex*arm + (1 + t | id)", visits, { draws: 100 });
+
+  test("says which columns it held, of those that matter", () => {
+    expect(result.slope("t", { at: 1 }).held).toEqual({ sex: "m" });
+    expect(result.slope("t", { at: 1, given: { sex: "f" } }).held).toEqual({});
+    expect(result.peak("t").held).toEqual({ sex: "m", arm: "a" });
+  });
+
+  test("does not give a subject another's sex, or answer for levels that no row has", async () => {
+    expect((await errorOf(() => result.slope("t", { given: { id: "s9" } }))).message).toContain(
+      "Each id has its own sex",
+    );
+    expectWithin(result.slope("t", { at: 1, given: { id: "s9", sex: "f" } }).mean, 1, 0.15);
+    const across = () => result.difference({ from: { sex: "m" }, to: { sex: "f" }, given: { arm: "c" } });
+    expect((await errorOf(across)).message).toContain("no fitted row has");
+    expect((await errorOf(() => check("y ~ sex/t", visits))).message).toContain("sex + sex*t*beta");
+  });
+});
+
+test("correlated errors count as misses, however closely they follow the rows", async () => {
+  const random = generator(6);
+  let error = 0;
+  const data = { t: column(200, (t) => t), y: column(200, () => (error = 0.6 * error + 0.8 * random.normal())) };
+  const result = await fit("y ~ e(t) : prior=ar1", data, { draws: 300 });
+  const spread = Math.sqrt(average(data.y.map((y) => (y - result.parameters.intercept.mean) ** 2)));
+  expectWithin(result.summary().rmse, spread, 1e-6);
+  expectWithin(average(result.residuals().standardised.map((score) => score ** 2)), 1, 0.15);
+});
+
+test("three correlated effects are tuned from a start where their posterior is not concave", async () => {
+  const model = "y ~ d + (1 + d + x | g) : prior=iid(sd=lognormal(-0.3, 0.5)); coefs ~ normal(0.5, 0.7)";
+  const result = await fit(`${model}; sigma2 ~ lognormal(-1.5, 0.7)`, threeEffects);
+  expect(result.warnings).toEqual([]);
 });

@@ -13,12 +13,12 @@ const DETERMINED = 1e-8;
 function unitOf(draws: Float64Array): Float64Array {
   const centre = mean(draws);
   const length = Math.sqrt(draws.length * variance(draws, centre));
-  return draws.map((value) => (value - centre) / length || 0);
+  return draws.map((value) => (value - centre) / length);
 }
 
 /** The parameters' normal scores, as orthonormal directions among the draws and each parameter's loading on each. */
 function directionsOf(coordinates: readonly Float64Array[]) {
-  const units = coordinates.map((own) => (own.length > 1 ? unitOf(own) : undefined));
+  const units = coordinates.map((own) => (own.some((value) => value !== own[0]) ? unitOf(own) : undefined));
   const directions: Float64Array[] = [];
   const along = (a: Float64Array, b?: Float64Array) => (b ? dot(a, 0, b, 0, a.length) : 0);
   for (const rest of units.flatMap((unit) => (unit ? [unit.slice()] : []))) {
