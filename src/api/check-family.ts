@@ -1,5 +1,5 @@
 import { fail } from "../ir/diagnostics.ts";
-import { type Family, meanOf, scaleOf, typicalParameter } from "../ir/family.ts";
+import { type Family, meanOf, refusalOf, scaleOf, typicalParameter } from "../ir/family.ts";
 import { printNumber } from "../ir/print.ts";
 import { unbounding } from "../ir/ranges.ts";
 import { invertCdf } from "../math/special.ts";
@@ -48,7 +48,7 @@ function compareAt(family: Family, { predictor, size, values }: Setting): Compar
   const cdf = (y: number) => (discrete && y < 0 ? 0 : family.cdf(y, predictor, size, values));
   const kernel = (y: number, move = 0) => family.logKernel(y, predictor + move, size, values);
   const density = (y: number) => Math.exp(kernel(y) + family.logConstant(y, size, values));
-  const atom = !discrete && support.min > -Infinity && !family.refuses?.(support.min, size) ? density(support.min) : 0;
+  const atom = !discrete && support.min > -Infinity && !refusalOf(family, support.min, size) ? density(support.min) : 0;
   // Under sinh, even steps reach far into heavy tails and stay close in the middle.
   const valueAt = (at: number) => map.valueAt(Math.sinh(at));
   const placeOf = (share: number) =>

@@ -59,6 +59,14 @@ function describeFamily({ family: { name, link, event, levels }, response }: Sum
   return `${printable(`${name} with a ${link} link${order}${event === undefined ? "" : `; the event is ${response} = ${event}`}`)}\n`;
 }
 
+function describePredicted({ family: { predicted = {} } }: Summary): string {
+  return Object.entries(predicted)
+    .map(
+      ([name, link]) => `${printable(`the terms of ${name} have a${link === "identity" ? "n" : ""} ${link} link`)}\n`,
+    )
+    .join("");
+}
+
 function ratioTable({ ratios = {}, family, level }: Summary): string[] {
   const rows = Object.entries(ratios).map(([name, ratio]) => [
     name,
@@ -89,7 +97,7 @@ export function formatSummary(summary: Summary): string {
   });
   return [
     modelText(model),
-    `${describeData(rows, columns, summary.guessed)}\n${describeFamily(summary)}${how}`,
+    `${describeData(rows, columns, summary.guessed)}\n${describeFamily(summary)}${describePredicted(summary)}${how}`,
     parameterTable(summary),
     ...ratioTable(summary),
     `rmse ${printNumber(rmse)}${scores}`,

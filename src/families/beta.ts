@@ -23,7 +23,6 @@ export const beta = defineFamily({
   discrete: false,
   support: { min: 0, max: 1 },
   parameters: [{ name: "precision", isSpread: true, default: () => distribution("lognormal", Math.log(20), 3) }],
-  refuses: (y) => (y > 0 && y < 1 ? undefined : "a share strictly between 0 and 1"),
   start: LINKS.logit.of,
   logKernel(y, logit, _size, values) {
     const odds = Math.exp(logit);

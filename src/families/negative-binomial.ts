@@ -15,7 +15,7 @@ const logConstant = tabulated((y, shape) =>
 export const negativeBinomial = defineFamily({
   ...poisson,
   name: "negative_binomial",
-  parameters: [{ name: "shape", default: () => distribution("lognormal", Math.log(10), 2.5) }],
+  parameters: [{ name: "shape", isSpread: true, default: () => distribution("lognormal", Math.log(10), 2.5) }],
   logKernel: (y, logMean, _size, values) => y * logMean - (y + values[0]) * logOnePlus(Math.exp(logMean) / values[0]),
   logConstant: (y, _size, values) => logConstant(y, values[0]),
   score: (y, logMean, _size, values) => (y - Math.exp(logMean)) / (1 + Math.exp(logMean) / values[0]),

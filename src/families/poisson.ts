@@ -9,7 +9,6 @@ export const poisson = defineFamily({
   link: "log",
   discrete: true,
   parameters: [],
-  refuses: (y) => (Number.isInteger(y) && y >= 0 ? undefined : "a count: a whole number, 0 or more"),
   start: (y) => Math.log(y + 0.5),
   logKernel: (y, logMean) => y * logMean - Math.exp(logMean),
   logConstant: (y) => -logFactorial(y, 0),

@@ -1,4 +1,4 @@
-import { fail, listOf } from "./diagnostics.ts";
+import { fail, listOf, quote, suggest } from "./diagnostics.ts";
 import { type Distribution, typicalOf } from "./distributions.ts";
 import { LINK_NAMES, type LinkName, LINKS } from "./links.ts";
 import { POSITIVE, type Range, unbounding, type Unbounding } from "./ranges.ts";
@@ -49,7 +49,7 @@ export interface Family {
   /** Where a row's size comes from. Otherwise it is 1. */
   size?: "trials" | "weights";
   parameters: readonly FamilyParameter[];
-  /** What a response must be, if this one is not. */
+  /** What a response must be, if this one is not. Left out, it must be a count, or lie strictly inside `support`. */
   refuses?(y: number, size: number): string | undefined;
   /** The predictor that best suits a response alone, kept finite. */
   start(y: number, size: number): number;
@@ -79,6 +79,12 @@ export interface Family {
 }
 
 const FUNCTIONS = ["start", "logKernel", "logConstant", "score", "information", "variance", "cdf"] as const;
+const FIELDS = [
+  ...FUNCTIONS,
+  ..."name link discrete support isBinary isLocation size parameters refuses sumKernel positiveInformation mean forLevels cuts natural".split(
+    " ",
+  ),
+];
 
 export function defineFamily(family: Family): Family {
   if (typeof family?.name !== "string" || !/^[a-z]\w*$/i.test(family.name))
@@ -86,12 +92,25 @@ export function defineFamily(family: Family): Family {
   const refuse = (fault: string) => fail("plugin", `The family ${family.name} ${fault}.`);
   if (!LINK_NAMES.includes(family.link)) refuse(`needs a link: ${listOf(LINK_NAMES, "or")}`);
   if (typeof family.discrete !== "boolean") refuse("must say whether it is discrete");
+  const unknown = Object.keys(family).find((field) => !FIELDS.includes(field));
+  if (unknown)
+    fail("plugin", `A family has no field ${quote(unknown)}.`, undefined, suggest(unknown, FIELDS, "fields"));
+  if (family.support && !(family.support.min < family.support.max))
+    refuse("needs a min and a max in its support, either of which may be infinite");
   const missing = FUNCTIONS.filter((name) => typeof family[name] !== "function");
   if (missing.length > 0) refuse(`needs ${listOf(missing.map((name) => `${name}()`))}`);
   if (!Array.isArray(family.parameters as unknown)) refuse("needs a list of parameters, which may be empty");
   if (!family.parameters.every((own) => typeof own?.name === "string" && typeof own.default === "function"))
     refuse("needs a name and a default() for each parameter");
   return family;
+}
+
+/** What a response must be, if this one is not. */
+export function refusalOf({ refuses, discrete, support }: Family, y: number, size: number): string | undefined {
+  if (refuses) return refuses(y, size);
+  if (discrete) return Number.isInteger(y) && y >= 0 ? undefined : "a count: a whole number, 0 or more";
+  if (!support || (y > support.min && y < support.max)) return undefined;
+  return support.max < Infinity ? `strictly between ${support.min} and ${support.max}` : `above ${support.min}`;
 }
 
 /** Between a parameter and a predictor of its own, which is on the log or logit scale of it or of its root. */

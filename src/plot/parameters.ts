@@ -33,10 +33,12 @@ export function plotIntervals(
   });
 }
 
-/** Every coefficient's interval, without the intercept unless it is the only one. */
+/** Every coefficient's interval, without the intercepts unless they are all that there is. */
 export function plotCoefficients(fit: Plottable, options: PlotOptions = {}): string {
-  const { coefficients, parameters } = fit.summary();
-  const shown = coefficients.filter((name) => name !== "intercept" || coefficients.length === 1);
+  const { family, coefficients, parameters } = fit.summary();
+  const intercepts = ["intercept", ...Object.keys(family.predicted ?? {}).map((name) => `${name}.intercept`)];
+  const slopes = coefficients.filter((name) => !intercepts.includes(name));
+  const shown = slopes.length > 0 ? slopes : coefficients;
   return plotIntervals(
     "coefficient",
     shown.map((name) => ({ name, ...parameters[name] })),

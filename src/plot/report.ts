@@ -25,6 +25,9 @@ function overview({ rows, family, response, rmse, smoothing, guessed }: Summary)
     family.link === "identity"
       ? ""
       : ` The family is ${family.name}${event}, and terms are on the ${family.link === "logit" ? "log-odds" : family.link} scale.`;
+  const predicted = Object.entries(family.predicted ?? {}).map(
+    ([name, own]) => ` Terms that start with “${name}.” are on its ${own === "identity" ? "own" : own} scale.`,
+  );
   const score = smoothing
     ? ` The method is ${smoothing.method}, with a GCV score of ${printNumber(smoothing.gcv)}.`
     : "";
@@ -33,7 +36,7 @@ function overview({ rows, family, response, rmse, smoothing, guessed }: Summary)
     guessed?.decimal && `decimal ${guessed.decimal === "," ? "commas" : "points"}`,
   ].filter(Boolean);
   const taken = guesses.length > 0 ? ` The file was read with ${guesses.join(" and ")}.` : "";
-  return markup`<p>Fitted to ${rows.used.toLocaleString("en")} rows${dropped}.${taken}${link} The fit misses ${response} by ${printNumber(rmse, 3)} in a typical row (root mean square).${score}</p>`;
+  return markup`<p>Fitted to ${rows.used.toLocaleString("en")} rows${dropped}.${taken}${link}${predicted} The fit misses ${response} by ${printNumber(rmse, 3)} in a typical row (root mean square).${score}</p>`;
 }
 
 function curvesSection(fit: Plottable, summary: Summary, options: PlotOptions): Content {
@@ -55,7 +58,7 @@ function curvesSection(fit: Plottable, summary: Summary, options: PlotOptions): 
             : "";
           return figure(
             plotCurve(fit, label, options),
-            `${label}: ${edf.toFixed(1)} effective degrees of freedom.${labels}${parameter ? ` It adds to the predictor of ${parameter}, which is its log if it is positive and its logit if it is a share.` : ""}`,
+            `${label}: ${edf.toFixed(1)} effective degrees of freedom.${labels}${parameter ? ` It adds to the predictor of ${parameter}.` : ""}`,
           );
         }),
       ]),
@@ -91,7 +94,7 @@ function estimatesSection(
     ratioRows.length > 0 && table("numbers", [family.ratio!, "median", ...intervalHeadings(level)], ratioRows),
   ];
   const plot =
-    coefficients.length > 1 &&
+    coefficients.some((name) => !/(^|\.)intercept$/.test(name)) &&
     figure(plotCoefficients(fit, options), "Each is the change for one unit of its term, with the others held still.");
   return section("Estimates", figures([markup`<div>${tables}</div>`, plot]));
 }

@@ -42,6 +42,12 @@ export class FamilyDraws {
     return undefined;
   }
 
+  /** A parameter's draws as a model names it, which is by its root if it has one. */
+  asNamed(parameter: number): Float64Array {
+    const { root } = this.fitted.family.parameters[parameter];
+    return this.draws[parameter].map((value) => (root ? Math.sqrt(value) : value));
+  }
+
   /** The next call reuses the array. */
   at(draw: number): FamilyValues {
     const { draws, values } = this;

@@ -1,10 +1,11 @@
 import type { Bound } from "../compile/bind.ts";
 import { writtenCoefficients } from "../compile/design/linear.ts";
 import { describeSteps } from "../compile/plan.ts";
-import type { Warning } from "../ir/diagnostics.ts";
+import { fail, type Warning } from "../ir/diagnostics.ts";
+import { scaleOf } from "../ir/family.ts";
 import type { Estimated } from "../ir/posterior.ts";
 import type { Library } from "../ir/library.ts";
-import { variance } from "../math/statistics.ts";
+import { extent, variance } from "../math/statistics.ts";
 import { withOverallMean } from "./centring.ts";
 import { Fitted } from "./fitted.ts";
 import { asReported } from "./hyperparameters.ts";
@@ -25,6 +26,26 @@ function misfitWarnings(bound: Bound, { posterior, warnings, atRows }: Estimated
   return ofCounts.length > 0 ? ofCounts : noiseWarnings(bound, atRows);
 }
 
+/** Rows whose variances differ by more than this cannot be summed without losing the noisier ones. */
+const MOST_UNEVEN = 1e10;
+
+/** Rows with no noise give a likelihood that has no top, so their spread falls for as long as its prior allows. */
+function refuseCollapse({ problem: { family, predictors } }: Bound, { atRows: { draws } }: Estimated): void {
+  predictors.forEach(({ parameter = -1 }, i) => {
+    const own = family.parameters[parameter];
+    if (!own?.isSpread || family.discrete) return;
+    const [least, most] = extent(draws[0].predictors[i]).map(scaleOf(own).valueAt);
+    if (most < MOST_UNEVEN * least) return;
+    const message = `Some rows have next to no noise, as a group with one value has, so ${own.root ?? own.name} cannot be measured there.`;
+    fail(
+      "numerical",
+      message,
+      undefined,
+      "Leave those rows out, or remove the term that sets them apart. For exact zeros, try tweedie.",
+    );
+  });
+}
+
 /** Makes a fit's record from what an engine found. It does all that needs the rows, which the record will not hold. */
 export function recordOf(
   run: Pick<FitRecord, "model" | "seed" | "level">,
@@ -32,6 +53,7 @@ export function recordOf(
   estimated: Estimated,
   library: Library,
 ): FitRecord {
+  refuseCollapse(bound, estimated);
   const { design, problem, rows } = bound;
   const plan = estimated.steps ? { ...bound.plan, blocks: describeSteps(estimated.steps, bound.names) } : bound.plan;
   const isNew = ({ code }: Warning) => !bound.warnings.some((earlier) => earlier.code === code);

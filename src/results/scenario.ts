@@ -5,7 +5,7 @@ import { offsetsOn } from "../data/clock.ts";
 import { mapValues, type Values } from "../data/column.ts";
 import { printDate } from "../data/dates.ts";
 import type { Table } from "../data/table.ts";
-import { type ColumnUse, type CurveDesign, type Design, groupOf, type Level } from "../ir/design.ts";
+import { type ColumnUse, type CurveDesign, type Design, groupOf, type Level, type OfPredictor } from "../ir/design.ts";
 import { fail, quote, suggest } from "../ir/diagnostics.ts";
 import { childrenOf, type Expression, namesIn } from "../ir/model.ts";
 import { type Cell, repeated, typicalOf, valuesAt, valuesOf } from "./typical.ts";
@@ -49,6 +49,12 @@ export function termsOf({ coefficients, curves, factors, offsets }: Design): (Ex
       ]),
     ...offsets.map((offset) => [offset]),
   ];
+}
+
+/** A design without the terms of any parameter's predictor. */
+export function meanTermsOf(design: Design): Design {
+  const ofMean = ({ parameter }: OfPredictor) => parameter === undefined;
+  return { ...design, coefficients: design.coefficients.filter(ofMean), curves: design.curves.filter(ofMean) };
 }
 
 /** What a term is random over: its labels or, for one series of errors, its times. */

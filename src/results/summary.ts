@@ -1,9 +1,10 @@
-import type { ColumnUse, Guesses, Plan, RowCount } from "../ir/design.ts";
+import { type ColumnUse, type Guesses, type Plan, predictedParameters, type RowCount } from "../ir/design.ts";
 import { listOf, type Warning } from "../ir/diagnostics.ts";
 import type { Family } from "../ir/family.ts";
 import type { LinkName } from "../ir/links.ts";
 import type { Parameter, Posterior } from "../ir/posterior.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
+import { POSITIVE } from "../ir/ranges.ts";
 import { quantileInPlace } from "../math/statistics.ts";
 import { type CurveSummary, summariseCurve } from "./bands.ts";
 import { convergenceOf } from "./diagnostics/convergence.ts";
@@ -21,8 +22,15 @@ export interface ParameterSummary extends Estimate {
 export interface Summary {
   model: string;
   response: string;
-  /** `ratio` says what `ratios` are of, and `levels` are an ordered response's, from the lowest. */
-  family: { name: string; link: LinkName; ratio?: string; event?: string; levels?: string[] };
+  /** `ratio` says what `ratios` are of, and `levels` are an ordered response's, from the lowest. `predicted` has the link of each parameter with terms of its own. */
+  family: {
+    name: string;
+    link: LinkName;
+    ratio?: string;
+    event?: string;
+    levels?: string[];
+    predicted?: Record<string, string>;
+  };
   rows: RowCount;
   /** How each column that the model uses was read. */
   columns: Pick<ColumnUse, "name" | "kind" | "reading">[];
@@ -82,9 +90,18 @@ export function convergenceWarnings(parameters: Record<string, ParameterSummary>
 }
 
 /** What the exponential of a coefficient is, if it is anything. */
-function ratioOf({ link, discrete }: Family): string | undefined {
-  if (link === "log") return discrete ? "rate ratio" : "ratio of means";
-  return link === "logit" ? "odds ratio" : link === "cloglog" ? "hazard ratio" : undefined;
+function ratioOf({ link, discrete, natural, cuts }: Family): string | undefined {
+  if (link === "log") return discrete ? "rate ratio" : natural?.mean ? "ratio" : "ratio of means";
+  return link === "logit" ? "odds ratio" : link === "cloglog" && !cuts ? "hazard ratio" : undefined;
+}
+
+/** The scale of each parameter's own predictor. */
+function predictedOf({ family, record }: Fitted): Record<string, string> | undefined {
+  const scales = predictedParameters(record.design).map((i) => {
+    const { name, root, range = POSITIVE } = family.parameters[i];
+    return [root ?? name, range.max < Infinity ? "logit" : range.min > -Infinity ? "log" : "identity"] as const;
+  });
+  return scales.length > 0 ? Object.fromEntries(scales) : undefined;
 }
 
 function ratiosOf(
@@ -105,7 +122,7 @@ function ratiosOf(
 
 export function summarise(fitted: Fitted, parameters: Record<string, ParameterSummary>, warnings: Warning[]): Summary {
   const { model, design, rows, posterior, seed, level, plan } = fitted.record;
-  const [{ link }, ratio] = [fitted.family, ratioOf(fitted.family)];
+  const [{ link }, ratio, predicted] = [fitted.family, ratioOf(fitted.family), predictedOf(fitted)];
   const { smoothing, chains, draws, thin } = posterior;
   return {
     model,
@@ -114,6 +131,7 @@ export function summarise(fitted: Fitted, parameters: Record<string, ParameterSu
       name: design.family,
       link,
       ...(ratio && { ratio }),
+      ...(predicted && { predicted }),
       ...(design.event !== undefined && { event: design.event }),
       ...(design.levels && { levels: design.levels.map(({ label }) => label) }),
     },

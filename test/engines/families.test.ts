@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { compare, fit } from "../../src/index.ts";
 import { average, codesOf, column, errorOf, expectWithin, generator, pick } from "../support/data.ts";
 import jags from "../support/jags/families.json";

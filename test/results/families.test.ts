@@ -56,6 +56,7 @@ describe("with a predictor for sigma", async () => {
     );
     for (const x of [0.05, 0.9, 2]) {
       const prediction = load(JSON.stringify(result)).predict([{ x, d: 1 }], { quantiles: [0.03, 0.5, 0.99] });
+      expectWithin(prediction.sigma[0], average(c.map((_, i) => Math.exp(c[i] + slope[i] * x + step[i]))), 1e-6);
       for (const share of [0.03, 0.5, 0.99]) {
         const [y] = prediction[`q${share}`];
         const below = average(
@@ -188,7 +189,7 @@ test.each([
   ["y ~ x; family = beta", [0.1, 0.2, 1, 0.5], "row 3 has 1"],
   ["y ~ x; family = tweedie", [1, 0, 2, -3], "row 4 has -3"],
   ["y ~ x; family = zero_inflated_poisson", [1.5, 0, 2, 3], "row 1 has 1.5"],
-  ["y ~ x; family = ordinal", ["lo", "hi", "lo", "mid"], 'ordinal(levels=["hi", "lo", "mid"])'],
+  ["y ~ x; family = ordinal", ["lo", "hi", "lo", "mid"], "put in order from the lowest"],
   ['y ~ x; family = ordinal(levels=["lo", "hi"])', ["lo", "HI", "lo", "mid"], 'Row 4 has "mid"'],
   ["y ~ x; zero ~ x", [1, 0, 2, 3], "only sigma can"],
   ["y ~ x; sigma ~ x; sigma2 = 1", [1, 0, 2, 3], "say the same thing"],
@@ -204,4 +205,20 @@ test.each([
   ["y ~ x; sigma ~ ", "x"],
 ])("%s is completed with %s", (text, option) => {
   expect(complete(text, text.length, { columns: ["x"] }).options).toContain(option);
+});
+
+test("a group with no noise is refused, and extra zeros do not hide overdispersion", async () => {
+  const flat = simulated(50, (_, d, { normal }) => d * (20 + 5 * normal()));
+  expect((await errorOf(() => fit("y ~ d; sigma ~ d", flat, QUICK))).message).toContain("next to no noise");
+  const { draw } = FURTHER_FAMILIES.zero_inflated_negative_binomial;
+  const counts = simulated(150, (x, _, random) => draw(2 + x, { shape: 2, zero: 0.2 }, random));
+  expect(codesOf(await fit("y ~ x; family = zero_inflated_poisson", counts, QUICK))).toContain("overdispersion");
+});
+
+test("a mean that the far tail decides is flagged", async () => {
+  const data = simulated(40, (x, _, { normal }) => Math.exp(Math.exp(x) * normal()));
+  const result = await fit("log(y) ~ 1; sigma ~ x", data, QUICK);
+  expect(codesOf(result.predict([{ x: 0.5 }], { scale: "original" }))).toEqual([]);
+  expect(codesOf(result.predict([{ x: 2.5 }], { scale: "original" }))).toEqual(["unstable-mean"]);
+  expect((await errorOf(() => result.peak("x"))).message).toContain("has no peak");
 });

@@ -1,7 +1,7 @@
 // The response as numbers, checked against its family.
 import { folded, tidyLabel } from "../../data/labels.ts";
 import { count, fail, listOf, quote } from "../../ir/diagnostics.ts";
-import type { ResponseLevel } from "../../ir/family.ts";
+import { refusalOf, type ResponseLevel } from "../../ir/family.ts";
 import { LIMITS } from "../../ir/limits.ts";
 import type { Expression } from "../../ir/model.ts";
 import { labelOf } from "../../ir/print.ts";
@@ -48,7 +48,7 @@ function readLevels(written: Expression, { family, levels: given }: FamilyChoice
     fail("limit", message, written.span, "Merge levels, or use a family for numbers.");
   }
   if (!given && labels.length > 1 && labels.some((label) => Number.isNaN(Number(label)))) {
-    const advice = `List them from the lowest: family = ${family.name}(levels=[${labels.map(quote).join(", ")}]).`;
+    const advice = `Write family = ${family.name}(levels=[…]), with ${listOf(labels.map(quote))} put in order from the lowest.`;
     fail("response", `The order of the levels of ${quote(labelOf(written))} is not known.`, written.span, advice);
   }
   const values = levelCodes(written, labels, scope);
@@ -80,8 +80,8 @@ export function readResponse(written: Expression, choice: FamilyChoice, selectio
         choice.trials?.span,
       );
   });
-  for (let row = 0; family.refuses && row < response.length; row++) {
-    const wanted = family.refuses(response[row], trials?.[row] ?? 1);
+  for (let row = 0; (family.discrete || family.support || family.refuses) && row < response.length; row++) {
+    const wanted = refusalOf(family, response[row], trials?.[row] ?? 1);
     if (wanted)
       fail(
         "response",

@@ -2,11 +2,11 @@ import { tidyLabel } from "../../data/labels.ts";
 import { linksOf, relink } from "../../families/relink.ts";
 import { fail, listOf, quote, suggest } from "../../ir/diagnostics.ts";
 import type { Family } from "../../ir/family.ts";
-import { LINK_NAMES, type LinkName } from "../../ir/links.ts";
+import type { LinkName } from "../../ir/links.ts";
 import type { Expression } from "../../ir/model.ts";
 import { labelOf } from "../../ir/print.ts";
 import { checkExpression } from "../functions.ts";
-import { byName, callFrom, choiceFrom } from "./values.ts";
+import { byName, callFrom } from "./values.ts";
 
 export interface FamilyChoice {
   /** Under its link. An ordered response's is not yet for its levels. */
@@ -46,9 +46,11 @@ const ELSEWHERE = new Map([
 const textOf = (written: Expression) => (written.kind === "string" ? written.value : labelOf(written));
 
 function linkFrom(written: Expression, family: Family): LinkName | undefined {
-  const [link, allowed] = [choiceFrom(written, "link", LINK_NAMES), linksOf(family)];
-  if (allowed.includes(link)) return link === family.link ? undefined : link;
-  fail("arguments", `The link of ${family.name} is ${listOf(allowed, "or")}, and cannot be ${link}.`, written.span);
+  const allowed = linksOf(family);
+  const link = allowed.find((name) => name === textOf(written));
+  if (link) return link === family.link ? undefined : link;
+  const message = `The link of ${family.name} is ${listOf(allowed, "or")}, and cannot be ${textOf(written)}.`;
+  fail("arguments", message, written.span);
 }
 
 function levelsFrom(written: Expression): string[] {

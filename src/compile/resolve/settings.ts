@@ -83,7 +83,7 @@ export function resolveSettings(
       family.link === "log"
         ? "For exposures, write offset(log(exposure))."
         : "For grouped rows, write family = binomial(trials=n).";
-    const advice = family.discrete && !family.forLevels ? ofCounts : "Remove them.";
+    const advice = family.discrete && !family.forLevels ? ofCounts : "If they count rows, repeat each row that often.";
     fail("weights", `Weights divide a noise variance, and ${family.name} takes none.`, settings.weights.span, advice);
   });
   return settings;

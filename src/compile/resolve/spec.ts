@@ -171,11 +171,22 @@ function refuseEmpiricalBayes({ call, span }: { call: PriorCall; span?: Span }):
 }
 
 /** Which of the family's parameters a statement of terms is about. */
-function parameterOf({ name, span }: { name: string; span?: Span }, family: Family): PredictorSpec["of"] {
+function parameterOf(
+  { name, span }: { name: string; span?: Span },
+  family: Family,
+  families: readonly Family[],
+): PredictorSpec["of"] {
   const names = family.forLevels ? [] : family.parameters.map((own) => own.root ?? own.name);
   if (names.includes(name)) return { parameter: names.indexOf(name), name };
   const those = names.length > 0 ? `only ${listOf(names)} can` : "nothing else can";
-  const advice = `Under ${family.name}, ${those}. A model has one regression, which comes first, and a prior looks like beta ~ normal(0, 1).`;
+  const owners = families.filter(
+    ({ parameters, forLevels }) => !forLevels && parameters.some((own) => (own.root ?? own.name) === name),
+  );
+  const rest =
+    owners.length > 0
+      ? `It is a parameter of ${listOf(owners.map((own) => own.name))}.`
+      : "A model has one regression, which comes first, and a prior looks like beta ~ normal(0, 1).";
+  const advice = `Under ${family.name}, ${those}. ${rest}`;
   fail("statement", `${quote(name)} cannot have terms of its own.`, span, advice);
 }
 
@@ -247,7 +258,7 @@ export function resolveSpec(model: Model, context: SpecContext, faults: Faults):
   const written = [
     // An ordered response's intercept is one of its cuts.
     { ...model, intercept: model.intercept || family.forLevels !== undefined },
-    ...faults.each(model.predictors ?? [], (own) => ({ ...own, of: parameterOf(own, family) })),
+    ...faults.each(model.predictors ?? [], (own) => ({ ...own, of: parameterOf(own, family, context.families) })),
   ];
   if (written.flatMap(({ terms }) => terms).length > LIMITS.coefficients + LIMITS.curves) {
     fail(

@@ -3,7 +3,7 @@
 import type { Bound } from "../../compile/bind.ts";
 import { RowLikelihood } from "../../engines/steps/row-likelihood.ts";
 import type { Warning } from "../../ir/diagnostics.ts";
-import { placeOf } from "../../ir/family.ts";
+import { type Family, placeOf } from "../../ir/family.ts";
 import type { FitAtRows } from "../../ir/posterior.ts";
 import { labelOf, printExpression, printNumber, printTerm } from "../../ir/print.ts";
 import { Random } from "../../math/random.ts";
@@ -113,11 +113,9 @@ function spreadWarnings(
   const [worst] = found.sort((a, b) => b.score - a.score);
   if (!worst) return [];
   const at = problem.family.parameters.findIndex(({ isSpread }) => isSpread);
-  const { root, name = "" } = problem.family.parameters[at] ?? {};
+  const name = problem.family.parameters.map((own) => own.root ?? own.name)[at];
   const term = (found.find((own) => own.term) ?? axes.find((own) => own.term))?.term;
-  const line = problem.parameters[at]
-    ? `Add the line ${root ?? name} ~ ${term}`
-    : `Add ${term} to the terms of ${root ?? name}`;
+  const line = problem.parameters[at] ? `Add the line ${name} ~ ${term}` : `Add ${term} to the terms of ${name}`;
   const ofLog = problem.family.link === "identity" ? " Or take the log of a positive response." : "";
   return [
     {
@@ -205,6 +203,18 @@ function correlationWarnings(
   ];
 }
 
+/** Counts are overdispersed if their normal scores' variance passes this, and passes 1 by this many standard errors. */
+const [MOST_VARIANCE, LEAST_SCORE] = [1.2, 4];
+
+/** For counts whose family has parameters, and none for their spread. Those with none at all have a sharper test. */
+function dispersionWarnings({ name, parameters, cuts }: Family, residuals: readonly Float64Array[]): Warning[] {
+  if (cuts || parameters.length === 0 || parameters.some(({ isSpread }) => isSpread)) return [];
+  const own = mean(residuals.map((scores) => variance(scores)));
+  if (own < Math.max(MOST_VARIANCE, 1 + LEAST_SCORE * Math.sqrt(2 / residuals[0].length))) return [];
+  const message = `The counts vary more than ${name} allows, so the intervals are too narrow.`;
+  return [{ code: "overdispersion", message, suggestion: "Use family = zero_inflated_negative_binomial." }];
+}
+
 /** Says where the noise is not of one size, or not independent. */
 export function noiseWarnings(bound: Bound, { rows, draws }: FitAtRows): Warning[] {
   if (rows.length < FEWEST_ROWS) return [];
@@ -227,7 +237,9 @@ export function noiseWarnings(bound: Bound, { rows, draws }: FitAtRows): Warning
   const { columns, groups } = axesOf(bound, rows);
   const fitted = { name: "the fitted value", values: draws[0].predictors[0] };
   return [
-    ...(family.discrete ? [] : spreadWarnings([...columns, fitted], residuals, bound)),
+    ...(family.discrete
+      ? dispersionWarnings(family, residuals)
+      : spreadWarnings([...columns, fitted], residuals, bound)),
     ...correlationWarnings(columns, groups, response, residuals, rows.length < bound.frame.rows),
   ];
 }

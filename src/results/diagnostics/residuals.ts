@@ -3,7 +3,7 @@ import { buildFrame, readerOfNewRows } from "../../compile/design/frame.ts";
 import { asCounts, levelCodes } from "../../compile/design/response.ts";
 import { requireColumn } from "../../compile/design/rows.ts";
 import { mapValues } from "../../data/column.ts";
-import { meanOf, placeOf, scoresOf } from "../../ir/family.ts";
+import { meanOf, placeOf, refusalOf, scoresOf } from "../../ir/family.ts";
 import { type Expression, namesIn } from "../../ir/model.ts";
 import { Random } from "../../math/random.ts";
 import { normalScoreOf } from "../../math/special.ts";
@@ -78,7 +78,7 @@ export function residualsOf(fitted: Fitted, { table, dropped }: FittedRows): Res
   const { uniform } = new Random(0, "residuals");
   chosen.forEach((original, row) => {
     const [y, rowSize] = [response[row], sizes?.[row] ?? 1];
-    if (!Number.isFinite(y + rowSize) || (labels && y < 0) || family.refuses?.(y, rowSize)) return;
+    if (!Number.isFinite(y + rowSize) || refusalOf(family, y, rowSize)) return;
     if (fitted.combine(frame, row, combination) ?? values.moveTo(frame, row)) return;
     const { mean } = combination;
     const predictive = predictiveOf(frame, row, rowSize, { mean, variance: combination.variance(covariances) });

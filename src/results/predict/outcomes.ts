@@ -33,6 +33,8 @@ interface Task extends Wanted {
   /** A column for each of a new observation's quantiles, and for each ordered level's probability. */
   news: { probability: number; column: Float64Array }[];
   chances: Float64Array[];
+  /** For each parameter that has a predictor, columns for its mean and its interval. */
+  parameters: Float64Array[][];
 }
 
 /** A quantile, in sds, of a Student t whose degrees of freedom follow from how well σ² is known. */
@@ -75,7 +77,10 @@ function gaussianWriter(fitted: Fitted, { frame, expected, news, level, scale, i
 /** Without the draws, a row's expected response is averaged over this many equally likely predictors. */
 const STRATA = 24;
 
-function familyWriter(fitted: Fitted, { frame, expected, news, chances, level, scale, intervals }: Task): RowWriter {
+function familyWriter(
+  fitted: Fitted,
+  { frame, expected, news, chances, parameters, level, scale, intervals }: Task,
+): RowWriter {
   const { family, record } = fitted;
   const values = new FamilyDraws(fitted);
   const predictiveOf = predictiveMaker(fitted, values);
@@ -100,6 +105,10 @@ function familyWriter(fitted: Fitted, { frame, expected, news, chances, level, s
       column[row] = undo?.value(quantile) ?? scores?.[quantile] ?? quantile;
     }
     chances.forEach((column, y) => (column[row] = cdf(y) - cdf(y - 1)));
+    values.predicted.forEach((parameter, i) => {
+      const own = estimateFrom(values.asNamed(parameter), level);
+      [own.mean, own.lower, own.upper].forEach((value, column) => (parameters[i][column][row] = value));
+    });
 
     const shown = (own: Float64Array) => (transform?.apply(own, frame, row, size), own);
     const atScores = (own: Float64Array) => shown(own.map((score) => centre + Math.sqrt(spread) * score));
@@ -114,9 +123,11 @@ function familyWriter(fitted: Fitted, { frame, expected, news, chances, level, s
 export function outcomesOf(fitted: Fitted, frame: Frame, wanted: Wanted) {
   const { design } = fitted.record;
   const { level, quantiles } = wanted;
+  const predicted = predictedParameters(design).map((i) => fitted.family.parameters[i]);
   const names = [
     ...PREDICTED,
     ...quantiles.map((probability) => `q${probability}`),
+    ...predicted.flatMap(({ name, root = name }) => [root, `${root}_lower`, `${root}_upper`]),
     ...(design.levels ?? []).map(({ label }) => `p[${label}]`),
   ];
   const columns = names.map(() => new Float64Array(frame.rows).fill(NaN));
@@ -126,9 +137,10 @@ export function outcomesOf(fitted: Fitted, frame: Frame, wanted: Wanted) {
     probability,
     column: rest.shift()!,
   }));
-  const writer = fitted.family === gaussian && predictedParameters(design).length === 0 ? gaussianWriter : familyWriter;
+  const parameters = predicted.map(() => rest.splice(0, 3));
+  const writer = fitted.family === gaussian && predicted.length === 0 ? gaussianWriter : familyWriter;
   return {
     columns: Object.fromEntries(names.map((name, i) => [name, columns[i]])),
-    write: writer(fitted, { ...wanted, frame, expected, news, chances: rest }),
+    write: writer(fitted, { ...wanted, frame, expected, news, parameters, chances: rest }),
   };
 }

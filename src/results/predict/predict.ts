@@ -35,7 +35,10 @@ export interface PredictOptions extends ReadingOptions {
 }
 
 /** One entry for each input row. A row that cannot be predicted has NaN. */
-export type Prediction = Record<(typeof PREDICTED)[number] | `q${number}` | `p[${string}]`, Float64Array> & {
+export type Prediction = Record<
+  (typeof PREDICTED)[number] | `q${number}` | `p[${string}]` | `${string}_${"lower" | "upper"}`,
+  Float64Array
+> & {
   outside: boolean[];
   /** Not enumerable, so that every key of a prediction is a column. */
   readonly warnings: Warning[];
@@ -110,6 +113,17 @@ export function oneTrialWarning(trials: Expression): Warning {
   return { code: "one-trial", message: `The rows have no ${labelOf(trials)}, so each is predicted for one trial.` };
 }
 
+/** A mean that lies above a wide interval is set by the far tail. */
+function unstableWarnings({ mean, upper }: Record<string, Float64Array>, level: number): Warning[] {
+  if (level < 0.8) return [];
+  const rows: string[] = [];
+  for (let row = 0; row < mean.length; row++)
+    if (mean[row] - upper[row] > 1e-6 * Math.abs(upper[row])) rows.push(String(row + 1));
+  if (rows.length === 0) return [];
+  const message = `A few vast draws decide the mean and sd of ${count(rows.length, "row")} (${listOf(rows)}).`;
+  return [{ code: "unstable-mean", message, suggestion: "Use the interval, or quantiles." }];
+}
+
 function emptyCellWarnings({ inEmptyCell }: Frame): Warning[] {
   const rows = Array.from(inEmptyCell ?? []).flatMap((cells, row) => (cells > 0 ? String(row + 1) : []));
   if (rows.length === 0) return [];
@@ -157,6 +171,7 @@ export function predict(all: Fitted, data: Data, options: PredictOptions): Predi
     ...table.warnings,
     ...skippedWarnings(fitted, skipped),
     ...emptyCellWarnings(frame),
+    ...unstableWarnings(columns, level),
     ...clockWarnings(design, read),
     ...newCodeWarnings(design, read),
   ];

@@ -17,6 +17,7 @@ import {
   columnNamed,
   interacts,
   isOnlyLinear,
+  meanTermsOf,
   movedBy,
   neededOnlyBy,
   randomIn,
@@ -181,11 +182,7 @@ export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: st
 
   const leftOut = randomIn(design, options.without);
   const isTransformed = transformOfChange(all, options.scale) !== undefined;
-  const kept = {
-    ...design,
-    coefficients: design.coefficients.filter(({ parameter }) => parameter === undefined),
-    curves: design.curves.filter(({ parameter }, i) => parameter === undefined && !leftOut[i]),
-  };
+  const kept = meanTermsOf({ ...design, curves: design.curves.filter((_, i) => !leftOut[i]) });
   const needsRows =
     isTransformed ||
     interacts(kept, column.name) ||

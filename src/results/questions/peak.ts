@@ -1,4 +1,5 @@
 import type { Frame } from "../../compile/design/frame.ts";
+import { fail, quote } from "../../ir/diagnostics.ts";
 import { phaseOf } from "../../ir/prior.ts";
 import { mean } from "../../math/statistics.ts";
 import { addScaled, indices } from "../../math/vectors.ts";
@@ -7,7 +8,7 @@ import { type Estimate, estimateFrom } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
 import { jointDraws } from "../joint.ts";
 import { type Transform, transformTo } from "../scales.ts";
-import { movesInSteps, scenario, shown, uses } from "../scenario.ts";
+import { meanTermsOf, movesInSteps, scenario, shown, termsOf, uses } from "../scenario.ts";
 import { valuesAt } from "../typical.ts";
 import { refuse } from "./contrast.ts";
 import { continuous, gridAlong, periodAlong } from "./grid.ts";
@@ -157,17 +158,18 @@ export function peak(all: Fitted, name: string, options: QuestionOptions & { low
     given: Object.keys(options.given ?? {}),
     cancels: false,
   });
+  const transform = transformTo(fitted, options.scale);
+  if (
+    !transform?.readsRow &&
+    !termsOf(meanTermsOf(design))
+      .flat()
+      .some((part) => uses(part, column.name))
+  )
+    fail("value", `The expected response does not move with ${quote(column.name)}, so it has no peak.`);
   const isSmooth =
     !movesInSteps(design, column.name) &&
     !fitted.curves.some(({ isRough }, i) => isRough && !frame.curves[i].isLeftOut);
-  const { places, heights, atEdge } = extremesAlong(
-    fitted,
-    frame,
-    x,
-    options.lowest ? -1 : 1,
-    isSmooth,
-    transformTo(fitted, options.scale),
-  );
+  const { places, heights, atEdge } = extremesAlong(fitted, frame, x, options.lowest ? -1 : 1, isSmooth, transform);
   const level = levelOf(fitted, options);
   const place = estimateFrom(period ? unwrapped(places, min, period) : places, level);
   return {
