@@ -4,29 +4,30 @@ import { axisFor, BLUE, GREY, type PlotOptions, position, render, short, tick } 
 
 const HEIGHT = 340;
 /** Labels lie at least this share of the axis apart. */
-const LABEL_ROOM = 0.045;
+const LABEL_ROOM = 0.04;
 
 /** Quantiles of a new observation along a column, over the rows. */
 export function plotCentiles(fit: Fit, column: string, options: PlotOptions & CentileOptions = {}): string {
   const { quantiles, given, scale, data } = options;
   const { x, curves, observed = { x: [], y: [] } } = fit.centiles(column, { quantiles, given, scale, data });
-  const { response } = fit.summary();
+  const { response, columns } = fit.summary();
   const places = x.map(position);
   const all = [...observed.y, ...curves.flatMap(({ values }) => values)];
   const room = LABEL_ROOM * (Math.max(...all) - Math.min(...all));
-  let below = -Infinity;
-  const labels = curves
-    .toSorted((a, b) => a.quantile - b.quantile)
-    .map(({ quantile, values }) => ({
-      text: `${printNumber(100 * quantile)}%`,
-      y: (below = Math.max(below + room, values.at(-1)!)),
-    }));
+  // Where lines are too close for all to be named, the median and then the outermost are.
+  const rank = (quantile: number) => (quantile === 0.5 ? 1 : Math.abs(quantile - 0.5));
+  const labels: { text: string; y: number }[] = [];
+  for (const { quantile, values } of curves.toSorted((a, b) => rank(b.quantile) - rank(a.quantile))) {
+    const y = values.at(-1)!;
+    if (labels.every((other) => Math.abs(other.y - y) >= room))
+      labels.push({ text: `${printNumber(100 * quantile)}%`, y });
+  }
   return render(`Centiles of ${response} along ${column}`, options, {
     height: HEIGHT,
     marginRight: 44,
     x: axisFor(column, x[0]),
     y: {
-      label: short(scale === "original" ? `${response}, undone` : response, 50),
+      label: short(scale === "original" ? columns[0].name : response, 50),
       labelArrow: false,
       grid: true,
       tickFormat: tick,

@@ -71,7 +71,7 @@ function centilesSection(fit: Plottable | Fit, { columns, family }: Summary, opt
   if (!("centiles" in fit) || fit.columns.length !== 1 || family.event !== undefined || family.levels) return false;
   const [name] = fit.columns;
   if (!columns.every((own) => own.name !== name || own.kind === "number" || own.kind === "date")) return false;
-  const caption = "Each line has that percentage of new observations below it.";
+  const caption = "The lines have 3, 10, 25, 50, 75, 90 and 97% of new observations below them.";
   return section("Centiles", figures(figure(plotCentiles(fit, name, options), caption)));
 }
 

@@ -118,7 +118,7 @@ function unstableWarnings({ mean, upper }: Record<string, Float64Array>, level: 
   if (level < 0.8) return [];
   const rows: string[] = [];
   for (let row = 0; row < mean.length; row++)
-    if (mean[row] - upper[row] > 1e-6 * Math.abs(upper[row])) rows.push(String(row + 1));
+    if (mean[row] === Infinity || mean[row] - upper[row] > 1e-6 * Math.abs(upper[row])) rows.push(String(row + 1));
   if (rows.length === 0) return [];
   const message = `A few vast draws decide the mean and sd of ${count(rows.length, "row")} (${listOf(rows)}).`;
   return [{ code: "unstable-mean", message, suggestion: "Use the interval, or quantiles." }];
