@@ -251,6 +251,24 @@ export const FURTHER_FAMILIES = {
   },
 };
 
+const USUAL = {
+  shape: 3,
+  precision: 12,
+  dispersion: 1.2,
+  power: 1.5,
+  gap: 1.5,
+  zero: 0.3,
+  sigma2: 0.25,
+  skew: 0.5,
+  tail: 0.8,
+};
+
+/** Ordinary values of a family's parameters. */
+export function usualValues(family) {
+  const { hypers, others } = FAMILIES[family] ?? FURTHER_FAMILIES[family];
+  return Object.fromEntries(Object.keys({ ...hypers, ...others }).map((name) => [name, USUAL[name]]));
+}
+
 /** A parameter from a predictor of its own, under the name that a family's `draw` takes. */
 export const PREDICTED = {
   sigma: (log) => ({ sigma2: Math.exp(2 * log) }),

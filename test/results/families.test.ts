@@ -4,21 +4,10 @@ import { gumbel } from "../../examples/families/gumbel.js";
 import { check, compare, complete, fit, load, parse, print } from "../../src/index.ts";
 import { normalCdf } from "../../src/math/special.ts";
 import { plotCentiles, report } from "../../src/plot/index.ts";
-import { FURTHER_FAMILIES } from "../../studies/generative.js";
+import { FURTHER_FAMILIES, usualValues } from "../../studies/generative.js";
 import { average, codesOf, column, errorOf, expectWithin, generator, pick } from "../support/data.ts";
 
 const QUICK = { chains: 2, draws: 250, thin: 1, workers: 1 };
-const VALUES = {
-  shape: 3,
-  precision: 12,
-  dispersion: 1.2,
-  power: 1.5,
-  gap: 1.5,
-  zero: 0.3,
-  sigma2: 0.25,
-  skew: 0.5,
-  tail: 0.8,
-};
 const drawsOf = (result, name) => result.draws(name).flatMap((chain) => [...chain]);
 const simulated = (rows, respond, seed = 1) => {
   const random = generator(seed);
@@ -29,7 +18,7 @@ const simulated = (rows, respond, seed = 1) => {
 test.each(Object.entries(FURTHER_FAMILIES))(
   "%s fits, saves, answers and leaves normal residuals",
   async (family, { draw }) => {
-    const values = family === "zero_inflated_poisson" ? { zero: 0.3 } : VALUES;
+    const values = usualValues(family);
     const data = simulated(240, (x, d, random) => draw(0.3 + 0.5 * d + 0.6 * Math.sin(6 * x), values, random));
     const fitted = await fit(`y ~ d + f(x); family = ${family}`, data, QUICK);
     const result = load(JSON.stringify(fitted));
@@ -152,7 +141,7 @@ test("extra zeros are part of the expected count, and move its peak", async () =
 });
 
 test.each(["gamma", "tweedie"])("%s gives one answer in any units", async (family) => {
-  const data = simulated(150, (x, _, random) => FURTHER_FAMILIES[family].draw(x, VALUES, random));
+  const data = simulated(150, (x, _, random) => FURTHER_FAMILIES[family].draw(x, usualValues(family), random));
   const [usual, ...others] = await Promise.all(
     [1, 1e-6, 1e7].map((unit) =>
       fit(`y ~ x; family = ${family}`, { ...data, y: data.y.map((y) => unit * y) }, { ...QUICK, draws: 500 }),
