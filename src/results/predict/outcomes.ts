@@ -112,9 +112,12 @@ function familyWriter(
 
     const shown = (own: Float64Array) => (transform?.apply(own, frame, row, size), own);
     const atScores = (own: Float64Array) => shown(own.map((score) => centre + Math.sqrt(spread) * score));
-    const estimate = estimateFrom(draws ? shown(draws) : atScores(strata), level);
-    const ends = draws ? [estimate.lower, estimate.upper] : atScores(Float64Array.of(-half, half));
-    [estimate.mean, estimate.sd, ...ends].forEach((value, i) => (expected[i][row] = value));
+    const byMoments = () => {
+      const [middle, [lower, upper]] = [atScores(strata), atScores(Float64Array.of(-half, half))];
+      return { mean: mean(middle), sd: Math.sqrt(variance(middle)), lower, upper };
+    };
+    const estimate = draws ? estimateFrom(shown(draws), level) : byMoments();
+    [estimate.mean, estimate.sd, estimate.lower, estimate.upper].forEach((value, i) => (expected[i][row] = value));
     return undefined;
   };
 }
