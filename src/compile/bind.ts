@@ -8,7 +8,6 @@ import { noiseScale } from "./defaults/scales.ts";
 import { isOnLabels } from "./design/builder.ts";
 import { buildFrame, type Frame } from "./design/frame.ts";
 import { joined } from "./design/join.ts";
-import { hasFreeIntercept } from "./design/linear.ts";
 import { bindPredictor } from "./design/predictor.ts";
 import { resolveHyper } from "./design/priors.ts";
 import { readResponse } from "./design/response.ts";
@@ -114,10 +113,7 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
 
   const [ofMean, ...ofOthers] = spec.predictors;
   const mean = bindPredictor(spec, ofMean, selection, observed, faults);
-  const noise =
-    family.parameters.length > 0
-      ? noiseScale({ ...observed, offset: mean.predictor.offset }, hasFreeIntercept(mean.design))
-      : undefined;
+  const noise = noiseScale(observed, mean.scale);
   const others = ofOthers.map((terms) => bindPredictor(spec, terms, selection, observed, faults, noise));
   const parts = [mean, ...others];
   const ofFamily: PlannedPrior[] = [];
@@ -125,7 +121,7 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
     if (ofOthers.some(({ of }) => of!.parameter === i)) return undefined;
     // A prior on gap covers gap[1] and the rest.
     const written = spec.familyPriors.get(own.name.replace(/\[.*/, ""));
-    const hyper = resolveHyper(own.name, written, { ...own, default: () => own.default(noise!) });
+    const hyper = resolveHyper(own.name, written, { ...own, default: () => own.default(noise) });
     ofFamily.push(plannedHyper(own.root, hyper, !written));
     return hyper;
   });

@@ -57,7 +57,10 @@ async function watched(model) {
     "slice",
     [...slices.map(({ space }) => space.hypers[0].name), ...termsOf({ members: [...slices.keys()] })],
   ]);
-  watch(ofFamily, "familySlice", (_, { coordinates }) => ["slice", coordinates.axes.map(({ hyper }) => hyper.name)]);
+  watch(ofFamily, "familySlice", (_, { likelihood: { coordinates } }) => [
+    "slice",
+    coordinates.axes.map(({ hyper }) => hyper.name),
+  ]);
   // Some steps are taken in only some sweeps.
   const sweeps = column(60, () => (calls.splice(0), chain.sweep(), [...calls]));
   return { result, ran: sweeps.reduce((longest, own) => (own.length > longest.length ? own : longest)) };

@@ -52,7 +52,7 @@ function cauchyWeights(task: Task, predictors: Float64Array): Float64Array {
 function pilotFit(task: Task): Float64Array {
   const { family, response, sizes, offset, scale } = task;
   const total = sizes ? sum(sizes) : response.length;
-  const values = family.parameters.map((own) => typicalParameter(own, noiseScale(task, true)));
+  const values = family.parameters.map((own) => typicalParameter(own, noiseScale(task, scale)));
   const inRows = (predictors: Float64Array, part: OfRow) =>
     predictors.map((predictor, row) =>
       part(response[row], predictor + (offset?.[row] ?? 0), sizes?.[row] ?? 1, values),

@@ -125,9 +125,11 @@ export function responseScale(observed: Observed, centred: boolean): ResponseSca
 }
 
 /** What the family's parameters scale with: the response under the family's own link, in a row of the mean weight. */
-export function noiseScale({ family, response, sizes, offset }: Observed, centred: boolean): ResponseScale {
-  const own = family.natural ? { family: family.natural } : { family, offset };
-  const { centre, sd } = responseScale({ ...own, response, sizes }, centred || family.link !== "identity");
+export function noiseScale({ family, response, sizes }: Observed, ofMean: ResponseScale): ResponseScale {
+  const { centre, sd } =
+    family.natural && family.parameters.length > 0
+      ? responseScale({ family: family.natural, response, sizes }, true)
+      : ofMean;
   return { centre, sd: sd * Math.sqrt(sizes && family.size === "weights" ? mean(sizes) : 1) };
 }
 

@@ -20,6 +20,7 @@ export interface BoundPredictor {
   design: Design;
   frame: Frame;
   predictor: Predictor;
+  scale: ResponseScale;
   priors: Record<"coefficients" | "curves", PlannedPrior[]>;
   /** Sets of terms that the data cannot tell apart. */
   confounded: string[][];
@@ -89,6 +90,7 @@ export function bindPredictor(
   return {
     design,
     frame,
+    scale,
     predictor: { parameter, linear, offset, curves, start },
     priors: { coefficients: priors, curves: book.entries },
     confounded,

@@ -63,6 +63,13 @@ export class Correction {
     return shift && linear.logPrior(coefficients.with(0, coefficients[0] + shift)) - linear.logPrior(coefficients);
   }
 
+  /** The predictor's rows with an amount added, in an array that the next proposal reuses. */
+  shiftedBy(amount: number): Float64Array {
+    const [from, { rows }] = [this.present.predictors[this.predictor], this];
+    for (let row = 0; row < rows.length; row++) rows[row] = from[row] + amount;
+    return rows;
+  }
+
   /** Brings the candidate's rows to the proposal, changing only the terms that can differ. */
   private follow({ members }: Terms): void {
     const { system, state, proposal, spare, rows, present, candidate } = this;

@@ -21,26 +21,24 @@ export function shiftAt({ pseudoTarget, lean = [] }: TunedFamily, at: readonly n
 }
 
 /** A slice step on a family's own parameters, given the states. `correction` is the mean's. */
-export function familySlice(family: TunedFamily, correction: Correction, present: Evaluated): (random: Random) => void {
+export function familySlice(family: TunedFamily, correction: Correction, present: Evaluated, random: Random): void {
   const { likelihood, pseudoTarget, lean } = family;
   const { coordinates } = likelihood;
-  const shifted = lean && present.predictors[0].slice();
+  const [rows] = present.predictors;
   const heightOf = ({ at }: Place, { kernel, constant, shift }: Evaluated) =>
     coordinates.logPrior(at) + kernel + constant + correction.priorGain(correction.state, shift);
   let tried = present;
   const logTarget = (place: Place) => {
     coordinates.write(present.parameters, place.at);
-    const [shift, [rows]] = [shiftAt(family, place.at), present.predictors];
-    if (shifted) for (let row = 0; row < rows.length; row++) shifted[row] = rows[row] + shift - present.shift;
-    tried = evaluated(likelihood, { ...present, predictors: present.predictors.with(0, shifted ?? rows) }, shift);
+    const shift = shiftAt(family, place.at);
+    const shifted = lean ? correction.shiftedBy(shift - present.shift) : rows;
+    tried = evaluated(likelihood, { ...present, predictors: present.predictors.with(0, shifted) }, shift);
     const height = heightOf(place, tried);
     return height < Infinity ? height : -Infinity;
   };
-  return (random) => {
-    const from = { index: 0, at: coordinates.read(present.parameters) };
-    if (!pseudoTarget.slice(from, heightOf(from, present), logTarget, random))
-      return coordinates.write(present.parameters, from.at);
-    if (shifted) present.predictors[0].set(shifted);
-    ({ kernel: present.kernel, constant: present.constant, shift: present.shift } = tried);
-  };
+  const from = { index: 0, at: coordinates.read(present.parameters) };
+  if (!pseudoTarget.slice(from, heightOf(from, present), logTarget, random))
+    return coordinates.write(present.parameters, from.at);
+  if (lean) rows.set(tried.predictors[0]);
+  ({ kernel: present.kernel, constant: present.constant, shift: present.shift } = tried);
 }

@@ -119,10 +119,7 @@ export class Sampler {
       : [];
     const runnerOf = (step: Step, at: number): (() => number | void) => {
       if (step.kind === "empirical-bayes") return () => {};
-      if (step.kind === "family-slice") {
-        const slice = familySlice(family!, corrections[0], rows!);
-        return () => slice(random);
-      }
+      if (step.kind === "family-slice") return () => familySlice(family!, corrections[0], rows!, random);
       if (step.kind === "stretch")
         return () => stretch(corrections[0], predictors[0].system.linear, predictors[0].slices, random);
       const { predictor } = step.block;
