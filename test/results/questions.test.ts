@@ -112,7 +112,8 @@ test("simultaneous bands hold whole curves as often as they say, and edf is the 
     const weights = column(12, (i) => Math.exp(-0.2 * (i + 1)) * normal());
     const curve = (at) => weights.reduce((total, weight, i) => total + weight * basis(i + 1, at), 0);
     const band = (await fit(model, { x, y: x.map((at) => curve(at) + normal()) })).summary().curves["f(x)"];
-    const truth = band.x.map((at) => curve(at) - average(x.map(curve)));
+    const level = average(x.map(curve));
+    const truth = band.x.map((at) => curve(at) - level);
     held.push(
       Number(truth.every((value, i) => value > band.simultaneousLower[i] && value < band.simultaneousUpper[i])),
     );
