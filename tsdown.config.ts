@@ -20,11 +20,14 @@ const notices: Rolldown.Plugin = {
   },
 };
 
-/** stdlib brings its own exp, log and the like. JavaScript's serve as well here, and save 10 kB gzipped. */
+/** stdlib brings its own exp, log and the like. JavaScript's serve as well here, and keep the bundle within its limit. */
 const nativeMath: Rolldown.Plugin = {
   name: "native-math",
   load(id) {
-    const name = /@stdlib.math-base-special-(abs|exp|ln|sinpi|sqrt|trunc).lib.index\.js$/.exec(id)?.[1];
+    const name =
+      /@stdlib.math-base-special-(abs|exp|expm1|floor|ln|log1p|max|min|pow|sin|sinpi|sqrt|tan|trunc).lib.index\.js$/.exec(
+        id,
+      )?.[1];
     return (
       name && `module.exports = ${{ ln: "Math.log", sinpi: "(x) => Math.sin(Math.PI * x)" }[name] ?? `Math.${name}`};`
     );
