@@ -27,6 +27,8 @@ const [LEAST_SHARE, WANTED_SHARE] = [0.15, 0.35];
 const MOST_THIN = 32;
 /** Multiplications that a repeat may take: about half a minute's, or a tenth of that if the model needs changing. */
 const MOST_WORK = 2e10;
+/** A run that has not converged may take this many times as much, though only to reach the least share. */
+const TO_CONVERGE = 10;
 /** With fewer draws than this in all, mixing cannot be judged. */
 const FEWEST_JUDGED = 1000;
 
@@ -38,11 +40,11 @@ function betterThin({ fit, record: { posterior, warnings } }: Run, sweepWork: nu
   const share = Math.min(...Object.values(fit.parameters).map(({ ess }) => ess ?? Infinity)) / (chains * draws);
   const doubtful = draws >= FEWEST_JUDGED && fit.warnings.length > warnings.length;
   if (share >= LEAST_SHARE && !doubtful) return thin;
-  const wanted = Math.min(
-    MOST_THIN,
-    Math.floor((needsChanging ? MOST_WORK / 10 : MOST_WORK) / (sweepWork * chains * draws)),
-    Math.ceil(thin * Math.max(2, WANTED_SHARE / share)),
-  );
+  const affordable = (needsChanging ? MOST_WORK / 10 : MOST_WORK) / (sweepWork * chains * draws);
+  const thinFor = (target: number) => Math.ceil(thin * Math.max(2, target / share));
+  const least = thinFor(LEAST_SHARE);
+  const allowed = doubtful && least <= TO_CONVERGE * affordable ? Math.max(least, affordable) : affordable;
+  const wanted = Math.min(MOST_THIN, Math.floor(allowed), thinFor(WANTED_SHARE));
   return wanted >= 2 * thin ? wanted : thin;
 }
 

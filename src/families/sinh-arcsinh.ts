@@ -15,24 +15,29 @@ const NODES = indices(25).map((i) => ({
 }));
 
 const meanCosh = lastOf((tail) => NODES.reduce((sum, { angle, weight }) => sum + weight * Math.cosh(angle / tail), 0));
-const expOfSkew = lastOf(Math.exp);
 
-/** A row as the sinh and the cosh of asinh(z) / tail + skew, and as z. The object is reused. */
-const row = { sinh: 0, cosh: 0, z: 0, slope: 0 };
+/** What every row takes from the parameters, worked out when they change. */
+const shared = { variance: NaN, skew: NaN, tail: NaN, slope: 0, sinhOfSkew: 0 };
+
+/** A row as the sinh and the cosh of asinh(z) / tail + skew, and as z and √(1 + z²). The object is reused. */
+const row = { sinh: 0, cosh: 0, z: 0, outer: 0, slope: 0 };
 
 function standardise(y: number, median: number, values: FamilyValues): typeof row {
-  const [up, tail] = [expOfSkew(values[1]), values[2]];
-  row.slope = (up + 1 / up) / (2 * tail * Math.sqrt(values[0]));
-  const sinh = (row.sinh = (y - median) * row.slope + (up - 1 / up) / 2);
+  if (values[0] !== shared.variance || values[1] !== shared.skew || values[2] !== shared.tail) {
+    const up = Math.exp((shared.skew = values[1]));
+    shared.slope = (up + 1 / up) / (2 * (shared.tail = values[2]) * Math.sqrt((shared.variance = values[0])));
+    shared.sinhOfSkew = (up - 1 / up) / 2;
+  }
+  const sinh = (row.sinh = (y - median) * (row.slope = shared.slope) + shared.sinhOfSkew);
   const cosh = (row.cosh = Math.sqrt(1 + sinh * sinh));
-  const growth = Math.exp(tail * Math.log((sinh > 0 ? cosh + sinh : 1 / (cosh - sinh)) / up));
+  const growth = Math.exp(shared.tail * (Math.sign(sinh) * Math.log(cosh + Math.abs(sinh)) - shared.skew));
   row.z = (growth - 1 / growth) / 2;
+  row.outer = growth - row.z;
   return row;
 }
 
 /** The log density's first and second derivatives in `sinh`. */
-function derivatives({ sinh, cosh, z }: typeof row, tail: number): [number, number] {
-  const outer = Math.sqrt(1 + z * z);
+function derivatives({ sinh, cosh, z, outer }: typeof row, tail: number): [number, number] {
   const inAngle = tail * (z / outer - z * outer) - sinh / cosh;
   const second = tail ** 2 * (1 / outer ** 2 - 1 - 2 * z * z) - 1 / cosh ** 2;
   return [inAngle / cosh, (second - (inAngle * sinh) / cosh) / cosh ** 2];
@@ -55,8 +60,8 @@ export const sinhArcsinh = defineFamily({
   ],
   start: (y) => y,
   logKernel(y, median, _size, values) {
-    const { z, cosh, slope } = standardise(y, median, values);
-    return Math.log((values[2] * slope * Math.sqrt(1 + z * z)) / cosh) - (z * z) / 2;
+    const { z, outer, cosh, slope } = standardise(y, median, values);
+    return Math.log((values[2] * slope * outer) / cosh) - (z * z) / 2;
   },
   logConstant: () => -LOG_TWO_PI / 2,
   score: (y, median, _size, values) => -derivatives(standardise(y, median, values), values[2])[0] * row.slope,

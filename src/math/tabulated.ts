@@ -12,6 +12,6 @@ export function tabulated(of: (whole: number, setting: number) => number): (whol
 
 /** Remembers a costly function's last value. */
 export function lastOf(of: (x: number) => number): (x: number) => number {
-  const table = tabulated((_, x) => of(x));
-  return (x) => table(0, x);
+  const last = Float64Array.of(NaN, NaN);
+  return (x) => (x === last[0] ? last[1] : (last[1] = of((last[0] = x))));
 }
