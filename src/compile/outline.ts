@@ -30,6 +30,7 @@ function outlineOfCurve({ name, call, inputs }: CurveTerm, prefix: string) {
     shape: Object.keys(call.prior.hyperparameters ?? {}).map((key) =>
       hyperOf(`${label}.${key}`, undefined, call.shape.get(key)?.[0]),
     ),
+    forms: call.prior.forms && hyperOf(`${label}.form`, undefined, undefined),
   };
 }
 
@@ -51,6 +52,7 @@ function outlinesOfEffects({ group: labels, intercept, slopes, correlated, calls
       }),
     ),
     shape: [],
+    forms: undefined,
   }));
 }
 
@@ -81,7 +83,7 @@ export function outlinePlan({ predictors: specs, settings, familyPriors, isConju
   const parameters = family.parameters
     .filter((_, i) => !specs.some(({ of }) => of?.parameter === i))
     .map(({ name, root }) => hyperOf(name, root, familyPriors.get(name)));
-  const hypers = [...parameters, ...predictors.flatMap((own) => own.curves.flatMap(hypersOf))];
+  const hypers = [...parameters, ...predictors.flatMap((own) => own.curves.flatMap((curve) => [...hypersOf(curve), ...(curve.forms ? [curve.forms] : [])]))];
   const names = {
     outline: { parameters, predictors, isConjugate },
     family: family.name,

@@ -8,6 +8,7 @@ import {
   type Outline,
   type PlannedHyper,
   planSteps,
+  sampledNames,
   type Step,
 } from "../ir/plan.ts";
 import { printNumber } from "../ir/print.ts";
@@ -41,7 +42,7 @@ function wordsFor({ predictor, curves: members }: BlockMembers, { outline, coeff
     solvers: members
       .map((i) => `; ${curves[i].label} is ${curves[i].prior}: ${BACKENDS[curves[i].structure.kind]}`)
       .join(""),
-    sampled: (own: readonly number[]) => namesOf(own.flatMap((curve) => hypersOf(curves[curve])).filter(isSampled)),
+    sampled: (own: readonly number[]) => [...new Set(own.flatMap((curve) => sampledNames(curves[curve])))],
   };
 }
 

@@ -1,7 +1,7 @@
 import type { ResponseLevel } from "./family.ts";
 import type { LinkName } from "./links.ts";
 import type { Expression } from "./model.ts";
-import type { Arguments } from "./prior.ts";
+import type { Arguments, Form } from "./prior.ts";
 import type { Range } from "./ranges.ts";
 
 export const COLUMN_KINDS = ["number", "boolean", "date", "text"] as const;
@@ -104,6 +104,7 @@ export interface CurveDesign extends OfPredictor {
   label: string;
   prior: string;
   args: Arguments;
+  forms?: readonly Form[];
   inputs: Expression[];
   dates: boolean[];
   /** The inputs' ranges over all the fitted rows, and over this curve's own. */

@@ -32,6 +32,8 @@ export interface CurveOutline extends Record<"amplitudes" | "correlations" | "sh
   label: string;
   prior: string;
   structure: Pick<Structure, "kind">;
+  /** Present if it has a discrete hyperparameter, which is always sampled. */
+  forms?: unknown;
 }
 
 /** All of a problem that its steps depend on. It is known without data. */
@@ -63,6 +65,12 @@ export function hypersOf<Hyper>(curve: Record<"amplitudes" | "correlations" | "s
 }
 
 export const isSampled = (hyper?: PlannedHyper): hyper is PlannedHyper => hyper?.step === "slice";
+
+/** A curve's sampled hyperparameters. */
+export function sampledNames(curve: CurveOutline): string[] {
+  const names = hypersOf(curve).flatMap((hyper) => (isSampled(hyper) ? hyper.name : []));
+  return curve.forms ? [...names, `${curve.label}.form`] : names;
+}
 
 function separately({ predictors }: Outline): Grouping[] {
   return predictors.flatMap(({ curves }, predictor) =>
@@ -96,7 +104,7 @@ export function planSteps(
   const samplesFamily = parameters.some(isSampled);
   const sweep = groupings.flatMap((grouping) => {
     const moves = (curve: number) =>
-      (isConjugate && samplesFamily) || hypersOf(predictors[grouping.block.predictor].curves[curve]).some(isSampled);
+      (isConjugate && samplesFamily) || sampledNames(predictors[grouping.block.predictor].curves[curve]).length > 0;
     const moving = { ...grouping, curves: grouping.curves.filter(moves) };
     return isConjugate ? conjugateSteps(moving, samplesFamily) : correctedSteps(moving);
   });

@@ -6,7 +6,17 @@ import type { Range } from "./ranges.ts";
 /** One value for each input of a curve. */
 export type Point = ArrayLike<number>;
 export type Matrix = readonly (readonly number[])[];
-export type Hyperparameters = Readonly<Record<string, number | readonly number[]>>;
+
+/** One value of a prior's discrete hyperparameter. A saved fit keeps it, so `values` may depend on the data. */
+export interface Form {
+  /** Forms that share a name are reported together. */
+  name: string;
+  /** In proportion to its prior probability. */
+  weight: number;
+  values: readonly number[];
+}
+
+export type Hyperparameters = Readonly<Record<string, number | readonly number[] | Form>>;
 
 // Every structure describes a curve of amplitude 1. The library multiplies its variances by the amplitude.
 
@@ -72,6 +82,8 @@ export interface InputScale extends Range {
   firstGap: number;
   /** Between neighbouring values, within any labels, from the least. */
   gaps: Float64Array;
+  /** Of the distinct values. */
+  quantile(probability: number): number;
 }
 
 export interface PriorContext<A = Arguments, Input = Range> {
@@ -108,7 +120,9 @@ type ArgumentsOf<S extends Record<string, ArgumentSpec>> = {
   [Name in keyof S]: ValueOf<S[Name]> | (S[Name] extends { default: unknown } | { required: true } ? never : undefined);
 };
 
-type HyperparametersOf<S> = { [Name in keyof S]: S[Name] extends { perInput: true } ? readonly number[] : number };
+type HyperparametersOf<S> = {
+  [Name in keyof S]: S[Name] extends { perInput: true } ? readonly number[] : number;
+} & { form: Form };
 
 export interface PriorDefinition<A, H, ArgumentSpecs, HyperparameterSpecs> {
   name: string;
@@ -126,7 +140,11 @@ export interface PriorDefinition<A, H, ArgumentSpecs, HyperparameterSpecs> {
   /** What the amplitude is called (`variance` otherwise), and a default prior for its square root. */
   amplitude?: { name?: string; defaultSd?(data: DataScale<A>): Distribution };
   hyperparameters?: HyperparameterSpecs;
+  /** The values of a discrete hyperparameter, `form`, which the posterior averages over. The plainest comes first. */
+  forms?(data: DataScale<A>): Form[];
   structure(context: PriorContext<A>): Structure<H>;
+  /** The prior that takes its place where the data have more detail than a basis can hold. */
+  finer?: Prior;
 }
 
 export type Prior = PriorDefinition<
@@ -171,7 +189,7 @@ export function definePrior<
     if (typeof spec?.default !== "function") refuse(`needs a default() for its hyperparameter ${name}`);
   }
   const names = [amplitudeNameOf(prior), "sd", ...Object.keys(prior.arguments ?? {})];
-  names.push(...Object.keys(prior.hyperparameters ?? {}));
+  names.push(...Object.keys(prior.hyperparameters ?? {}), ...(prior.forms ? ["form"] : []));
   const repeated = names.find((name, i) => names.indexOf(name) < i);
   if (repeated) refuse(`cannot take ${repeated} twice. The library supplies the amplitude and its sd`);
   return prior;
@@ -196,16 +214,27 @@ export function squaredDistance(a: Point, b: Point, lengthscales: readonly numbe
   return total;
 }
 
-/** Turns a flat list of a prior's hyperparameters, other than its amplitude, into what its structure takes. */
+/** Turns a flat list of a prior's hyperparameters, other than its amplitude, into what its structure takes. Any form's index is last. */
 export function shapeNamer(
   { hyperparameters = {} }: Prior,
   inputs: number,
+  forms?: readonly Form[],
 ): (values: readonly number[]) => Hyperparameters {
+  const specs = Object.entries(hyperparameters);
   return (values) => {
+    const named: Record<string, Hyperparameters[string]> = {};
     let at = 0;
-    const take = (perInput?: boolean) => (perInput ? values.slice(at, (at += inputs)) : values[at++]);
-    return Object.fromEntries(Object.entries(hyperparameters).map(([name, { perInput }]) => [name, take(perInput)]));
+    for (const [name, { perInput }] of specs) named[name] = perInput ? values.slice(at, (at += inputs)) : values[at++];
+    if (forms) named.form = forms[values[at]];
+    return named;
   };
+}
+
+/** Adds up the shares of the forms that have each name. */
+export function sharesByName(forms: readonly Form[], shareOf: (index: number) => number): Record<string, number> {
+  const shares = new Map<string, number>();
+  forms.forEach(({ name }, index) => shares.set(name, (shares.get(name) ?? 0) + shareOf(index)));
+  return Object.fromEntries(shares);
 }
 
 /** Where `x` falls in its period, counted from `origin`. */

@@ -1,7 +1,7 @@
 import type { FamilyUse } from "./design.ts";
 import type { Distribution } from "./distributions.ts";
 import type { Family } from "./family.ts";
-import type { Hyperparameters, InputScale, PriorContext, Structure } from "./prior.ts";
+import type { Form, Hyperparameters, InputScale, PriorContext, Structure } from "./prior.ts";
 import type { Range } from "./ranges.ts";
 
 /** A parameter, which is positive unless it has a `range`. Its `step` is what it adds to the plan. */
@@ -47,6 +47,8 @@ export interface CurveProblem extends CurveRows {
   correlations: Hyper[];
   /** The other hyperparameters, which change the curve's shape. */
   shape: Hyper[];
+  /** The values of any discrete one, whose index ends a shape. */
+  forms?: readonly Form[];
   nameShape(values: readonly number[]): Hyperparameters;
 }
 

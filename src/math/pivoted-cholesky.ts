@@ -1,10 +1,12 @@
-import { addCombination } from "./vectors.ts";
+import { addCombination, atLeast } from "./vectors.ts";
 
 /** Below this share of the largest variance, what is left is rounding error. */
 const ROUNDING = 2e-15;
 
 /** How fast the omitted variance falls is judged over this many columns, and taken as at least the second figure for each. */
 const [RECENT, SLOWEST_FALL] = [8, 0.01];
+
+let overlaps: Float64Array = new Float64Array(0);
 
 /**
  * Grows a factor F with F Fᵀ ≈ K one column at a time, always where most variance is left.
@@ -50,11 +52,14 @@ export class PivotedCholesky {
 
       const column = this.columnAt(pivot);
       const overlapping = columns.filter((earlier) => earlier[pivot] !== 0);
-      addCombination(column, overlapping, new Float64Array(overlapping.map((earlier) => -earlier[pivot])));
-      const root = Math.sqrt(largest);
+      overlaps = atLeast(overlaps, 2 * columns.length);
+      for (let i = 0; i < overlapping.length; i++) overlaps[i] = -overlapping[i][pivot];
+      addCombination(column, overlapping, overlaps);
+      const [root, tiny] = [Math.sqrt(largest), 1e-30 * largest];
+      const inverse = 1 / root;
       for (let i = 0; i < size; i++) {
         // Far tails would decay into denormal numbers, which are very slow to multiply.
-        column[i] = Math.abs(column[i]) < 1e-30 * largest ? 0 : column[i] / root;
+        column[i] = Math.abs(column[i]) < tiny ? 0 : column[i] * inverse;
         remaining[i] -= column[i] * column[i];
       }
       column[pivot] = root;

@@ -78,6 +78,12 @@ export function quantileInPlace(values: Float64Array, probability: number): numb
   return values[above] - (above - position) * (values[above] - below);
 }
 
+export function quantileOfSorted(sorted: Float64Array, probability: number): number {
+  const position = probability * (sorted.length - 1);
+  const above = Math.ceil(position);
+  return sorted[above] - (above - position) * (sorted[above] - sorted[Math.floor(position)]);
+}
+
 /** The last position whose value is at most `value`, or -1. */
 export function lastAtMost(sorted: Float64Array, value: number, low = 0, high = sorted.length): number {
   while (low < high) {

@@ -1,4 +1,4 @@
-import { addScaled, concatenate, dot } from "./vectors.ts";
+import { addScaled, concatenate, dot, newVector } from "./vectors.ts";
 
 /**
  * A symmetric matrix as Q T Qᵀ, by Householder reflections. Systems in I + cT then cost linear time for any c.
@@ -17,10 +17,10 @@ export class Tridiagonal {
     readonly size: number,
   ) {
     const work = (this.reflections = symmetric.slice());
-    this.diagonal = new Float64Array(size);
-    this.offDiagonal = new Float64Array(size);
-    this.signs = new Float64Array(size).fill(1);
-    const image = new Float64Array(size);
+    this.diagonal = newVector(size);
+    this.offDiagonal = newVector(size);
+    this.signs = newVector(size).fill(1);
+    const image = newVector(size);
     for (let k = 0; k < size; k++) {
       this.diagonal[k] = work[k * size + k];
       const length = size - k - 1;
@@ -40,9 +40,15 @@ export class Tridiagonal {
       // Only the upper triangle of the trailing block is read and kept.
       image.fill(0);
       for (let i = 0; i < length; i++) {
-        const diagonal = start + (i + 1) * size + i;
-        image[i] += dot(work, diagonal, work, start + i, length - i);
-        addScaled(image, i + 1, work, diagonal + 1, work[start + i], length - i - 1);
+        const row = start + (i + 1) * size;
+        const reflected = work[start + i];
+        let product = work[row + i] * reflected;
+        for (let j = i + 1; j < length; j++) {
+          const entry = work[row + j];
+          product += entry * work[start + j];
+          image[j] += entry * reflected;
+        }
+        image[i] += product;
       }
       addScaled(image, 0, work, start, -dot(image, 0, work, start, length) / 2, length);
       for (let i = 0; i < length; i++) {

@@ -133,6 +133,18 @@ export function vectorAt(vectors: Float64Array, index: number, length: number): 
   return vectors.subarray(index * length, (index + 1) * length);
 }
 
+/** The numbers in a slab, from which vectors up to an eighth as long are cut. */
+const SLAB = 4096;
+let slab = new ArrayBuffer(0);
+let slabUsed = SLAB;
+
+/** Zeros. A short typed array with its own buffer takes longer to make and to collect than to fill, so these share one. */
+export function newVector(length: number): Float64Array {
+  if (length > SLAB / 8) return new Float64Array(length);
+  if (slabUsed + length > SLAB) [slab, slabUsed] = [new ArrayBuffer(8 * SLAB), 0];
+  return new Float64Array(slab, 8 * ((slabUsed += length) - length), length);
+}
+
 /** `buffer` if it is long enough, and otherwise a new one. */
 export function atLeast(buffer: Float64Array, length: number): Float64Array {
   return buffer.length >= length ? buffer : new Float64Array(length);

@@ -1,4 +1,5 @@
 import type { Prior } from "../ir/prior.ts";
+import { adaptive } from "./adaptive.ts";
 import { ar1 } from "./ar1.ts";
 import { fourier } from "./fourier.ts";
 import { iid } from "./iid.ts";
@@ -8,9 +9,10 @@ import { periodic } from "./periodic.ts";
 import { squaredExponential } from "./squared-exponential.ts";
 import { xprior } from "./xprior.ts";
 
-/** The first is what `f` means when no prior is written. */
+/** Of priors that share a name, the first is what the name alone means. */
 export const builtInPriors: readonly Prior[] = Object.freeze([
   squaredExponential,
+  adaptive,
   ...materns,
   periodic,
   fourier,
@@ -19,3 +21,7 @@ export const builtInPriors: readonly Prior[] = Object.freeze([
   ar1,
   line,
 ]);
+
+/** What a curve has when no prior is written. */
+export const defaultPrior = (inputs: number, isWithin: boolean) =>
+  inputs === 1 && !isWithin ? adaptive : squaredExponential;

@@ -1,6 +1,8 @@
 import { printDate } from "../data/dates.ts";
 import type { CurveDesign, Design } from "../ir/design.ts";
+import type { PriorDraws } from "../ir/posterior.ts";
 import { labelOf } from "../ir/print.ts";
+import { type Form, sharesByName } from "../ir/prior.ts";
 import { evenlySpaced, quantileInPlace } from "../math/statistics.ts";
 import { curvesWithin, reportedDraws, reportedMean } from "./centring.ts";
 import type { Fitted } from "./fitted.ts";
@@ -31,6 +33,8 @@ export interface CurveSummary extends Bands {
   period?: number;
   /** For a term of a family's parameter, that parameter. The curve is on its log or logit scale, if it is bounded. */
   parameter?: string;
+  /** Under a prior with several forms, the posterior probability of each. */
+  forms?: Record<string, number>;
   /** Effective degrees of freedom. */
   edf: number;
 }
@@ -105,6 +109,12 @@ function curvesOfLabels(fitted: Fitted, index: number, points: readonly number[]
   };
 }
 
+function formShares(forms: readonly Form[], { shapes, shape }: PriorDraws): Record<string, number> {
+  const counts = forms.map(() => 0);
+  for (const drawn of shape) counts[shapes[drawn].at(-1)!]++;
+  return sharesByName(forms, (index) => counts[index] / shape.length);
+}
+
 export function summariseCurve(all: Fitted, index: number): CurveSummary {
   const fitted = all.using((used) => curvesWithin(all, index).some(({ curve }) => curve === used));
   const { design, posterior } = fitted.record;
@@ -132,6 +142,7 @@ export function summariseCurve(all: Fitted, index: number): CurveSummary {
     ...(curve.by && { by: levelsOf(design, curve.by) }),
     ...(curve.period && { period: curve.period }),
     ...(owner && { parameter: owner.root ?? owner.name }),
+    ...(curve.forms && { forms: formShares(curve.forms, posterior.curves[index] as PriorDraws) }),
     edf,
   };
 }

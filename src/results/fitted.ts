@@ -30,7 +30,7 @@ function curveFrom(design: CurveDesign, draws: CurveDraws, priors: readonly Prio
     fail("missing-plugin", `This fit needs the prior ${design.prior}, which is not built in.`, undefined, advice);
   }
   const structure = prior.structure({ args: design.args, inputs: design.domain });
-  const hypers = draws.shapes.map(shapeNamer(prior, design.inputs.length));
+  const hypers = draws.shapes.map(shapeNamer(prior, design.inputs.length, design.forms));
   const centre = design.meanGoesTo.length > 0 ? draws.centre : new Float64Array(draws.centre.length);
   if (draws.kind === "sites" && structure.kind === "labels") return new LabelCurve(draws, every);
   if (draws.kind === "grouped" && (structure.kind === "basis" || structure.kind === "kernel"))

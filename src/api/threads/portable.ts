@@ -38,7 +38,7 @@ export function pack({ predictors, family: _family, ...rest }: Problem): Portabl
 
 function unpackCurve(curve: PortableCurve): CurveProblem {
   const prior = builtIn(curve)!;
-  return { ...curve, structure: prior.structure(curve.context), nameShape: shapeNamer(prior, curve.inputs.length) };
+  return { ...curve, structure: prior.structure(curve.context), nameShape: shapeNamer(prior, curve.inputs.length, curve.forms) };
 }
 
 export function unpack({ predictors, ...rest }: PortableProblem): Problem {

@@ -6,7 +6,8 @@ import type { InputScale } from "../../ir/prior.ts";
 import type { Range } from "../../ir/ranges.ts";
 import { distinct } from "../../math/distinct.ts";
 import { orderBy } from "../../math/ranks.ts";
-import { lastAtMost, mean, quantileInPlace, sampleOf, sortedDistinct, sum, variance } from "../../math/statistics.ts";
+import { extent, lastAtMost, mean, quantileInPlace, quantileOfSorted, sampleOf, sortedDistinct, sum, variance } from "../../math/statistics.ts";
+import { concatenate } from "../../math/vectors.ts";
 
 /** Quantiles come from this many values. */
 const SAMPLE = 5000;
@@ -50,7 +51,7 @@ export function inputScale(values: Float64Array, { min, max }: Range, labels?: F
   const sorted = sortedDistinct(sample);
   const spread = Math.min(max - min, bulkWidth(sample) || bulkWidth(sorted.slice()) || Infinity);
   const occupied = (sorted.length > 2 && occupiedWidth(sorted)) || spread;
-  let [known, gaps]: (Float64Array | undefined)[] = [];
+  let [known, gaps, withEnds]: (Float64Array | undefined)[] = [];
   // These take a sort of all the rows, which few priors need.
   const all = () => (known ??= distinct(values).values);
   return {
@@ -58,6 +59,10 @@ export function inputScale(values: Float64Array, { min, max }: Range, labels?: F
     max,
     spread,
     occupied: occupied < CLUSTERED * spread ? occupied : spread,
+    quantile(probability) {
+      const ends = (withEnds ??= sortedDistinct(concatenate([sorted, Float64Array.from(extent(values))])));
+      return quantileOfSorted(ends, probability);
+    },
     get distinct() {
       return all().length;
     },

@@ -14,7 +14,7 @@ import type { Scope } from "../evaluate.ts";
 import { effectNames, type EffectsTerm } from "../resolve/effects.ts";
 import { outcomeOf } from "../resolve/family.ts";
 import { asFactor, keyOfTerm, type LinearTerm, termOf } from "../resolve/linear-terms.ts";
-import { type PriorCall, structureKindOf } from "../resolve/prior-call.ts";
+import { plainCall, type PriorCall, structureKindOf } from "../resolve/prior-call.ts";
 import { bare, factorsOf, keyOfParts, productKey } from "../resolve/products.ts";
 import type { PredictorSpec, Spec } from "../resolve/spec.ts";
 import type { CurveTerm } from "../resolve/terms.ts";
@@ -339,6 +339,6 @@ export class DesignBuilder {
     if (inputs.length > 1 || distinct[0] !== 2 || within || call.prior.isErrors) return call;
     const message = `${quote(labelOf(inputs[0]))} has only two values, so ${label} ${smoother ? "can only join their two levels" : "is fitted as a straight line"}.`;
     this.warnings.push({ code: "two-values", message, span: inputs[0].span });
-    return { prior: line, args: {}, shape: new Map() };
+    return plainCall(line);
   }
 }

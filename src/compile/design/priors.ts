@@ -12,6 +12,8 @@ import { labelOf, printNumber } from "../../ir/print.ts";
 import {
   amplitudeNameOf,
   type DataScale,
+  type Form,
+  sharesByName,
   keyOf,
   nameOfPower,
   phaseOf,
@@ -20,6 +22,7 @@ import {
 } from "../../ir/prior.ts";
 import { type CurveProblem, type CurveRows, type Hyper, ownInputs } from "../../ir/problem.ts";
 import type { Range } from "../../ir/ranges.ts";
+import { sum } from "../../math/statistics.ts";
 import { inputScale, multiplierSize } from "../defaults/scales.ts";
 import { plannedHyper } from "../plan.ts";
 import { effectNames } from "../resolve/effects.ts";
@@ -34,6 +37,23 @@ function isComplete(structure: Structure | undefined): boolean {
     structure &&
     { basis: ["evaluate", "variance"], kernel: ["covariance"], markov: ["start", "step"], labels: [] }[structure.kind];
   return needed?.every((name) => typeof Reflect.get(structure!, name) === "function") ?? false;
+}
+
+/** Their weights come back as probabilities. */
+function checkedForms(forms: readonly Form[], label: string): Form[] {
+  const isWhole = (form: Form) =>
+    typeof form?.name === "string" && form.weight > 0 && [form.weight, ...form.values].every(Number.isFinite);
+  if (!(forms?.length > 0 && forms.every((form) => Array.isArray(form?.values) && isWhole(form))))
+    fail("prior", `The prior of ${label} must give forms that each have a name, a positive weight and finite values.`);
+  const total = sum(forms.map(({ weight }) => weight));
+  return forms.map(({ name, weight, values }) => ({ name, weight: weight / total, values: [...values] }));
+}
+
+function printForms(forms: readonly Form[]): string {
+  const shares = sharesByName(forms, (index) => forms[index].weight);
+  return Object.entries(shares)
+    .map(([name, share]) => `${name} ${printNumber(share, 2)}`)
+    .join(", ");
 }
 
 /** What is known of a parameter before the model says anything. */
@@ -170,7 +190,8 @@ export class PriorBook {
       ? [effectNames.variance(effect.group, effect.column), effectNames.sd(effect.group, effect.column)]
       : [`${label}.${amplitudeNameOf(prior)}`, `${label}.sd`];
     const defaultSd = () => prior.amplitude?.defaultSd?.(data) ?? distribution("half_t", 3, data.sd);
-    return {
+    design.forms = prior.forms && checkedForms(prior.forms(data), label);
+    const problem: CurveProblem = {
       ...rows,
       label,
       prior: keyOf(prior),
@@ -194,7 +215,10 @@ export class PriorBook {
           ),
         );
       }),
-      nameShape: shapeNamer(prior, domain.length),
+      forms: design.forms,
+      nameShape: shapeNamer(prior, domain.length, design.forms),
     };
+    if (design.forms) this.entries.push({ name: `${label}.form`, prior: printForms(design.forms), default: true });
+    return problem;
   }
 }

@@ -23,6 +23,9 @@ export interface PriorCall {
   duration?: Expression;
 }
 
+/** A prior with nothing written in its brackets. */
+export const plainCall = (prior: Prior): PriorCall => ({ prior, args: {}, shape: new Map() });
+
 const OTHER_NAMES = new Map([
   ["rbf", "se"],
   ["exp_quad", "se"],

@@ -5,7 +5,7 @@ import type { Library } from "../../ir/library.ts";
 import { LIMITS } from "../../ir/limits.ts";
 import { type Assignment, type Expression, type Model, namesIn, type Terms } from "../../ir/model.ts";
 import { labelOf, printExpression } from "../../ir/print.ts";
-import { keyOf, type Prior } from "../../ir/prior.ts";
+import { keyOf } from "../../ir/prior.ts";
 import type { Normal } from "../../ir/problem.ts";
 import { checkExpression } from "../functions.ts";
 import type { EffectsTerm } from "./effects.ts";
@@ -190,13 +190,13 @@ function parameterOf(
   fail("statement", `${quote(name)} cannot have terms of its own.`, span, advice);
 }
 
-function lastCurveWarnings(curves: readonly CurveTerm[], priors: readonly Prior[]): Warning[] {
+function lastCurveWarnings(curves: readonly CurveTerm[]): Warning[] {
   const last = curves.at(-1);
   const earlier = curves.slice(0, -1);
   const alike = last?.name.startsWith("f(") && earlier.length > 0 && earlier.every(({ explicit }) => !explicit);
   if (!last?.explicit || !alike) return [];
   const others = `${listOf(earlier.map(({ name }) => name))} ${earlier.length > 1 ? "have" : "has"}`;
-  const message = `The prior after ${last.name} applies to that term alone. ${others} the default, ${keyOf(priors[0])}.`;
+  const message = `The prior after ${last.name} applies to that term alone. ${others} the default, ${listOf([...new Set(earlier.map(({ call }) => keyOf(call.prior)))], "or")}.`;
   return [{ code: "prior-scope", message, span: last.span, suggestion: "Write a prior on each curve." }];
 }
 
@@ -274,7 +274,7 @@ export function resolveSpec(model: Model, context: SpecContext, faults: Faults):
     isConjugate: family === gaussian && predictors.length === 1,
     familyPriors: new Map(),
     settings,
-    warnings: predictors.flatMap(({ curves }) => lastCurveWarnings(curves, context.priors)),
+    warnings: predictors.flatMap(({ curves }) => lastCurveWarnings(curves)),
   };
   // A statement about a term that failed would only give a second, misleading error.
   if (predictors.some(({ isWhole }) => !isWhole)) return spec;

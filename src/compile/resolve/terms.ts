@@ -4,10 +4,11 @@ import { type Call, childrenOf, type Expression, type Term } from "../../ir/mode
 import { printExpression } from "../../ir/print.ts";
 import type { Prior } from "../../ir/prior.ts";
 import type { SmootherChoice } from "../../ir/smoothing.ts";
+import { defaultPrior } from "../../priors/index.ts";
 import { checkExpression, FUNCTIONS } from "../functions.ts";
 import { type EffectsTerm, labelsFrom, resolveEffects } from "./effects.ts";
 import { type LinearTerm, resolveLinear, soleArgument, usingColumns } from "./linear-terms.ts";
-import { type PriorCall, resolvePriorCall, structureKindOf } from "./prior-call.ts";
+import { plainCall, type PriorCall, resolvePriorCall, structureKindOf } from "./prior-call.ts";
 import { factorsOf, replaceFactor, type Vocabulary } from "./products.ts";
 import { smoothFromR } from "./r-spellings.ts";
 import { resolveSmoother } from "./smoothers.ts";
@@ -105,7 +106,9 @@ function resolveCurve(term: Term, call: Call, options: Map<string, Expression>, 
     inputs,
     multiplier,
     by,
-    call: resolvePriorCall(prior ?? { kind: "name", name: priors[0].name }, inputs.length, priors),
+    call: prior
+      ? resolvePriorCall(prior, inputs.length, priors)
+      : plainCall(defaultPrior(inputs.length, within !== undefined)),
     span: expression.span,
   };
   return { ...curve, kind: "curve", within: within && withinFrom(within, curve), explicit: prior !== undefined };

@@ -17,11 +17,11 @@ const FLAT = 0.05;
 /** The best few local maxima of a scan. */
 function summits(grid: HyperGrid): GridPoint[] {
   const [axis = 0] = grid.freeAxes;
-  const line = [...grid.visits.values()].sort((a, b) => a.position[axis] - b.position[axis]);
+  const formOf = ({ position }: GridPoint) => position[grid.spacing.length] ?? 0;
+  const line = [...grid.visits.values()].sort((a, b) => formOf(a) - formOf(b) || a.position[axis] - b.position[axis]);
+  const isBelow = (point: GridPoint, other?: GridPoint) => other && formOf(other) === formOf(point) && other.score > point.score;
   return line
-    .filter(
-      ({ score }, i) => score > grid.best.score - 3 && !(line[i - 1]?.score > score || line[i + 1]?.score > score),
-    )
+    .filter((point, i) => point.score > grid.best.score - 3 && !isBelow(point, line[i - 1]) && !isBelow(point, line[i + 1]))
     .sort((a, b) => b.score - a.score)
     .slice(0, 3);
 }

@@ -42,7 +42,7 @@ function firstState(system: System, noiseAxis: Axis | undefined, spaces: readonl
   );
   const solvers = spaces.map((space, curve) =>
     space.solverAt(
-      space.shape.map(() => 0),
+      space.origin,
       (100 * FOR_SAMPLING.omission * noise) / own[curve][0],
     ),
   );

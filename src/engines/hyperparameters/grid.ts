@@ -1,5 +1,6 @@
 import { LIMITS } from "../../ir/limits.ts";
 import { allowForSkew, findMode, type Mode, type Spread, type Start } from "../../math/mode.ts";
+import { logSumExp } from "../../math/statistics.ts";
 import type { Block } from "../blocks/block.ts";
 import type { State } from "../blocks/state.ts";
 import type { Solver } from "../solvers/solver.ts";
@@ -54,6 +55,8 @@ const LOWEST_START = 65;
 export const FOR_SAMPLING: Precision = { omission: 0.05, gain: 0.01, depth: 8, maximising: false };
 
 const FARTHEST = 24;
+/** How many forms besides the first may climb among large bases. */
+const LEADERS = 2;
 const FINEST = 2 ** -9;
 const MOST_VISITS = 5000;
 /** A solver with more functions than this is costly to make and to keep, so the grid is sparing with them. */
@@ -76,6 +79,9 @@ export class HyperGrid {
   readonly freeAxes: number[];
   private readonly made = new Set<GridPoint>();
   readonly start: Start;
+  private readonly hasForms: boolean;
+  private readonly bestOfForm: GridPoint[] = [];
+  private knownLevel?: number;
 
   constructor(
     readonly space: Space,
@@ -85,6 +91,7 @@ export class HyperGrid {
     readonly precision = FOR_SAMPLING,
   ) {
     this.freeAxes = space.shape.flatMap((axis, i) => (axis.free ? [i] : []));
+    this.hasForms = space.forms.length > 1 && !precision.maximising;
     this.spacing = space.shape.map(() => (this.freeAxes.length > 1 ? 1 : 0.5));
     const { coordinates, noise } = space;
     this.start = {
@@ -97,9 +104,19 @@ export class HyperGrid {
     block.condition(state);
   }
 
+  /** What depths are measured from: the best score or, where many forms share the posterior, the sum of their best. */
+  private get level(): number {
+    return this.hasForms ? (this.knownLevel ??= logSumExp(this.tops().map(({ score }) => score))) : this.best.score;
+  }
+
   /** The least score of a point in the posterior. */
   private get floor(): number {
-    return this.best.score - this.precision.depth;
+    return this.level - this.precision.depth;
+  }
+
+  /** Whether a basis is large, or one of very many, so that the grid should be sparing with it. */
+  private isCostly(rank: number): boolean {
+    return rank > LARGE_RANK || this.hasForms;
   }
 
   private logDensity(solver: Solver, at: readonly number[]): number {
@@ -132,10 +149,10 @@ export class HyperGrid {
 
   /** What a large basis may leave out grows as its point's weight falls, though more slowly. */
   private slackAt(score: number, rank: number): number {
-    if (rank <= LARGE_RANK || !this.best || this.precision.maximising) return 1;
+    if (!this.isCostly(rank) || !this.best || this.precision.maximising) return 1;
     return Math.min(
       FIRST_SLACK,
-      Math.max(1, Math.exp((TAIL_SLACK * (this.best.score - score)) / this.precision.depth - 1)),
+      Math.max(1, Math.exp((TAIL_SLACK * (this.level - score)) / this.precision.depth - 1)),
     );
   }
 
@@ -165,6 +182,8 @@ export class HyperGrid {
     const visit = { position, solver, rank, logPrior, mode, spread, score, ratio: this.ratioAt(mode) };
     this.visits.set(key, visit);
     if (!this.best || score > this.best.score) this.best = visit;
+    const form = position[space.shape.length] ?? 0;
+    if (!(this.bestOfForm[form]?.score >= score)) [this.bestOfForm[form], this.knownLevel] = [visit, undefined];
     if (isNew && rank > 0 && solver.basis.size > LARGE_RANK) this.made.add(visit);
     this.releaseHopeless();
     return visit;
@@ -182,7 +201,7 @@ export class HyperGrid {
 
   neighbour(of: GridPoint, axis: number, step: number): GridPoint {
     // A large basis aims a little past what its neighbour needed, so that it is seldom made twice.
-    const slack = of.rank > LARGE_RANK ? this.slackAt(of.score, of.rank) / 1.5 : FIRST_SLACK;
+    const slack = this.isCostly(of.rank) ? this.slackAt(of.score, of.rank) / 1.5 : FIRST_SLACK;
     return this.visit(of.position.with(axis, of.position[axis] + step), of.mode, false, slack);
   }
 
@@ -195,7 +214,7 @@ export class HyperGrid {
     let last = origin;
     let [level, full] = [0, 0];
     for (let distance = this.spacing[0]; distance <= FARTHEST;) {
-      const position = origin.position.map((at, axis) => at + direction[axis] * distance);
+      const position = origin.position.map((at, axis) => at + (direction[axis] ?? 0) * distance);
       const visit = this.visit(position, last.mode, true);
       yield;
       level = Math.abs(visit.score - last.score) < 1e-4 ? level + 1 : 0;
@@ -225,21 +244,55 @@ export class HyperGrid {
     }
   }
 
-  /** Walks out from the prior's centre both ways. */
+  /** Climbs at the grid's own spacing, as far as a basis of `mostRank` functions. */
+  private *ascend(from: GridPoint, mostRank = Infinity): Work<GridPoint> {
+    let top = from;
+    for (let before; before !== top; ) {
+      before = top;
+      for (const axis of this.freeAxes) {
+        for (const step of [this.spacing[axis], -this.spacing[axis]]) {
+          if (top !== before || top.rank > mostRank || Math.abs(top.position[axis] + step) > FARTHEST) continue;
+          const tried = this.neighbour(top, axis, step);
+          if (tried.score > top.score) top = tried;
+          yield;
+        }
+      }
+    }
+    return top;
+  }
+
+  /** The best point of each form that has been visited. */
+  tops(): GridPoint[] {
+    return this.bestOfForm.filter(Boolean);
+  }
+
+  /** Each later form climbs from where the first did best. Large bases are costly, so only those that lead go on to them. */
+  private *scanForms(): Work<void> {
+    const small = [...this.visits.values()].filter(({ rank }) => rank <= LARGE_RANK / 2);
+    const start = small.reduce((best, visit) => (visit.score > best.score ? visit : best), small[0] ?? this.best);
+    const tops: GridPoint[] = [];
+    for (let form = 1; form < this.space.forms.length; form++)
+      tops.push(yield* this.ascend(this.visit(start.position.with(-1, form), start.mode, true), LARGE_RANK));
+    const leaders = tops.filter(({ rank }) => rank > LARGE_RANK).sort((a, b) => b.score - a.score);
+    for (const top of leaders.slice(0, LEADERS)) yield* this.ascend(top);
+  }
+
   *scan(reach: Reach): Work<void> {
-    const { shape } = this.space;
-    const centre = this.visit(
-      shape.map(() => 0),
-      this.start,
-      true,
-    );
+    yield* this.scanShapes(reach);
+    yield* this.scanForms();
+  }
+
+  /** Walks out from the prior's centre both ways. */
+  private *scanShapes(reach: Reach): Work<void> {
+    const { shape, origin } = this.space;
+    const centre = this.visit(origin, this.start, true);
     if (this.freeAxes.length === 0) return;
     const along = (axes: readonly number[], sign: number) => shape.map((_, axis) => (axes.includes(axis) ? sign : 0));
     for (const sign of [1, -1]) yield* this.walk(centre, along(this.freeAxes, sign), reach);
     if (!reach.thorough || this.freeAxes.length === 1) return;
     // Detail in one input is cheapest to see where the others are smooth.
     for (const axis of this.freeAxes) {
-      const others = along(this.freeAxes, 1).with(axis, 0);
+      const others = origin.map((_, i) => Number(i !== axis && this.freeAxes.includes(i)));
       yield* this.walk(this.visit(others, centre.mode, true), along([axis], -1), reach);
     }
   }
@@ -251,10 +304,13 @@ export class HyperGrid {
       this.visit(position, mode);
       yield;
     }
+    const rivals = earlier.tops().filter(({ score }) => score > earlier.floor - earlier.precision.depth / 2);
+    if (rivals.length > 1) for (const { position, mode } of rivals) yield* this.ascend(this.visit(position, mode));
   }
 
   support(depth = this.precision.depth): LiveGridPoint[] {
-    return [...this.visits.values()].filter((visit): visit is LiveGridPoint => visit.score >= this.best.score - depth);
+    const least = Math.min(this.level - depth, this.best.score);
+    return [...this.visits.values()].filter((visit): visit is LiveGridPoint => visit.score >= least);
   }
 
   /** Extends the grid for as long as its edge holds mass. */
@@ -267,7 +323,7 @@ export class HyperGrid {
           if (Math.abs(visit.position[axis] + step) > FARTHEST) continue;
           // Where the score is concave, it falls at least as far again in the next step.
           const behind = this.visits.get(visit.position.with(axis, visit.position[axis] - step).join());
-          if (visit.rank > LARGE_RANK && behind && 2 * visit.score - behind.score < this.floor) continue;
+          if (this.isCostly(visit.rank) && behind && 2 * visit.score - behind.score < this.floor) continue;
           const before = this.visits.size;
           const next = this.neighbour(visit, axis, step);
           if (this.visits.size === before) continue;
@@ -276,6 +332,14 @@ export class HyperGrid {
         }
       }
     }
+  }
+
+  /** The most that a concave score could reach between a top and its neighbours. */
+  private summitOf({ position, score }: GridPoint, axis: number): number {
+    const [up, down] = [1, -1].map(
+      (steps) => this.visits.get(position.with(axis, position[axis] + steps * this.spacing[axis]).join())?.score,
+    );
+    return score + (score - Math.min(up ?? score, down ?? score)) / 4;
   }
 
   /** How sharply the score falls along an axis at its tops, once the grid is summed over some other axes. */
@@ -302,7 +366,7 @@ export class HyperGrid {
    * sum is nested, so each axis need only suit its margin over the sharper ones. That saves most points on a ridge.
    */
   *refine(): Work<void> {
-    const sharpest = this.freeAxes.length > 1 ? 2.3 : 1.2;
+    const sharpest = this.freeAxes.length > 1 || this.hasForms ? 2.3 : 1.2;
     yield* this.fill();
     const bends = this.spacing.map((_, axis) => this.bendAlong(axis, []));
     const order = this.freeAxes.toSorted((a, b) => bends[b] - bends[a] || 0);
@@ -311,7 +375,9 @@ export class HyperGrid {
         (axis, i) => this.spacing[axis] > FINEST && this.bendAlong(axis, order.slice(0, i)) > sharpest,
       );
       if (coarse === undefined) return;
+      const rivals = this.tops().filter((top) => top.score < this.floor && this.summitOf(top, coarse) > this.floor);
       this.spacing = this.spacing.with(coarse, this.spacing[coarse] / 2);
+      for (const top of rivals) yield* this.ascend(top);
       yield* this.fill();
     }
   }

@@ -1,6 +1,7 @@
 import { fail } from "../../ir/diagnostics.ts";
 import { LIMITS } from "../../ir/limits.ts";
 import { hypersOf } from "../../ir/plan.ts";
+import type { Form } from "../../ir/prior.ts";
 import type { Hyper } from "../../ir/problem.ts";
 import type { Spread } from "../../math/mode.ts";
 import { placesOf, type State } from "../blocks/state.ts";
@@ -56,6 +57,7 @@ export class Space {
   readonly coordinates: Coordinates;
   readonly amplitudes: readonly Axis[];
   readonly shape: readonly Axis[];
+  readonly forms: readonly Form[];
 
   /** `axes` are the curve's own, in the order of `hypersOf`. */
   constructor(
@@ -73,6 +75,7 @@ export class Space {
       noise?.free ? this.amplitudes : [],
     );
     this.shape = axes.slice(places.length);
+    this.forms = system.curves[curve].forms ?? [];
   }
 
   static of(system: System, curve: number): Space {
@@ -120,9 +123,13 @@ export class Space {
     return variances[placesOf(this.system, this.curve)[0]] / variances[0];
   }
 
-  /** `position` is measured from each shape axis's centre. */
+  /** The position of the prior's centre, in its first form. A position has each shape axis's distance from that, and then any form's index. */
+  get origin(): number[] {
+    return [...this.shape.map(() => 0), ...(this.forms.length > 0 ? [0] : [])];
+  }
+
   private shapeAt(position: readonly number[]): number[] {
-    return this.shape.map((axis, i) => axis.valueAt(axis.centre + position[i]));
+    return position.map((at, i) => this.shape[i]?.valueAt(this.shape[i].centre + at) ?? at);
   }
 
   solverAt(position: readonly number[], tolerance: number): Solver {
@@ -138,7 +145,7 @@ export class Space {
   }
 
   logPriorAt(position: readonly number[]): number {
-    return this.shape.reduce((total, axis, i) => total + axis.logPrior(axis.centre + position[i]), 0);
+    return this.shape.reduce((total, axis, i) => total + axis.logPrior(axis.centre + position[i]), Math.log(this.forms[position[this.shape.length]]?.weight ?? 1));
   }
 
   /** Moves the state to a solver and some coordinates, and returns the log prior of those. */

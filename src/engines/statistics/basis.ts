@@ -1,4 +1,4 @@
-import { addProducts, addScaled, vectorAt } from "../../math/vectors.ts";
+import { addColumnProducts, addProducts, addScaled, newVector, vectorAt } from "../../math/vectors.ts";
 import type { Functions } from "./functions.ts";
 import { onDifferentRows } from "./rows.ts";
 import type { System } from "./system.ts";
@@ -37,7 +37,7 @@ export class Basis {
   private projectAll(vectors: Float64Array): Float64Array {
     const { siteCount, size } = this;
     const count = vectors.length / siteCount;
-    const projected = new Float64Array(count * size);
+    const projected = newVector(count * size);
     for (let i = 0; i < count; i++) this.functions.project(projected, i * size, vectors, i * siteCount, 1);
     return projected;
   }
@@ -60,11 +60,10 @@ export class Basis {
 
   private gram(): Float64Array {
     const { columns = [], size, siteCount } = this;
-    const gram = new Float64Array(size * size);
-    const weighted = new Float64Array(size * siteCount);
+    const [gram, weighted] = [newVector(size * size), this.room(0)];
     columns.forEach((column, i) => {
-      this.system.carry(this.curve, column, this.curve, vectorAt(weighted, i, siteCount));
-      addProducts(gram, i * size, weighted, i + 1, column, 0, siteCount);
+      this.system.carry(this.curve, column, this.curve, weighted);
+      addColumnProducts(gram, i * size, columns.slice(0, i + 1), weighted, 0);
       for (let j = 0; j < i; j++) gram[j * size + i] = gram[i * size + j];
     });
     return gram;
@@ -89,7 +88,7 @@ export class Basis {
   }
 
   private room(buffer: number): Float64Array {
-    return (this.buffers[buffer] ??= new Float64Array(this.siteCount));
+    return (this.buffers[buffer] ??= newVector(this.siteCount));
   }
 
   /** Subtracts from `target` this basis's products with the curve that has `coefficients` in `source`. */

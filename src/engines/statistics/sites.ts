@@ -2,8 +2,10 @@ import { count, fail } from "../../ir/diagnostics.ts";
 import { LIMITS } from "../../ir/limits.ts";
 import type { Point } from "../../ir/prior.ts";
 import { type CurveProblem, type CurveRows, ownInputs } from "../../ir/problem.ts";
+import type { Range } from "../../ir/ranges.ts";
 import { distinctUpTo } from "../../math/distinct.ts";
 import { orderBy } from "../../math/ranks.ts";
+import { evenlySpaced, lastAtMost, quantileOfSorted, sampleOf, sortedDistinct } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
 
 /** For each row: the first of the `width` consecutive sites that give its value, and their weights. */
@@ -38,6 +40,7 @@ export interface Sites {
 }
 
 const MOST_SITES = 8192;
+const SAMPLE_PER_CELL = 40;
 /** Chebyshev points on (−1, 1). */
 const INNER = Math.sin(Math.PI / 8);
 const OUTER = Math.cos(Math.PI / 8);
@@ -154,33 +157,65 @@ function labelSites({ inputs: [codes], columns, context }: CurveProblem): Sites 
 
 type ScaledRows = CurveRows & Pick<CurveProblem, "scales">;
 
-function gridSites(curve: ScaledRows, wanted: readonly number[]): Sites {
-  const axes = curve.scales.map(({ min, max, occupied }, i) => {
+/** Even cells along one input, each cut again at any of `cuts` that lie in it. */
+class CellAxis {
+  readonly last: number;
+  private readonly density: number;
+
+  constructor(
+    private readonly range: Range,
+    private readonly cells: number,
+    private readonly cuts: Float64Array,
+  ) {
+    this.density = cells / (range.max - range.min);
+    this.last = cells - 1 + cuts.length;
+  }
+
+  private evenCellOf(x: number): number {
+    return Math.min(this.cells - 1, Math.floor((x - this.range.min) * this.density));
+  }
+
+  cellOf(x: number): number {
+    return this.evenCellOf(x) + (this.cuts.length > 0 ? lastAtMost(this.cuts, x) + 1 : 0);
+  }
+
+  /** The cell that holds `x`. */
+  around(x: number): { middle: number; half: number } {
+    const [even, cut] = [this.evenCellOf(x), lastAtMost(this.cuts, x)];
+    const from = Math.max(this.range.min + even / this.density, this.cuts[cut] ?? -Infinity);
+    const to = Math.min(this.range.min + (even + 1) / this.density, this.cuts[cut + 1] ?? Infinity);
+    return { middle: (from + to) / 2, half: (to - from) / 2 };
+  }
+}
+
+const NO_CUTS: Float64Array = new Float64Array(0);
+
+function gridSites(curve: ScaledRows, wanted: readonly number[], cuts = NO_CUTS): Sites {
+  const axes = curve.scales.map((scale, i) => {
+    const cells = Math.ceil((wanted[i] * (scale.max - scale.min)) / scale.occupied);
     // A cell's number must be exact in a double.
-    const cells = Math.min(Math.ceil((wanted[i] * (max - min)) / occupied), 2 ** Math.floor(48 / wanted.length));
-    return { values: curve.inputs[i], min, last: cells - 1, density: cells / (max - min) };
+    return new CellAxis(scale, Math.max(1, Math.min(cells, 2 ** Math.floor(48 / wanted.length))), cuts);
   });
   const width = 4 ** axes.length;
   const rows = curve.inputs[0].length;
   const cellOfRow = new Int32Array(rows);
-  const corners: number[][] = [];
+  const firstRows: number[] = [];
   // A table serves the usual grid, and a map the vast one that a far-out input makes.
   const table = new Int32Array(65536).fill(-1);
   const beyondTable = new Map<number, number>();
-  const [along, across] = axes;
+  const [[along, across], [xs, zs]] = [axes, curve.inputs];
   for (let row = 0; row < rows; row++) {
     if (!applies(curve, row)) continue;
-    const i = Math.min(along.last, Math.floor((along.values[row] - along.min) * along.density));
-    const j = across ? Math.min(across.last, Math.floor((across.values[row] - across.min) * across.density)) : 0;
-    const key = i + j * (along.last + 1);
+    const key = along.cellOf(xs[row]) + (across ? across.cellOf(zs[row]) * (along.last + 1) : 0);
     let cell = key < table.length ? table[key] : (beyondTable.get(key) ?? -1);
     if (cell < 0) {
-      cell = corners.push([i, j]) - 1;
-      if (corners.length * width > MOST_SITES)
+      cell = firstRows.push(row) - 1;
+      if (firstRows.length * width > MOST_SITES)
         return {
           ...gridSites(
             curve,
             wanted.map((cells) => cells * 0.7 ** (1 / axes.length)),
+            cuts.filter((_, i) => i % 3 > 0),
           ),
           isFull: true,
         };
@@ -190,10 +225,11 @@ function gridSites(curve: ScaledRows, wanted: readonly number[]): Sites {
     cellOfRow[row] = cell;
   }
 
-  const position = (cell: number, i: number, t: number) =>
-    axes[i].min + (corners[cell][i] + (t + 1) / 2) / axes[i].density;
-  const offsets = axes.map((_, i) => Float64Array.from(corners, (corner) => 2 * corner[i] + 1));
-  const siteCount = corners.length * width;
+  const cells = axes.map((axis, i) => firstRows.map((row) => axis.around(curve.inputs[i][row])));
+  const position = (cell: number, i: number, t: number) => cells[i][cell].middle + t * cells[i][cell].half;
+  const middles = cells.map((own) => Float64Array.from(own, ({ middle }) => middle));
+  const inverses = cells.map((own) => Float64Array.from(own, ({ half }) => (half > 0 ? 1 / half : 0)));
+  const siteCount = firstRows.length * width;
   return {
     count: siteCount,
     width,
@@ -205,11 +241,11 @@ function gridSites(curve: ScaledRows, wanted: readonly number[]): Sites {
     middleOf: (cell, input) => axes.map((_, i) => position(cell, i, i === input ? 0 : INNER)),
     locate(from, to, { first, weights }) {
       for (let row = from; row < to; row++) first[row - from] = cellOfRow[row] * width;
-      axes.forEach(({ values, min, density }, i) => {
-        const offset = offsets[i];
+      curve.inputs.forEach((values, i) => {
+        const [middle, inverse] = [middles[i], inverses[i]];
         for (let row = from; row < to; row++) {
-          const t = 2 * (values[row] - min) * density - offset[cellOfRow[row]];
-          cubicWeights(t, weights, (row - from) * width + 4 * i);
+          const cell = cellOfRow[row];
+          cubicWeights((values[row] - middle[cell]) * inverse[cell], weights, (row - from) * width + 4 * i);
         }
       });
       if (across) for (let row = from; row < to; row++) tensorWeights(weights, (row - from) * width);
@@ -217,13 +253,21 @@ function gridSites(curve: ScaledRows, wanted: readonly number[]): Sites {
   };
 }
 
-function sitesFor(curve: ScaledRows, cells: readonly number[]): Sites {
+/** A form may have its detail wherever the inputs crowd, so no cell keeps much more than its share of the distinct ones. */
+function cutsInCrowds(curve: ScaledRows, cells: number): Float64Array {
+  const sorted = sortedDistinct(sampleOf(ownInputs(curve)[0], SAMPLE_PER_CELL * cells));
+  const quantiles = Float64Array.from(evenlySpaced(0, 1, cells + 1), (share) => quantileOfSorted(sorted, share));
+  const isCrowded = (i: number) => quantiles[i + 1] - quantiles[i - 1] < curve.scales[0].occupied / cells;
+  return quantiles.filter((_, i) => isCrowded(i));
+}
+
+function sitesFor(curve: ScaledRows & Pick<CurveProblem, "forms">, cells: readonly number[]): Sites {
   const exact = exactSites(
     curve,
     Math.ceil(Math.min(MOST_SITES, cells.length === 1 ? 6 * cells[0] : 20 * cells[0] * cells[1])),
   );
   if (exact) return exact;
-  const grid = gridSites(curve, cells);
+  const grid = gridSites(curve, cells, curve.forms && cells.length === 1 ? cutsInCrowds(curve, cells[0]) : NO_CUTS);
   return exactSites(curve, grid.count) ?? grid;
 }
 

@@ -64,6 +64,10 @@ export function isWhole({ coefficients, curves, factors, emptyCells = [] }: Desi
     draws.curves.every(
       (curve, i) => curve.kind !== "sites" || (curve.shares ?? []).every((_, k) => curves[i + 1 + k]?.effect),
     ) &&
+    draws.curves.every((curve, i) => {
+      const { forms } = curves[i];
+      return !forms || (curve.kind !== "smooth" && curve.shapes.every((shape) => isIndexOf(forms)(shape.at(-1)!)));
+    }) &&
     curves.every(
       ({ inputs, dates, domain, range, factor, meanGoesTo }) =>
         [dates, domain, range].every(({ length }) => length === inputs.length) &&

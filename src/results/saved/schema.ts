@@ -83,6 +83,7 @@ const design = object({
       parameter: optional(index),
       prior: string(),
       args: v.record(string(), v.union([number, string(), v.tuple([number, number])])),
+      forms: optional(array(object({ name: string(), weight: number, values: array(number) }))),
       inputs: v.pipe(array(expression), v.minLength(1)),
       dates: array(v.boolean()),
       domain: ranges,

@@ -6,7 +6,7 @@ import type { BasisStructure, Hyperparameters, KernelStructure, Point } from "..
 import { PivotedCholesky } from "../../../math/pivoted-cholesky.ts";
 import { extent, mean, sum } from "../../../math/statistics.ts";
 import { blockDiagonal, Tridiagonal, type TridiagonalForm } from "../../../math/tridiagonal.ts";
-import { addColumnProducts, addScaled, dot } from "../../../math/vectors.ts";
+import { addColumnProducts, addScaled, dot, newVector } from "../../../math/vectors.ts";
 import { Basis } from "../../statistics/basis.ts";
 import { inRuns, ofColumns } from "../../statistics/functions.ts";
 import { pointsOf } from "../../statistics/sites.ts";
@@ -59,22 +59,21 @@ export function refuseInvalid(system: System, curve: number): never {
 const KERNEL_MARGIN = 0.01;
 
 function pivoted(
-  covariance: (a: Point, b: Point) => number,
+  kernel: KernelStructure,
+  hyper: Hyperparameters,
   points: readonly Point[],
   weights: Float64Array,
   refuse: () => never,
 ): PlainSeries {
-  const atSites = (value: (site: number) => number) => {
-    const values = new Float64Array(points.length);
-    for (let site = 0; site < values.length; site++) values[site] = value(site);
-    return values;
-  };
-  const variances = atSites((site) => covariance(points[site], points[site]));
-  if (!variances.every((value) => value >= 0)) refuse();
-  const [, largest] = extent(variances);
-  const factor = new PivotedCholesky(variances, weights, (pivot) =>
-    atSites((site) => covariance(points[pivot], points[site])),
-  );
+  const variances = newVector(points.length);
+  for (let site = 0; site < points.length; site++) variances[site] = kernel.covariance(points[site], points[site], hyper);
+  const [least, largest] = extent(variances);
+  if (!(least >= 0 && sum(variances) >= 0)) refuse();
+  const factor = new PivotedCholesky(variances, weights, (pivot) => {
+    const column = newVector(points.length);
+    for (let site = 0; site < points.length; site++) column[site] = kernel.covariance(points[pivot], points[site], hyper);
+    return column;
+  });
   const series: PlainSeries = {
     columns: factor.columns,
     omitted: 0,
@@ -101,7 +100,7 @@ export function kernelSeries(system: System, curve: number, kernel: KernelStruct
     return overAllSites(
       system,
       curve,
-      pivoted((a, b) => kernel.covariance(a, b, hyper), points, weights, refuse),
+      pivoted(kernel, hyper, points, weights, refuse),
     );
   };
 }
@@ -123,8 +122,7 @@ export function seriesWithin(system: System, curve: number, kernel: KernelStruct
     return new Tridiagonal(gram, length);
   };
   return (hyper) => {
-    const covariance = (a: Point, b: Point) => kernel.covariance(a, b, hyper);
-    const parts = runs.map((run) => pivoted(covariance, run.points, run.weights, refuse));
+    const parts = runs.map((run) => pivoted(kernel, hyper, run.points, run.weights, refuse));
     return {
       extend(tolerance) {
         for (const part of parts) part.extend(tolerance);
