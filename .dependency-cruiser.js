@@ -22,6 +22,7 @@ const ENGINES = [
   "solvers",
   "blocks",
   "hyperparameters",
+  "constraints",
   "steps",
   "adapt",
   "chains",

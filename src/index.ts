@@ -24,7 +24,7 @@ export { defineFamily, type Family } from "./ir/family.ts";
 export { LIMITS } from "./ir/limits.ts";
 export { type Expression, type Model, possibleColumns } from "./ir/model.ts";
 export { printModel as print, printNumber } from "./ir/print.ts";
-export { definePrior, lengthscale, type Prior, squaredDistance, type Structure } from "./ir/prior.ts";
+export { definePrior, type Form, lengthscale, type Prior, squaredDistance, type Structure } from "./ir/prior.ts";
 export { builtInPriors } from "./priors/index.ts";
 export type { CurveSummary } from "./results/bands.ts";
 export { type Estimate, intervalHeadings, printEstimate } from "./results/estimate.ts";

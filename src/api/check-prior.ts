@@ -1,4 +1,5 @@
 import { CholeskyDecomposition, EigenvalueDecomposition, Matrix } from "ml-matrix";
+import { inputScale } from "../compile/defaults/scales.ts";
 import { fail, HalflineError } from "../ir/diagnostics.ts";
 import { supportOf, typicalOf } from "../ir/distributions.ts";
 import { unbounding } from "../ir/ranges.ts";
@@ -17,7 +18,7 @@ import {
 } from "../ir/prior.ts";
 import { Random } from "../math/random.ts";
 import { LOG_TWO_PI } from "../math/special.ts";
-import { sum } from "../math/statistics.ts";
+import { logSumExp, sum } from "../math/statistics.ts";
 import { indices } from "../math/vectors.ts";
 import { compare } from "./compare.ts";
 import { fit, load } from "./compile.ts";
@@ -90,6 +91,21 @@ function faultIn(structure: Structure, hyper: Hyperparameters, covariance: Matri
   return mismatch > 1e-8 * whole.max() ? "two short steps do not add up to one long step" : undefined;
 }
 
+/** At every point, given a response at some of them. The intercept adds 1 to the covariance. */
+function densePosterior(covariance: Matrix, rows: number[], response: number[]) {
+  covariance.add(covariance.transpose()).div(2).add(1);
+  const cholesky = new CholeskyDecomposition(covariance.selection(rows, rows).add(Matrix.eye(ROWS).mul(NOISE)));
+  const solved = cholesky.solve(Matrix.columnVector(response));
+  const links = indices(covariance.rows).map((point) => covariance.selection(rows, [point]));
+  return {
+    logMarginal:
+      -(ROWS * LOG_TWO_PI + solved.dot(Matrix.columnVector(response))) / 2 -
+      sum(cholesky.lowerTriangularMatrix.diag().map(Math.log)),
+    means: links.map((own) => own.dot(solved)),
+    variances: links.map((own, point) => covariance.get(point, point) - own.dot(cholesky.solve(own))),
+  };
+}
+
 /**
  * Tests a prior: that it is a covariance, that the engine's fits with it agree with dense algebra, and that it can be
  * sampled, set by empirical Bayes and saved. It throws a `HalflineError` that says what failed.
@@ -118,16 +134,7 @@ export async function checkPrior(prior: Prior, options: { args?: Arguments } = {
   const points = [...new Set([...x, ...unseen])].sort((a, b) => a - b);
   const rows = x.map((value) => points.indexOf(value));
   const hypers = Object.entries(prior.hyperparameters ?? {});
-  const input = {
-    min: 0,
-    max: 10,
-    spread: 10,
-    occupied: 10,
-    distinct: points.length,
-    firstGap: points[1],
-    gaps: Float64Array.of(points[1]),
-  };
-  const scale = { args, sd: 2, centred: true, inputs: [input] };
+  const scale = { args, sd: 2, centred: true, inputs: [inputScale(Float64Array.from(x), { min: 0, max: 10 })] };
 
   try {
     for (const factor of hypers.length > 0 ? [1, 0.3, 3] : [1]) {
@@ -140,28 +147,27 @@ export async function checkPrior(prior: Prior, options: { args?: Arguments } = {
       });
       const values = Object.fromEntries(hypers.map(([name], i) => [name, shape[i]]));
       const model = `${modelWith({ ...values, [amplitudeNameOf(prior)]: AMPLITUDE })}; intercept ~ normal(0, 1); sigma2 = ${NOISE}`;
-      const hyper = shapeNamer(prior, 1)(shape);
-      const covariance = covarianceAt(structure, hyper, points);
-      const fault = faultIn(structure, hyper, covariance);
-      if (fault) refuse(`${fault}, in ${model}`);
-
-      covariance.add(covariance.transpose()).div(2).add(1);
-      const cholesky = new CholeskyDecomposition(covariance.selection(rows, rows).add(Matrix.eye(ROWS).mul(NOISE)));
-      const solved = cholesky.solve(Matrix.columnVector(data.y));
-      const dense =
-        -(ROWS * LOG_TWO_PI + solved.dot(Matrix.columnVector(data.y))) / 2 -
-        sum(cholesky.lowerTriangularMatrix.diag().map(Math.log));
+      const forms = prior.forms?.(scale);
+      const parts = (forms ?? [{ weight: 1 }]).map(({ weight }, form) => {
+        const hyper = shapeNamer(prior, 1, forms)([...shape, form]);
+        const covariance = covarianceAt(structure, hyper, points);
+        const fault = faultIn(structure, hyper, covariance);
+        return fault ? refuse(`${fault}, in ${model}`) : { weight, ...densePosterior(covariance, rows, data.y) };
+      });
+      const logMasses = parts.map(({ weight, logMarginal }) => Math.log(weight) + logMarginal);
+      const dense = logSumExp(logMasses) - Math.log(sum(parts.map(({ weight }) => weight)));
+      const average = (of: (part: (typeof parts)[number]) => number) =>
+        sum(parts.map((part, i) => Math.exp(logMasses[i] - logSumExp(logMasses)) * of(part)));
       const [{ logMarginal }] = await compare([model], data, { priors });
       if (!(Math.abs(Number(logMarginal) - dense) < 0.05))
         refuse(`the log marginal likelihood is ${logMarginal}, and not ${dense}, in ${model}`);
       const prediction = (await fit(model, data, { priors, draws: 2500 })).predict({ x: points });
       points.forEach((point, i) => {
-        const links = covariance.selection(rows, [i]);
-        const sd = Math.sqrt(covariance.get(i, i) - links.dot(cholesky.solve(links)));
-        if (Math.abs(prediction.mean[i] - links.dot(solved)) < 0.08 * sd && Math.abs(prediction.sd[i] - sd) < 0.05 * sd)
-          return;
+        const mean = average(({ means }) => means[i]);
+        const sd = Math.sqrt(average(({ means, variances }) => variances[i] + (means[i] - mean) ** 2));
+        if (Math.abs(prediction.mean[i] - mean) < 0.08 * sd && Math.abs(prediction.sd[i] - sd) < 0.05 * sd) return;
         refuse(
-          `at x = ${point} the posterior is ${prediction.mean[i]} ± ${prediction.sd[i]}, and not ${links.dot(solved)} ± ${sd}, in ${model}`,
+          `at x = ${point} the posterior is ${prediction.mean[i]} ± ${prediction.sd[i]}, and not ${mean} ± ${sd}, in ${model}`,
         );
       });
     }

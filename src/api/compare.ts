@@ -30,7 +30,7 @@ export interface Comparison {
   differenceSe: number;
   /** The worst row's Pareto shape, or null where the scores are exact. */
   paretoK: number | null;
-  /** Null for a family other than the Gaussian. */
+  /** Null for a family other than the Gaussian, or with a constraint. */
   logMarginal: number | null;
   logMarginalError: number | null;
   /** Against the model with the highest marginal likelihood. Null for a model with `eb`. */
@@ -67,7 +67,8 @@ function* score(run: Required<Run>, { frame, problem }: Bound, options: FitOptio
   const [tuned] = sampler.predictors;
   const { system, centre, slices, noiseSlice } = tuned;
   const joint = blockOf(system, centre, indices(slices.length));
-  const work = problem.isConjugate ? workOf(system, joint, centre) : Infinity;
+  const isGaussian = problem.isConjugate && tuned.constrained.length === 0;
+  const work = isGaussian ? workOf(system, joint, centre) : Infinity;
   const exact = work < Infinity && ![...slices, noiseSlice].some((slice) => slice?.pseudoTarget.varies);
   const settings = exact ? 1 : work < Infinity ? affordableSettings(system, joint, centre, MOST_WORK) : 0;
   const rows =
@@ -82,7 +83,7 @@ function* score(run: Required<Run>, { frame, problem }: Bound, options: FitOptio
     warnings.push({ code: "pareto-k", message, suggestion: "Those rows pull the fit hard: look for outliers." });
   }
   const evidence = work < Infinity ? yield* logMarginalOf(tuned, joint, MOST_WORK / work) : undefined;
-  if (!evidence && problem.isConjugate) {
+  if (!evidence && isGaussian) {
     warnings.push({
       code: "no-marginal",
       message: "The marginal likelihood cannot be computed with more than one term that is this large or this rough.",

@@ -4,6 +4,7 @@ import { SETTING_NAMES } from "../compile/resolve/settings.ts";
 import { OPTIONS } from "../compile/resolve/terms.ts";
 import { type Token, tokenize } from "../dsl/highlight.ts";
 import { linksOf } from "../families/relink.ts";
+import { CONSTRAINTS } from "../ir/constraint.ts";
 import { DISTRIBUTIONS } from "../ir/distributions.ts";
 import type { Library } from "../ir/library.ts";
 import { printName } from "../ir/print.ts";
@@ -46,6 +47,7 @@ function optionsAfter(tokens: Token[], { priors, families }: Library, columns: s
   if (last === "=") {
     const words = new Map<string, readonly string[]>([
       ["prior", priors.map(keyOf)],
+      ["constraint", CONSTRAINTS],
       ["smoother", SMOOTHERS],
       ["kernel", KERNELS],
       ["method", METHODS],

@@ -1,5 +1,6 @@
 import type { Bound } from "../compile/bind.ts";
 import type { Settings } from "../compile/resolve/settings.ts";
+import { Outgrown } from "../engines/adapt/search.ts";
 import type { ChainRecord } from "../engines/chains/record.ts";
 import { prepareSampler } from "../engines/chains/run.ts";
 import { summariseChains } from "../engines/chains/summarise.ts";
@@ -73,6 +74,10 @@ export function* sample(model: string, bound: Bound, settings: Settings, options
       thin = settings.thin ?? betterThin(run, sampler.work);
       if (thin === run.record.posterior.thin) return run;
     }
+  } catch (error) {
+    if (!(error instanceof Outgrown)) throw error;
+    pool.close();
+    return yield* sample(model, bound.refined(error.labels), settings, options);
   } finally {
     pool.close();
   }

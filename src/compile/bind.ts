@@ -33,6 +33,8 @@ export interface Bound {
   rows: RowCount;
   dropped?: Uint8Array;
   warnings: Warning[];
+  /** The same model and rows, with some more curves under their finer priors. */
+  refined(labels: readonly string[]): Bound;
 }
 
 function needsOfTerms({ linear, curves, effects, offsets }: PredictorSpec): Need[] {
@@ -150,7 +152,9 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
     part.design.coefficients.filter(({ fixed }) => fixed === undefined).map(({ name }) => name),
   );
   const names = { outline: problem, family: family.name, coefficients };
-  const common = { names, table, design, frame, problem, rows, dropped: selection.dropped, warnings };
+  const refined = (labels: readonly string[]) =>
+    bind({ ...spec, outgrown: [...(spec.outgrown ?? []), ...labels] }, table, faults, excluded);
+  const common = { refined, names, table, design, frame, problem, rows, dropped: selection.dropped, warnings };
   if (ofMean.curves[0]?.smoother) {
     const plan = smoothingPlan(coefficients[0], ofMean.curves, spec.settings.method);
     return { ...common, plan, smoothing: smoothingProblem(spec, problem, coefficients[0].slice(1), mean.confounded) };

@@ -19,7 +19,7 @@ const hyperOf = (name: string, root: string | undefined, written: WrittenHyper |
   planned: written ? plannedHyper(root, { ...written, name }, false) : { name, ...UNRESOLVED },
 });
 
-function outlineOfCurve({ name, call, inputs }: CurveTerm, prefix: string) {
+function outlineOfCurve({ name, call, inputs, constraints }: CurveTerm, prefix: string) {
   const label = prefix + name;
   return {
     label,
@@ -30,6 +30,7 @@ function outlineOfCurve({ name, call, inputs }: CurveTerm, prefix: string) {
     shape: Object.keys(call.prior.hyperparameters ?? {}).map((key) =>
       hyperOf(`${label}.${key}`, undefined, call.shape.get(key)?.[0]),
     ),
+    constrained: constraints && { constraints },
     forms: call.prior.forms && hyperOf(`${label}.form`, undefined, undefined),
   };
 }
@@ -83,7 +84,12 @@ export function outlinePlan({ predictors: specs, settings, familyPriors, isConju
   const parameters = family.parameters
     .filter((_, i) => !specs.some(({ of }) => of?.parameter === i))
     .map(({ name, root }) => hyperOf(name, root, familyPriors.get(name)));
-  const hypers = [...parameters, ...predictors.flatMap((own) => own.curves.flatMap((curve) => [...hypersOf(curve), ...(curve.forms ? [curve.forms] : [])]))];
+  const hypers = [
+    ...parameters,
+    ...predictors.flatMap((own) =>
+      own.curves.flatMap((curve) => [...hypersOf(curve), ...(curve.forms ? [curve.forms] : [])]),
+    ),
+  ];
   const names = {
     outline: { parameters, predictors, isConjugate },
     family: family.name,

@@ -46,6 +46,8 @@ function wordsFor({ predictor, curves: members }: BlockMembers, { outline, coeff
   };
 }
 
+const shareOfSweeps = (chance: number) => (chance < 1 ? `, in ${printNumber(100 * chance, 2)}% of sweeps` : "");
+
 function describeStep(step: Step, names: PlanNames): PlannedBlock {
   const { outline, family } = names;
   const ofFamily = namesOf(outline.parameters.filter(isSampled));
@@ -80,9 +82,17 @@ function describeStep(step: Step, names: PlanNames): PlannedBlock {
       const method = `with ${all} carried along by a Gaussian working posterior`;
       return { step: "slice", parameters: sampled([step.curve]), method };
     }
+    case "constrained": {
+      const { label, constrained } = outline.predictors[step.block.predictor].curves[step.block.curves[0]];
+      const guide = step.chance === undefined ? "a Gaussian working likelihood" : "flatter working likelihoods";
+      const corrected = outline.isConjugate
+        ? ""
+        : ` under ${guide}, corrected to ${family}${shareOfSweeps(step.chance ?? 1)}`;
+      const method = `ramps are added, dropped and swapped${corrected}; ${label} is a sum of ramps that are ${listOf(constrained!.constraints)}`;
+      return { step: "metropolis", parameters: [...sampled(step.block.curves), ...terms], method };
+    }
     case "hamiltonian": {
-      const share = step.chance < 1 ? `, in ${printNumber(100 * step.chance, 2)}% of sweeps` : "";
-      const method = `${count(step.leapfrogs, "leapfrog")} about the working posterior${share}${solvers}`;
+      const method = `${count(step.leapfrogs, "leapfrog")} about the working posterior${shareOfSweeps(step.chance)}${solvers}`;
       return { step: step.kind, parameters: terms, method };
     }
   }

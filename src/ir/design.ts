@@ -1,3 +1,4 @@
+import type { Constrained } from "./constraint.ts";
 import type { ResponseLevel } from "./family.ts";
 import type { LinkName } from "./links.ts";
 import type { Expression } from "./model.ts";
@@ -111,6 +112,7 @@ export interface CurveDesign extends OfPredictor {
   domain: Range[];
   range: Range[];
   period?: number;
+  constrained?: Constrained;
   multiplier?: Expression;
   /** Random slopes on a factor multiply these too. */
   indicators?: Level[];

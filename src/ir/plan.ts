@@ -1,4 +1,5 @@
 // The steps of a sweep. Compiling gives each curve a block of its own, tuning may join blocks, and the sampler runs the result.
+import type { Constrained } from "./constraint.ts";
 import type { Structure } from "./prior.ts";
 
 /** One predictor's linear coefficients, with some of its curves by their indices. */
@@ -19,6 +20,11 @@ export type Step =
   | { kind: "transport"; block: BlockMembers; curve: number }
   /** Moves that distance, in a share `chance` of the sweeps. */
   | { kind: "hamiltonian"; block: BlockMembers; leapfrogs: number; chance: number }
+  /**
+   * A constrained curve and its amplitude, with the coefficients following. Outside the Gaussian family, a working
+   * likelihood guides it. With `chance`, flatter ones do, in that share of the sweeps.
+   */
+  | { kind: "constrained"; block: BlockMembers; chance?: number }
   /** Scales the whole of the first predictor, with its amplitudes. */
   | { kind: "stretch" }
   | { kind: "family-slice" };
@@ -34,6 +40,7 @@ export interface CurveOutline extends Record<"amplitudes" | "correlations" | "sh
   structure: Pick<Structure, "kind">;
   /** Present if it has a discrete hyperparameter, which is always sampled. */
   forms?: unknown;
+  constrained?: Pick<Constrained, "constraints">;
 }
 
 /** All of a problem that its steps depend on. It is known without data. */
@@ -72,13 +79,20 @@ export function sampledNames(curve: CurveOutline): string[] {
   return curve.forms ? [...names, `${curve.label}.form`] : names;
 }
 
+/** A block for each curve. A constrained curve's does not draw the coefficients, so they may need one of their own. */
+export function separateBlocks(curves: readonly Pick<CurveOutline, "constrained">[]): number[][] {
+  return [...curves.map((_, curve) => [curve]), ...(curves.every(({ constrained }) => constrained) ? [[]] : [])];
+}
+
 function separately({ predictors }: Outline): Grouping[] {
   return predictors.flatMap(({ curves }, predictor) =>
-    (curves.length > 0 ? curves.map((_, curve) => [curve]) : [[]]).map((own) => ({
-      block: { predictor, curves: own },
-      curves: own,
-    })),
+    separateBlocks(curves).map((own) => ({ block: { predictor, curves: own }, curves: own })),
   );
+}
+
+function constrainedSteps({ block, correction = UNTUNED }: Grouping, isConjugate: boolean): Step[] {
+  const [step, { chance }] = [{ kind: "constrained", block } as const, correction];
+  return isConjugate || chance === 0 ? [step] : [step, { ...step, chance }];
 }
 
 function conjugateSteps({ block, curves }: Grouping, samplesNoise: boolean): Step[] {
@@ -103,8 +117,10 @@ export function planSteps(
   const isEmpirical = predictors.some(({ curves }) => curves.flatMap(hypersOf).some(({ step }) => step === "eb"));
   const samplesFamily = parameters.some(isSampled);
   const sweep = groupings.flatMap((grouping) => {
+    const { predictor, curves: members } = grouping.block;
+    if (predictors[predictor].curves[members[0]]?.constrained) return constrainedSteps(grouping, isConjugate);
     const moves = (curve: number) =>
-      (isConjugate && samplesFamily) || sampledNames(predictors[grouping.block.predictor].curves[curve]).length > 0;
+      (isConjugate && samplesFamily) || sampledNames(predictors[predictor].curves[curve]).length > 0;
     const moving = { ...grouping, curves: grouping.curves.filter(moves) };
     return isConjugate ? conjugateSteps(moving, samplesFamily) : correctedSteps(moving);
   });

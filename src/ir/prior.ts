@@ -89,6 +89,8 @@ export interface InputScale extends Range {
 export interface PriorContext<A = Arguments, Input = Range> {
   args: A;
   inputs: readonly Input[];
+  /** Of a constrained curve's spline. */
+  knots?: readonly number[];
 }
 
 /** What a default prior may scale with. */

@@ -1,3 +1,4 @@
+import type { Constrained } from "./constraint.ts";
 import type { FamilyUse } from "./design.ts";
 import type { Distribution } from "./distributions.ts";
 import type { Family } from "./family.ts";
@@ -39,6 +40,9 @@ export interface CurveProblem extends CurveRows {
   structure: Structure;
   /** Whether it stands for correlated errors. */
   isErrors?: boolean;
+  constrained?: Constrained;
+  /** Whether another prior can take its place, if the data outgrow a basis. */
+  hasFiner?: boolean;
   /** For correlated effects, what each of a label's multiplies. */
   columns?: Float64Array[];
   scales: Pick<InputScale, "min" | "max" | "spread" | "occupied">[];

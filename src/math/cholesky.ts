@@ -3,6 +3,9 @@ import { addScaled, dot } from "./vectors.ts";
 
 // A symmetric matrix or its factor L is the lower triangle of a row-major square, `stride` wide.
 
+/** Added to a diagonal, as a share of it, so that rounding cannot make collinear columns indefinite. */
+export const JITTER = 1e-13;
+
 /**
  * Factors the leading `size` rows in place, and returns their log determinant: NaN unless positive definite.
  * Any rows from there to `stride` are right-hand sides, and come back solved against L.

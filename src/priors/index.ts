@@ -21,7 +21,3 @@ export const builtInPriors: readonly Prior[] = Object.freeze([
   ar1,
   line,
 ]);
-
-/** What a curve has when no prior is written. */
-export const defaultPrior = (inputs: number, isWithin: boolean) =>
-  inputs === 1 && !isWithin ? adaptive : squaredExponential;

@@ -1,4 +1,5 @@
 import { printDate } from "../data/dates.ts";
+import type { Constraint } from "../ir/constraint.ts";
 import type { CurveDesign, Design } from "../ir/design.ts";
 import type { PriorDraws } from "../ir/posterior.ts";
 import { labelOf } from "../ir/print.ts";
@@ -33,6 +34,9 @@ export interface CurveSummary extends Bands {
   period?: number;
   /** For a term of a family's parameter, that parameter. The curve is on its log or logit scale, if it is bounded. */
   parameter?: string;
+  /** The prior or the smoother that it was fitted under. */
+  prior: string;
+  constraints?: Constraint[];
   /** Under a prior with several forms, the posterior probability of each. */
   forms?: Record<string, number>;
   /** Effective degrees of freedom. */
@@ -142,6 +146,8 @@ export function summariseCurve(all: Fitted, index: number): CurveSummary {
     ...(curve.by && { by: levelsOf(design, curve.by) }),
     ...(curve.period && { period: curve.period }),
     ...(owner && { parameter: owner.root ?? owner.name }),
+    prior: curve.prior,
+    ...(curve.constrained && { constraints: curve.constrained.constraints }),
     ...(curve.forms && { forms: formShares(curve.forms, posterior.curves[index] as PriorDraws) }),
     edf,
   };

@@ -1,11 +1,11 @@
 import { mean, variance } from "../math/statistics.ts";
 import { addScaled, dot } from "../math/vectors.ts";
 
-/** One draw in `every`, moved to have the mean of them all. */
-export function thinned(draws: Float64Array, every: number): Float64Array {
+/** One draw in `every`, and unless told not to, moved to have the mean of them all. */
+export function thinned(draws: Float64Array, every: number, keepsMean = true): Float64Array {
   if (every === 1) return draws;
   const kept = new Float64Array(Math.ceil(draws.length / every)).map((_, i) => draws[i * every]);
-  const shift = mean(draws) - mean(kept);
+  const shift = keepsMean ? mean(draws) - mean(kept) : 0;
   return kept.map((value) => value + shift);
 }
 

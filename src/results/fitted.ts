@@ -17,6 +17,7 @@ import { ExpansionCurve } from "./curves/expansion-curve.ts";
 import { LabelCurve } from "./curves/label-curve.ts";
 import { MarkovCurve } from "./curves/markov-curve.ts";
 import { SmoothCurve } from "./curves/smooth-curve.ts";
+import { SplineCurve } from "./curves/spline-curve.ts";
 import { kernelWithin, markovWithin } from "./curves/within-curve.ts";
 import { type Estimate, estimateFrom, normalEstimate } from "./estimate.ts";
 import { coefficientsWith, reportedParameters } from "./parameters.ts";
@@ -24,6 +25,9 @@ import type { FitRecord } from "./record.ts";
 
 function curveFrom(design: CurveDesign, draws: CurveDraws, priors: readonly Prior[], every: number): Curve {
   if (draws.kind === "smooth") return new SmoothCurve(draws);
+  const centre = design.meanGoesTo.length > 0 ? draws.centre : new Float64Array(draws.centre.length);
+  if (design.constrained && draws.kind === "expansion")
+    return new SplineCurve(draws, design.constrained.knots, centre, every);
   const prior = priors.findLast((candidate) => keyOf(candidate) === design.prior);
   if (!prior) {
     const advice = "Supply it with the priors option.";
@@ -31,7 +35,6 @@ function curveFrom(design: CurveDesign, draws: CurveDraws, priors: readonly Prio
   }
   const structure = prior.structure({ args: design.args, inputs: design.domain });
   const hypers = draws.shapes.map(shapeNamer(prior, design.inputs.length, design.forms));
-  const centre = design.meanGoesTo.length > 0 ? draws.centre : new Float64Array(draws.centre.length);
   if (draws.kind === "sites" && structure.kind === "labels") return new LabelCurve(draws, every);
   if (draws.kind === "grouped" && (structure.kind === "basis" || structure.kind === "kernel"))
     return kernelWithin(draws, asKernel(structure), hypers, design.domain, every);

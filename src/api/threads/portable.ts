@@ -3,6 +3,7 @@ import { builtInFamilies, familyFrom } from "../../families/index.ts";
 import { keyOf, shapeNamer } from "../../ir/prior.ts";
 import type { CurveProblem, Predictor, Problem } from "../../ir/problem.ts";
 import { builtInPriors } from "../../priors/index.ts";
+import { ramps } from "../../priors/ramps.ts";
 
 type PortableCurve = Omit<CurveProblem, "structure" | "nameShape">;
 
@@ -10,7 +11,7 @@ export interface PortableProblem extends Omit<Problem, "predictors" | "family"> 
   predictors: (Omit<Predictor, "curves"> & { curves: PortableCurve[] })[];
 }
 
-const builtIn = ({ prior }: PortableCurve) => builtInPriors.find((candidate) => keyOf(candidate) === prior);
+const builtIn = ({ prior }: PortableCurve) => [...builtInPriors, ramps].find((candidate) => keyOf(candidate) === prior);
 
 export function isPortable({ predictors, family }: Problem): boolean {
   return (
@@ -38,7 +39,11 @@ export function pack({ predictors, family: _family, ...rest }: Problem): Portabl
 
 function unpackCurve(curve: PortableCurve): CurveProblem {
   const prior = builtIn(curve)!;
-  return { ...curve, structure: prior.structure(curve.context), nameShape: shapeNamer(prior, curve.inputs.length, curve.forms) };
+  return {
+    ...curve,
+    structure: prior.structure(curve.context),
+    nameShape: shapeNamer(prior, curve.inputs.length, curve.forms),
+  };
 }
 
 export function unpack({ predictors, ...rest }: PortableProblem): Problem {

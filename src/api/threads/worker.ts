@@ -1,3 +1,4 @@
+import { Outgrown } from "../../engines/adapt/search.ts";
 import { prepareSampler, runChain } from "../../engines/chains/run.ts";
 import type { Sampler } from "../../engines/steps/sampler.ts";
 import type { Reply, Request } from "./messages.ts";
@@ -16,6 +17,11 @@ let sampler: Sampler;
 
 // Tuning is deterministic, so this thread's sampler is the same as the caller's.
 port.listen((request) => {
-  if ("problem" in request) sampler = finish(prepareSampler(unpack(request.problem)));
-  port.send("problem" in request ? {} : { record: finish(runChain(sampler, request.sampling, request.chain)) });
+  try {
+    if ("problem" in request) sampler = finish(prepareSampler(unpack(request.problem)));
+    port.send("problem" in request ? {} : { record: finish(runChain(sampler, request.sampling, request.chain)) });
+  } catch (error) {
+    // The caller comes to the same end, and starts again with other threads.
+    if (!(error instanceof Outgrown)) throw error;
+  }
 });

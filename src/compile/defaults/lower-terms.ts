@@ -95,7 +95,7 @@ const isLoneEffect = ({ factor, effect, indicators }: CurveDesign) =>
 /** Marks each product that has lower terms. Only a curve that `isOpen`, with no amplitude written, can be one. */
 export function findLowerTerms(design: Design, scope: Scope, isOpen: (curve: number) => boolean): void {
   const { curves, coefficients } = design;
-  const canHold = (curve: CurveDesign, i: number) => curve.meanGoesTo.length > 0 && isOpen(i);
+  const canHold = (curve: CurveDesign, i: number) => curve.meanGoesTo.length > 0 && !curve.constrained && isOpen(i);
   let frame: Frame | undefined;
   const multiplierOf = (curve: number) => (frame ??= buildFrame(design, scope)).curves[curve].multiplier;
   for (const [index, curve] of curves.entries()) {

@@ -6,7 +6,17 @@ import type { InputScale } from "../../ir/prior.ts";
 import type { Range } from "../../ir/ranges.ts";
 import { distinct } from "../../math/distinct.ts";
 import { orderBy } from "../../math/ranks.ts";
-import { extent, lastAtMost, mean, quantileInPlace, quantileOfSorted, sampleOf, sortedDistinct, sum, variance } from "../../math/statistics.ts";
+import {
+  extent,
+  lastAtMost,
+  mean,
+  quantileInPlace,
+  quantileOfSorted,
+  sampleOf,
+  sortedDistinct,
+  sum,
+  variance,
+} from "../../math/statistics.ts";
 import { concatenate } from "../../math/vectors.ts";
 
 /** Quantiles come from this many values. */

@@ -10,6 +10,7 @@ import type { Range } from "../../ir/ranges.ts";
 import { distinctUpTo } from "../../math/distinct.ts";
 import { extent } from "../../math/statistics.ts";
 import { line } from "../../priors/line.ts";
+import { knotsFor } from "../defaults/knots.ts";
 import type { Scope } from "../evaluate.ts";
 import { effectNames, type EffectsTerm } from "../resolve/effects.ts";
 import { outcomeOf } from "../resolve/family.ts";
@@ -56,6 +57,8 @@ export class DesignBuilder {
     private readonly scope: Scope,
     columns: ColumnUse[],
     faults: Faults,
+    /** Whether a basis has proved too small for the curve with this label. */
+    private readonly isOutgrown: (label: string) => boolean,
   ) {
     const [{ response, settings }, { offsets, linear, curves, effects }] = [spec, terms];
     const { family, trials } = settings.family;
@@ -287,7 +290,7 @@ export class DesignBuilder {
   }
 
   private addCurves(term: CurveTerm): void {
-    const { name, inputs, multiplier, by, within, call } = term;
+    const { name, inputs, multiplier, by, within, call, constraints } = term;
     const columns = inputs.map((input) => this.scope.numbers(input));
     const dates = columns.map(({ kind }) => kind === "date");
     const instants = columns.map(({ values }) => rangeOf(values));
@@ -298,8 +301,10 @@ export class DesignBuilder {
     const domain = period === undefined ? instants : values.map(rangeOf);
     const add = (label: string, own: Float64Array[], rest: Pick<CurveDesign, "meanGoesTo" | "by" | "within">) => {
       const range = rest.by ? own.map(rangeOf) : domain;
-      const curve = { label, inputs, dates, domain, range, multiplier, ...rest };
-      this.pushCurve(curve, this.callFor(term, label, own), term.smoother?.smoother);
+      const ownCall = this.callFor(term, label, own);
+      const constrained = constraints && { constraints, knots: knotsFor(own[0]) };
+      const curve = { label, inputs, dates, domain, range, multiplier, constrained, ...rest };
+      this.pushCurve(curve, ownCall, term.smoother?.smoother);
     };
     if (by.length > 0) {
       for (const { cell, only, takers } of this.groupsOf(term)) {
@@ -323,8 +328,12 @@ export class DesignBuilder {
     }
   }
 
-  /** The term's own prior, unless its input has too few values for a curve. */
-  private callFor({ inputs, call, smoother, within, by }: CurveTerm, label: string, values: Float64Array[]): PriorCall {
+  /** The term's own prior, unless the data have too much detail for it, or too few values for a curve. */
+  private callFor(
+    { inputs, call, smoother, within, by, constraints }: CurveTerm,
+    label: string,
+    values: Float64Array[],
+  ): PriorCall {
     const distinct = values.map((column) => distinctUpTo(column, 2)?.values.length);
     const constant = distinct.indexOf(1);
     if (constant >= 0) {
@@ -336,7 +345,9 @@ export class DesignBuilder {
         by.length > 0 ? "Merge that level with another, or leave out its rows." : "Remove the curve.",
       );
     }
-    if (inputs.length > 1 || distinct[0] !== 2 || within || call.prior.isErrors) return call;
+    const { finer } = call.prior;
+    if (finer && this.isOutgrown(label)) return { ...call, prior: finer };
+    if (inputs.length > 1 || distinct[0] !== 2 || within || constraints || call.prior.isErrors) return call;
     const message = `${quote(labelOf(inputs[0]))} has only two values, so ${label} ${smoother ? "can only join their two levels" : "is fitted as a straight line"}.`;
     this.warnings.push({ code: "two-values", message, span: inputs[0].span });
     return plainCall(line);

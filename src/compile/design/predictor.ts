@@ -57,7 +57,14 @@ export function bindPredictor(
   faults: Faults,
   noise?: ResponseScale,
 ): BoundPredictor {
-  const builder = new DesignBuilder(spec, terms, scope, columns, faults);
+  const builder = new DesignBuilder(
+    spec,
+    terms,
+    scope,
+    columns,
+    faults,
+    (label) => spec.outgrown?.includes(prefixOf(terms) + label) === true,
+  );
   const { design, callOfCurve } = builder;
   const { length } = design.coefficients;
   if (length > LIMITS.coefficients || scope.rows * (length + design.curves.length) > LIMITS.numbers) {

@@ -161,7 +161,7 @@ export class PriorBook {
     if (shape.size === 0 && prior.defaultArguments) design.args = { ...prior.defaultArguments(scale), ...design.args };
     const { args } = design;
     const data = { ...scale, args };
-    const context = { args, inputs: domain };
+    const context = { args, inputs: domain, knots: design.constrained?.knots };
     const structure = prior.structure(context);
     if (!isComplete(structure) || (structure.kind === "markov" && domain.length > 1)) {
       fail(
@@ -190,7 +190,7 @@ export class PriorBook {
       ? [effectNames.variance(effect.group, effect.column), effectNames.sd(effect.group, effect.column)]
       : [`${label}.${amplitudeNameOf(prior)}`, `${label}.sd`];
     const defaultSd = () => prior.amplitude?.defaultSd?.(data) ?? distribution("half_t", 3, data.sd);
-    design.forms = prior.forms && checkedForms(prior.forms(data), label);
+    const forms = (design.forms = prior.forms && checkedForms(prior.forms(data), label));
     const problem: CurveProblem = {
       ...rows,
       label,
@@ -198,6 +198,7 @@ export class PriorBook {
       context,
       structure,
       isErrors: prior.isErrors,
+      hasFiner: prior.finer !== undefined,
       scales,
       amplitudes: [this.hyper(variance, amplitude, { default: defaultSd, root })],
       correlations: [],
@@ -215,10 +216,11 @@ export class PriorBook {
           ),
         );
       }),
-      forms: design.forms,
-      nameShape: shapeNamer(prior, domain.length, design.forms),
+      constrained: design.constrained,
+      forms,
+      nameShape: shapeNamer(prior, domain.length, forms),
     };
-    if (design.forms) this.entries.push({ name: `${label}.form`, prior: printForms(design.forms), default: true });
+    if (forms) this.entries.push({ name: `${label}.form`, prior: printForms(forms), default: true });
     return problem;
   }
 }

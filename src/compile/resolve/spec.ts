@@ -45,6 +45,8 @@ export interface Spec {
   predictors: PredictorSpec[];
   /** Whether it is a Gaussian regression with one σ². */
   isConjugate: boolean;
+  /** The labels of curves that have proved too detailed for a basis. */
+  outgrown?: readonly string[];
   /** What the model says of the family's own parameters, such as `sigma2`. */
   familyPriors: Map<string, WrittenHyper>;
   settings: Settings;
@@ -166,7 +168,8 @@ function addStatement(whole: Spec, statement: Assignment, isPrior: boolean): voi
 
 function refuseEmpiricalBayes({ call, span }: { call: PriorCall; span?: Span }): void {
   if (![call.amplitude, ...[...call.shape.values()].flat()].some((hyper) => hyper?.step === "eb")) return;
-  const message = "eb needs the marginal likelihood, which only a gaussian model with one sigma has in closed form.";
+  const message =
+    "eb needs the marginal likelihood, which only a gaussian model with one sigma and no constraint has in closed form.";
   fail("eb", message, span, "Leave it out, and the value is sampled.");
 }
 
@@ -281,7 +284,7 @@ export function resolveSpec(model: Model, context: SpecContext, faults: Faults):
   const [curves, effects] = [predictors.flatMap((own) => own.curves), predictors.flatMap((own) => own.effects)];
   spec.warnings.push(...checkSmoothers(model, [...curves, ...effects], assignments, faults));
   const priced = [...curves, ...effects.flatMap(({ calls, span }) => calls.map((call) => ({ call, span })))];
-  if (!spec.isConjugate) faults.each(priced, refuseEmpiricalBayes);
+  if (!spec.isConjugate || curves.some(({ constraints }) => constraints)) faults.each(priced, refuseEmpiricalBayes);
   faults.each(model.priors, (statement) => addStatement(spec, statement, true));
   const values = model.settings.filter(({ name }) => !SETTING_NAMES.includes(name));
   faults.each(values, (statement) => addStatement(spec, statement, false));

@@ -1,11 +1,14 @@
+import type { Constraint } from "../../ir/constraint.ts";
 import { fail, quote, type Span } from "../../ir/diagnostics.ts";
 import { LIMITS } from "../../ir/limits.ts";
 import { type Call, childrenOf, type Expression, type Term } from "../../ir/model.ts";
 import { printExpression } from "../../ir/print.ts";
 import type { Prior } from "../../ir/prior.ts";
 import type { SmootherChoice } from "../../ir/smoothing.ts";
-import { defaultPrior } from "../../priors/index.ts";
+import { adaptive } from "../../priors/adaptive.ts";
+import { squaredExponential } from "../../priors/squared-exponential.ts";
 import { checkExpression, FUNCTIONS } from "../functions.ts";
+import { resolveConstraints } from "./constraints.ts";
 import { type EffectsTerm, labelsFrom, resolveEffects } from "./effects.ts";
 import { type LinearTerm, resolveLinear, soleArgument, usingColumns } from "./linear-terms.ts";
 import { plainCall, type PriorCall, resolvePriorCall, structureKindOf } from "./prior-call.ts";
@@ -22,6 +25,7 @@ export interface CurveTerm {
   /** Each combination of these has a curve. */
   by: Expression[];
   within?: Expression;
+  constraints?: Constraint[];
   call: PriorCall;
   /** Takes the place of the prior. */
   smoother?: SmootherChoice;
@@ -33,7 +37,7 @@ export interface CurveTerm {
 export type ResolvedTerm =
   LinearTerm | CurveTerm | EffectsTerm | { kind: "offset"; name: string; expression: Expression; span?: Span };
 
-export const OPTIONS = ["prior", "smoother", "by", "within"];
+export const OPTIONS = ["prior", "smoother", "by", "within", "constraint"];
 const SPECIAL = ["factor", "offset"];
 
 /** The labels of within=, of which several stand for their combinations. */
@@ -100,15 +104,16 @@ function resolveCurve(term: Term, call: Call, options: Map<string, Expression>, 
       "Use a prior in place of the smoother.",
     );
   }
+  const unwritten = inputs.length > 1 || within || smoother ? squaredExponential : adaptive;
   const curve = {
     smoother: smoother && resolveSmoother(smoother),
     name: printExpression(call) + (multiplier ? `*${printExpression(multiplier, 2)}` : ""),
     inputs,
     multiplier,
     by,
-    call: prior
-      ? resolvePriorCall(prior, inputs.length, priors)
-      : plainCall(defaultPrior(inputs.length, within !== undefined)),
+    ...(resolveConstraints(options, inputs.length) ?? {
+      call: prior ? resolvePriorCall(prior, inputs.length, priors) : plainCall(unwritten),
+    }),
     span: expression.span,
   };
   return { ...curve, kind: "curve", within: within && withinFrom(within, curve), explicit: prior !== undefined };
@@ -121,7 +126,7 @@ export function resolveTerm(term: Term, vocabulary: Vocabulary, priors: readonly
     (factor): factor is Call =>
       factor.kind === "call" &&
       (factor.name === "f" ||
-        (["prior", "smoother", "within"].some((option) => options.has(option)) &&
+        (["prior", "smoother", "within", "constraint"].some((option) => options.has(option)) &&
           !FUNCTIONS.has(factor.name) &&
           !SPECIAL.includes(factor.name))),
   );

@@ -84,13 +84,13 @@ function group(system: System, state: State, pairs: number[][], sharing: Sharing
   return [...new Set(groups)];
 }
 
-/** Chooses the blocks of a sweep. `alone` has a block for each curve. */
+/** Chooses the blocks of a sweep. `alone` has a block for each curve, and then any for the coefficients. */
 export function scheduleMoves(system: System, state: State, alone: readonly Block[]): Move[] {
   const { curves } = system;
   const areNested = (a: number, b: number) => system.source.parentsOf(a, b) ?? system.source.parentsOf(b, a);
   const pairs = indices(curves.length)
     .flatMap((a) => indices(a).map((b) => [a, b]))
-    .filter(([a, b]) => !onDifferentRows(curves[a], curves[b]))
+    .filter(([a, b]) => !onDifferentRows(curves[a], curves[b]) && !curves[a].constrained && !curves[b].constrained)
     .map(([a, b]) => [a, b, areNested(a, b) ? NESTED : coupling(system, state, alone[a], alone[b])])
     .sort((x, y) => y[2] - x[2]);
   const collapsed = group(system, state, pairs, COLLAPSE_TOGETHER);
@@ -101,5 +101,9 @@ export function scheduleMoves(system: System, state: State, alone: readonly Bloc
     block: members.length === 1 ? alone[members[0]] : blockOf(system, state, members),
     curves: updated,
   });
-  return [...collapsed.map((members) => moveOf(members, members)), ...drawn.map((members) => moveOf(members, []))];
+  return [
+    ...collapsed.map((members) => moveOf(members, members)),
+    ...drawn.map((members) => moveOf(members, [])),
+    ...alone.slice(curves.length).map((block) => ({ block, curves: [] })),
+  ];
 }

@@ -25,8 +25,8 @@ function betterLeapfrogs(leapfrogs: number, acceptance: number): number {
 
 /** Only odds can grow without bound at little cost, and only curves whose whole prior scales can follow them. */
 function canStretch({ family, predictors: [{ curves }] }: Problem): boolean {
-  const scales = ({ amplitudes, structure }: (typeof curves)[number]) =>
-    amplitudes.every(isSampled) && !(structure.kind === "markov" && structure.absoluteStart);
+  const scales = ({ amplitudes, structure, constrained }: (typeof curves)[number]) =>
+    !constrained && amplitudes.every(isSampled) && !(structure.kind === "markov" && structure.absoluteStart);
   return isLatent(family.link) && family.parameters.length === 0 && curves.every(scales);
 }
 
@@ -49,7 +49,7 @@ export function* tuneCorrections(
     const pilot = samplerWith(corrections);
     chain = pilot.continueFrom(chain.states, random, chain.rows!.parameters);
     for (let sweep = 0; sweep < PILOT_SWEEPS; sweep++) {
-      // Each grouping has a Metropolis step and then a Hamiltonian one.
+      // Each grouping has a step that proposes under the working likelihood, and then one that follows the true one.
       const chances = chain.sweep() as number[];
       groupings.forEach((_, i) => {
         fresh[i] += chances[2 * i] / (PILOT_ROUNDS * PILOT_SWEEPS);

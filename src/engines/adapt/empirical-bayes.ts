@@ -4,6 +4,7 @@ import type { Block } from "../blocks/block.ts";
 import type { State } from "../blocks/state.ts";
 import type { Work } from "../work.ts";
 import { Axis, fixedAt } from "../hyperparameters/axis.ts";
+import { climb } from "../hyperparameters/scan.ts";
 import type { Space } from "../hyperparameters/space.ts";
 import { FOR_SAMPLING, type Precision, HyperGrid, type GridPoint } from "../hyperparameters/grid.ts";
 
@@ -19,9 +20,12 @@ function summits(grid: HyperGrid): GridPoint[] {
   const [axis = 0] = grid.freeAxes;
   const formOf = ({ position }: GridPoint) => position[grid.spacing.length] ?? 0;
   const line = [...grid.visits.values()].sort((a, b) => formOf(a) - formOf(b) || a.position[axis] - b.position[axis]);
-  const isBelow = (point: GridPoint, other?: GridPoint) => other && formOf(other) === formOf(point) && other.score > point.score;
+  const isBelow = (point: GridPoint, other?: GridPoint) =>
+    other && formOf(other) === formOf(point) && other.score > point.score;
   return line
-    .filter((point, i) => point.score > grid.best.score - 3 && !isBelow(point, line[i - 1]) && !isBelow(point, line[i + 1]))
+    .filter(
+      (point, i) => point.score > grid.best.score - 3 && !isBelow(point, line[i - 1]) && !isBelow(point, line[i + 1]),
+    )
     .sort((a, b) => b.score - a.score)
     .slice(0, 3);
 }
@@ -92,7 +96,7 @@ export function* maximiseEvidence(
         starts = summits(rough);
       }
       const grid = (grids[space.curve] = new HyperGrid(space, joint, state, rows, CLOSELY));
-      for (const start of starts) yield* grid.climb(start, round < 2 ? grid.spacing[0] : 1 / 16, FINEST_STEP);
+      for (const start of starts) yield* climb(grid, start, round < 2 ? grid.spacing[0] : 1 / 16, FINEST_STEP);
       grid.settle();
     }
     gained = spaces.length > 1 ? Math.abs(joint.logMarginal(state) - before) : 0;

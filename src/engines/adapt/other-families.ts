@@ -114,8 +114,15 @@ class Preparation {
     const { likelihood } = this;
     const chain = this.samplerOf(
       groupingsOfAll(tuners).map(({ block }) => ({ block, curves: [], correction: AVERAGING })),
-      tuners.map(({ system, moves, state }) => {
-        return { system, blocks: moves.map(({ block }) => block), slices: [], centre: state, warnings: [] };
+      tuners.map(({ system, moves, state, constrained }) => {
+        return {
+          system,
+          constrained,
+          blocks: moves.map(({ block }) => block),
+          slices: [],
+          centre: state,
+          warnings: [],
+        };
       }),
     ).start(new Random(0, "pilot"));
     const working = tuners.map((_, i) => new WorkingLikelihood(likelihood, i));

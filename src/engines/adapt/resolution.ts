@@ -5,7 +5,8 @@ import { sum } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
 import type { State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
-import { isCutShort, type Reach, type HyperGrid } from "../hyperparameters/grid.ts";
+import { type HyperGrid, isCutShort } from "../hyperparameters/grid.ts";
+import type { Reach } from "../hyperparameters/scan.ts";
 import { leftoverPatterns, type Pattern } from "./leftovers.ts";
 
 /** How finely a curve is looked at. It starts cheap, and grows when the data show that it must. */
@@ -96,10 +97,10 @@ export function raiseResolutions(
   return JSON.stringify(resolutions) !== before;
 }
 
-/** Says so where the finest resolution still falls short. */
-export function resolutionWarnings(system: System, grids: HyperGrid[], patterns: readonly Pattern[]): Warning[] {
-  return grids.flatMap((grid, curve) => {
-    const { label, inputs, structure } = system.curves[curve];
+/** The curves for which the finest resolution still falls short. */
+export function outgrownCurves(system: System, grids: HyperGrid[], patterns: readonly Pattern[]): CurveProblem[] {
+  return system.curves.filter(({ inputs, structure }, curve) => {
+    const grid = grids[curve];
     // A kernel needs no more functions than it has distinct inputs, so what tied rows share is no detail of the curve.
     const { count, middleOf } = system.sums[curve].sites;
     const isWhole = structure.kind === "kernel" && !middleOf && count <= LIMITS.rank;
@@ -109,12 +110,15 @@ export function resolutionWarnings(system: System, grids: HyperGrid[], patterns:
       pattern.correlation > STRONG_PATTERN &&
       rankFor(system, pattern) > LIMITS.rank;
     const isCoarse = () => sum(inputs.map((_, input) => excessError(grid, input))) > 100;
-    if (!grid.support(2).some(isCutShort) && !patterns.some(isBeyond) && !isCoarse()) return [];
-    const suggestion =
-      inputs.length === 1
-        ? "Give a cycle its own term with gp(periodic), take the log of a skewed input, or use prior=gp(matern52), which has no such limit."
-        : "Take the log of any skewed input, or fit a smaller region.";
-    const message = `${label} has finer detail than ${LIMITS.rank} basis functions can follow, so it is smoothed too much.`;
-    return [{ code: "rank-limit", message, suggestion }];
+    return grid.support(2).some(isCutShort) || patterns.some(isBeyond) || isCoarse();
   });
+}
+
+export function rankWarning({ label, inputs }: CurveProblem): Warning {
+  const suggestion =
+    inputs.length === 1
+      ? "Give a cycle its own term with gp(periodic), or use prior=gp(adaptive) or gp(matern52), which have no such limit."
+      : "Take the log of any skewed input, or fit a smaller region.";
+  const message = `${label} has finer detail than ${LIMITS.rank} basis functions can follow, so it is smoothed too much.`;
+  return { code: "rank-limit", message, suggestion };
 }

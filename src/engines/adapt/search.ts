@@ -12,7 +12,14 @@ import { PseudoTarget } from "../steps/pseudo-target.ts";
 import { Sampler, type Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
 import { groupingsOf } from "./blocking.ts";
-import { firstResolution, patternsLeft, raiseResolutions, type Resolution, resolutionWarnings } from "./resolution.ts";
+import {
+  firstResolution,
+  patternsLeft,
+  outgrownCurves,
+  raiseResolutions,
+  rankWarning,
+  type Resolution,
+} from "./resolution.ts";
 import { Tuner } from "./tuner.ts";
 
 /** Draws of the other curves at which each curve's pseudo-target is measured, and the sweeps between them. */
@@ -25,6 +32,13 @@ const EXACT_FIT: Warning = {
   suggestion: "Check that the response is not computed from the terms.",
 };
 
+/** Ends the tuning, for the caller to give these curves their finer priors. */
+export class Outgrown extends Error {
+  constructor(readonly labels: readonly string[]) {
+    super(`No basis can hold ${labels.join()}.`);
+  }
+}
+
 /** Where a search ended, with anything that it could not do. */
 export interface Searched {
   tuner: Tuner;
@@ -33,7 +47,7 @@ export interface Searched {
 
 /** With several curves, each one's posterior moves with the others, so its pseudo-target is pooled over a pilot run. */
 export function* freeze({ tuner, warnings }: Searched, depth = FOR_SAMPLING.depth): Work<Tuned> {
-  const { system, moves, state: centre } = tuner;
+  const { system, moves, state: centre, constrained, unconstrained } = tuner;
   function* again(earlier: HyperGrid, state: State): Work<HyperGrid> {
     const grid = tuner.gridOf(earlier.space.curve, state.clone(), depth);
     yield* grid.resume(earlier);
@@ -41,14 +55,24 @@ export function* freeze({ tuner, warnings }: Searched, depth = FOR_SAMPLING.dept
     return grid;
   }
   const grids: HyperGrid[][] = [];
-  for (const grid of tuner.grids) grids.push([depth > grid.precision.depth ? yield* again(grid, centre) : grid]);
+  for (const grid of tuner.grids)
+    grids.push([
+      depth > grid.precision.depth && unconstrained.includes(grid.space.curve) ? yield* again(grid, centre) : grid,
+    ]);
   const blocks = moves.map(({ block }) => block);
-  const tuned = () => ({ system, blocks, slices: grids.map((made) => new CurveSlice(made)), centre, warnings });
-  if (grids.length === 1) return tuned();
-  if (grids.length === 0) {
+  const tuned = () => ({
+    system,
+    blocks,
+    constrained,
+    slices: grids.map((made) => new CurveSlice(made)),
+    centre,
+    warnings,
+  });
+  if (unconstrained.length === 0) {
     const { coordinates, mode } = tuner.findNoise();
     return { ...tuned(), noiseSlice: new CollapsedSlice(coordinates, new PseudoTarget([{ ...mode, weight: 1 }])) };
   }
+  if (grids.length === 1) return tuned();
 
   const outline = { parameters: [system.noise], predictors: [system], isConjugate: true };
   const steps = planSteps(outline, groupingsOf(moves, 0));
@@ -58,7 +82,7 @@ export function* freeze({ tuner, warnings }: Searched, depth = FOR_SAMPLING.dept
     pilotState = pilotState.clone();
     const pilot = new Sampler(steps, [tuned()]).continueFrom([pilotState], random);
     for (let sweep = 0; sweep < PILOT_SWEEPS; sweep++) yield void pilot.sweep();
-    for (const made of grids) made.push(yield* again(made[0], pilotState));
+    for (const curve of unconstrained) grids[curve].push(yield* again(grids[curve][0], pilotState));
   }
   return tuned();
 }
@@ -106,7 +130,11 @@ export class Layout {
       const patterns = patternsLeft(system, state);
       if (raiseResolutions(system, patterns, grids, this.resolutions)) continue;
       const ofFit = fitsExactly ? [EXACT_FIT] : [];
-      return { tuner, warnings: [...tuner.warnings, ...ofFit, ...resolutionWarnings(system, grids, patterns)] };
+      const outgrown = outgrownCurves(system, grids, patterns);
+      const replaceable = outgrown.filter(({ hasFiner }) => hasFiner);
+      if (replaceable.length > 0) throw new Outgrown(replaceable.map(({ label }) => label));
+      if (!roughly) yield* tuner.constrain();
+      return { tuner, warnings: [...tuner.warnings, ...ofFit, ...outgrown.map(rankWarning)] };
     }
   }
 }

@@ -1,16 +1,21 @@
 import { fail, type Warning } from "../../ir/diagnostics.ts";
-import { hypersOf } from "../../ir/plan.ts";
+import { hypersOf, separateBlocks } from "../../ir/plan.ts";
 import { findMode, type Mode } from "../../math/mode.ts";
+import { Random } from "../../math/random.ts";
 import { indices } from "../../math/vectors.ts";
 import type { Block } from "../blocks/block.ts";
 import { blockOf, workOf } from "../blocks/cost.ts";
 import { State } from "../blocks/state.ts";
+import { RampRegression } from "../constraints/regression.ts";
 import { Axis, Coordinates } from "../hyperparameters/axis.ts";
 import { FOR_SAMPLING, HyperGrid } from "../hyperparameters/grid.ts";
+import { climb, scan as scanGrid } from "../hyperparameters/scan.ts";
 import { Space } from "../hyperparameters/space.ts";
 import type { System } from "../statistics/system.ts";
+import { ConstrainedStep } from "../steps/constrained.ts";
 import type { Work } from "../work.ts";
 import { type Move, scheduleMoves } from "./blocking.ts";
+import { contradictions } from "./contradictions.ts";
 import { maximiseEvidence } from "./empirical-bayes.ts";
 import { reachOf, type Resolution } from "./resolution.ts";
 
@@ -20,6 +25,13 @@ const NEAR_FLOOR = 4;
 const BACKFITS = 6;
 /** A climb takes steps of these lengths along a shape's axes. */
 const [FIRST_STEP, LAST_STEP] = [0.25, 0.125];
+
+/** σ² and the constrained curves depend on each other, so they are found in turn this many times. */
+const CONSTRAINING_ROUNDS = 2;
+
+function* inTurn(...works: Work<void>[]): Work<void> {
+  for (const work of works) yield* work;
+}
 
 /** The block of all the curves, which empirical Bayes needs. */
 function jointBlock(system: System, state: State): Block {
@@ -41,10 +53,7 @@ function firstState(system: System, noiseAxis: Axis | undefined, spaces: readonl
       .map((axis) => axis.valueAt(axis.centre + (amplitudes.includes(axis) ? Math.log(system.shareLeft / 10) : 0))),
   );
   const solvers = spaces.map((space, curve) =>
-    space.solverAt(
-      space.origin,
-      (100 * FOR_SAMPLING.omission * noise) / own[curve][0],
-    ),
+    space.solverAt(space.origin, (100 * FOR_SAMPLING.omission * noise) / own[curve][0]),
   );
   return new State(system, solvers, Float64Array.of(noise, ...own.flat()));
 }
@@ -58,6 +67,7 @@ export class Tuner {
   readonly warnings: Warning[] = [];
   private readonly alone: Block[];
   private readonly noise?: Axis;
+  private readonly regressions: RampRegression[] = [];
 
   constructor(
     readonly system: System,
@@ -67,9 +77,7 @@ export class Tuner {
     this.spaces = curves.map((curve) => Space.of(system, curve));
     this.noise = system.noise && new Axis(system.noise);
     this.state = firstState(system, this.noise, this.spaces);
-    this.alone = (curves.length > 0 ? curves.map((curve) => [curve]) : [[]]).map((own) =>
-      blockOf(system, this.state, own),
-    );
+    this.alone = separateBlocks(system.curves).map((own) => blockOf(system, this.state, own));
     this.moves = this.alone.map((block) => ({ block, curves: block.members }));
   }
 
@@ -79,10 +87,36 @@ export class Tuner {
     return new HyperGrid(this.spaces[curve], block, state, this.system.rows, { ...FOR_SAMPLING, depth });
   }
 
-  /** Without a curve, σ² is all that there is to find. It leaves the state there. */
+  /** At the place of each constrained curve. */
+  get constrained(): RampRegression[] {
+    const { system, state, regressions } = this;
+    system.curves.forEach(
+      ({ constrained }, curve) => constrained && (regressions[curve] ??= new RampRegression(system, curve, state)),
+    );
+    return regressions;
+  }
+
+  /** The curves that are drawn in Gaussian blocks. */
+  get unconstrained(): number[] {
+    return this.system.curves.flatMap(({ constrained }, curve) => (constrained ? [] : curve));
+  }
+
+  /** Takes the constrained curves from their free fits into their cones, and maps the rest of the posterior again. */
+  *constrain(): Work<void> {
+    const [random, { unconstrained }] = [new Random(0, "constraints"), this];
+    for (let round = 0; round < CONSTRAINING_ROUNDS && this.constrained.length > 0; round++) {
+      for (const own of this.constrained.filter(Boolean)) yield void new ConstrainedStep(own).start(this.state, random);
+      if (unconstrained.length === 0) this.findNoise();
+      yield* this.mapEach(unconstrained, this.scanAndRefine);
+    }
+    this.warnings.push(...this.constrained.flatMap(({ curve }) => contradictions(this.system, curve, this.state)));
+  }
+
+  /** Without such a curve, σ² is all that there is to find. It leaves the state there. */
   findNoise(): { coordinates: Coordinates; mode: Mode } {
     const { state, system } = this;
-    const [block, coordinates] = [this.alone[0], new Coordinates([this.noise])];
+    const [block, coordinates] = [this.alone.at(-1)!, new Coordinates([this.noise])];
+    block.condition(state);
     const start = { at: coordinates.read(state.variances), sd: coordinates.axes.map(() => Math.sqrt(2 / system.rows)) };
     const logDensity = (at: readonly number[]) => coordinates.move(state.variances, at) + block.logMarginal(state);
     const mode = findMode(logDensity, start, FOR_SAMPLING.gain);
@@ -93,8 +127,10 @@ export class Tuner {
 
   private readonly scan = (grid: HyperGrid): Work<void> => {
     const { curve } = grid.space;
-    return grid.scan(reachOf(this.system.curves[curve], this.resolutions[curve]));
+    return scanGrid(grid, reachOf(this.system.curves[curve], this.resolutions[curve]));
   };
+
+  private readonly scanAndRefine = (grid: HyperGrid): Work<void> => inTurn(this.scan(grid), grid.refine());
 
   private *mapEach(curves: readonly number[], explore: (grid: HyperGrid) => Work<void>): Work<void> {
     for (const curve of curves) {
@@ -173,7 +209,7 @@ export class Tuner {
     yield* this.mapEach(indices(this.spaces.length), function* (grid) {
       const { position, mode } = earlier.grids[grid.space.curve].best;
       const start = grid.visit(position, mode);
-      yield* grid.climb(start, FIRST_STEP, LAST_STEP);
+      yield* climb(grid, start, FIRST_STEP, LAST_STEP);
       const shift = mode.at.reduce((total, at, i) => total + ((at - start.mode.at[i]) / start.mode.sd[i]) ** 2, 0);
       rise += shift / 2 + grid.best.score - start.score;
     });

@@ -1,13 +1,10 @@
-import { cholesky, multiplyUpper, solveLower, solveUpper } from "../../math/cholesky.ts";
+import { cholesky, JITTER, multiplyUpper, solveLower, solveUpper } from "../../math/cholesky.ts";
 import { LOG_TWO_PI } from "../../math/special.ts";
 import { addProducts, addScaled, atLeast, copy, dot } from "../../math/vectors.ts";
 import type { System } from "../statistics/system.ts";
 import { CrossProducts } from "./cross-products.ts";
 import { Focus } from "./focus.ts";
 import type { State } from "./state.ts";
-
-/** Added to the diagonal, as a share of it, so that rounding cannot make collinear columns indefinite. */
-const JITTER = 1e-13;
 
 const EMPTY: Float64Array = new Float64Array(0);
 

@@ -9,6 +9,12 @@ export function placesOf({ curves }: System, curve: number): number[] {
   return Array.from({ length: counts[curve] }, (_, i) => start + i);
 }
 
+/** The ramps that a constrained curve is the sum of. */
+export interface Mixture {
+  readonly members: readonly number[];
+  readonly weights: readonly number[];
+}
+
 /** One value of every parameter of a predictor. */
 export class State {
   readonly linear: Float64Array;
@@ -16,6 +22,8 @@ export class State {
   readonly curves: Float64Array[];
   /** Each curve's part of `variances`. */
   readonly amplitudes: Float64Array[];
+  /** At the place of each constrained curve. */
+  readonly mixtures: Mixture[] = [];
   private readonly counts: number[];
 
   /** `variances` has σ², and then each curve's amplitudes and correlations. */
@@ -49,6 +57,7 @@ export class State {
     copy(this.linear, 0, other.linear, 0, this.linear.length);
     for (const curve of curves) {
       this.solvers[curve] = other.solvers[curve];
+      this.mixtures[curve] = other.mixtures[curve];
       copy(this.roomFor(curve), 0, other.curves[curve], 0, other.solvers[curve].coefficientCount);
     }
   }
@@ -57,6 +66,7 @@ export class State {
   clone(): State {
     const clone = new State(this.system, [...this.solvers], this.variances.slice());
     clone.linear.set(this.linear);
+    clone.mixtures.push(...this.mixtures);
     clone.curves.forEach((curve, i) => curve.set(this.curves[i].subarray(0, Math.min(curve.length, this.counts[i]))));
     return clone;
   }

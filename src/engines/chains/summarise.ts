@@ -1,6 +1,6 @@
 import { fail } from "../../ir/diagnostics.ts";
 import { scoresOf } from "../../ir/family.ts";
-import type { Estimated, Posterior } from "../../ir/posterior.ts";
+import type { Estimated, ExpansionDraws, Posterior } from "../../ir/posterior.ts";
 import type { Problem, Sampling } from "../../ir/problem.ts";
 import { mean, sum } from "../../math/statistics.ts";
 import { addScaled } from "../../math/vectors.ts";
@@ -18,6 +18,7 @@ import {
   hyperDraws,
   parameterOf,
 } from "./collect.ts";
+import { changeOf, constrainedEdf } from "./constrained.ts";
 import { splitEffects } from "./effects.ts";
 import { type ChainRecord, EXPECTED_EVERY, type PredictorRecord } from "./record.ts";
 import { storageOf } from "./storage.ts";
@@ -44,22 +45,27 @@ function* degreesOfFreedom(tuned: Tuned, chains: PredictorRecord[], curve: numbe
   return Math.max(0, mean(slopes) || 0) + centre.solvers[curve].unpenalised;
 }
 
-type PredictorDraws = Pick<Posterior, "coefficients" | "parameters" | "curves" | "edf">;
+interface Summarised {
+  draws: Pick<Posterior, "coefficients" | "parameters" | "curves" | "edf">;
+  means: Terms;
+}
 
 /** One predictor's draws, and the posterior means of its terms. Correlated errors are part of what a fit misses, so theirs are 0. */
-function* summarisePredictor(
-  tuned: Tuned,
-  chains: PredictorRecord[],
-  { draws, seed }: Sampling,
-): Work<{ draws: PredictorDraws; means: Terms }> {
+function* summarisePredictor(tuned: Tuned, chains: PredictorRecord[], { draws, seed }: Sampling): Work<Summarised> {
   const linear = collectLinear(tuned, chains);
   const curves = storageOf(tuned, chains.length * draws).map((storage, curve) =>
     collectCurve(tuned, chains, curve, storage),
   );
-  const edf: number[] = [];
   const { system } = tuned;
+  const constrained = tuned.constrained.map((regression, curve) => {
+    const own = curves[curve].draws as ExpansionDraws;
+    const noise = mean(collectVariances(tuned, chains)[0]);
+    return { edf: constrainedEdf(regression, own, noise), change: changeOf(regression, own) };
+  });
+  const edf: number[] = [];
   for (const [curve, { amplitudes }] of system.curves.entries())
-    for (const column of amplitudes.keys()) edf.push(yield* degreesOfFreedom(tuned, chains, curve, column));
+    for (const column of amplitudes.keys())
+      edf.push(constrained[curve]?.edf ?? (yield* degreesOfFreedom(tuned, chains, curve, column)));
   const split = curves.flatMap(({ draws: own }, curve) => {
     const width = system.curves[curve].amplitudes.length;
     if (own.kind !== "sites" || width === 1) return own;
@@ -70,7 +76,9 @@ function* summarisePredictor(
       width,
     );
   });
-  const parameters = curves.flatMap((_, curve) => collectHypers(tuned, chains, curve, seed));
+  const parameters = curves.flatMap((_, curve) =>
+    collectHypers(tuned, chains, curve, seed).concat(constrained[curve]?.change ?? []),
+  );
   return {
     draws: { coefficients: linear.draws, parameters, curves: split, edf },
     means: {
@@ -96,7 +104,7 @@ export function* summariseChains(
 ): Work<Estimated> {
   const [tuned] = sampler.predictors;
   const records = chains.map(({ predictors }) => predictors[0]);
-  const parts: { draws: PredictorDraws; means: Terms }[] = [];
+  const parts: Summarised[] = [];
   for (const [i, own] of sampler.predictors.entries()) {
     const ofChains = chains.map(({ predictors }) => predictors[i]);
     parts.push(yield* summarisePredictor(own, ofChains, sampling));

@@ -36,16 +36,6 @@ export interface Precision {
   maximising: boolean;
 }
 
-/** How far a scan goes on past a fall in the score. */
-export interface Reach {
-  /** In natural logs. */
-  distance: number;
-  /** It stops once a basis has this many functions. */
-  rank: number;
-  /** Whether it takes one step more, and goes along each axis alone as well as along them all. */
-  thorough: boolean;
-}
-
 /** Logs of amplitudes to try, from the prior's centre. An exact solver can be trusted with the second list too. */
 const AMPLITUDE_SHIFTS = [-12, -8, -4, 0, 4, 8, 12, 17];
 const VAST_SHIFTS = [22, 28, 35, 43];
@@ -54,13 +44,14 @@ const LOWEST_START = 65;
 
 export const FOR_SAMPLING: Precision = { omission: 0.05, gain: 0.01, depth: 8, maximising: false };
 
-const FARTHEST = 24;
-/** How many forms besides the first may climb among large bases. */
-const LEADERS = 2;
+/** No shape is tried further than this from its prior's centre, in natural logs. */
+export const FARTHEST = 24;
+/** The steps in which a form that is behind must be set to reach the posterior. */
+const CATCH_UP = 2;
 const FINEST = 2 ** -9;
 const MOST_VISITS = 5000;
 /** A solver with more functions than this is costly to make and to keep, so the grid is sparing with them. */
-const LARGE_RANK = 64;
+export const LARGE_RANK = 64;
 /** At the edge of the posterior, a large basis may leave out e to this power, less one, times as much as at its top. */
 const TAIL_SLACK = 4;
 /** A basis starts with a tolerance this many times too loose, since it can grow and cannot shrink. */
@@ -110,7 +101,7 @@ export class HyperGrid {
   }
 
   /** The least score of a point in the posterior. */
-  private get floor(): number {
+  get floor(): number {
     return this.level - this.precision.depth;
   }
 
@@ -150,10 +141,7 @@ export class HyperGrid {
   /** What a large basis may leave out grows as its point's weight falls, though more slowly. */
   private slackAt(score: number, rank: number): number {
     if (!this.isCostly(rank) || !this.best || this.precision.maximising) return 1;
-    return Math.min(
-      FIRST_SLACK,
-      Math.max(1, Math.exp((TAIL_SLACK * (this.level - score)) / this.precision.depth - 1)),
-    );
+    return Math.min(FIRST_SLACK, Math.max(1, Math.exp((TAIL_SLACK * (this.level - score)) / this.precision.depth - 1)));
   }
 
   visit(position: number[], near = this.start, searchWidely = false, slack = FIRST_SLACK): GridPoint {
@@ -205,56 +193,21 @@ export class HyperGrid {
     return this.visit(of.position.with(axis, of.position[axis] + step), of.mode, false, slack);
   }
 
-  /** Walks from a visit in one direction. A fall in the score does not stop it, since a better mode may lie beyond. */
-  private *walk(
-    origin: GridPoint,
-    direction: readonly number[],
-    { distance: reach, rank, thorough }: Reach,
-  ): Work<void> {
-    let last = origin;
-    let [level, full] = [0, 0];
-    for (let distance = this.spacing[0]; distance <= FARTHEST;) {
-      const position = origin.position.map((at, axis) => at + (direction[axis] ?? 0) * distance);
-      const visit = this.visit(position, last.mode, true);
-      yield;
-      level = Math.abs(visit.score - last.score) < 1e-4 ? level + 1 : 0;
-      // A shape that is too smooth can fill its basis by straining its amplitude, just short of the shape that fits.
-      if (visit.rank >= rank) full++;
-      const promising = visit.score > this.floor && level < 3;
-      const exploring = full <= Number(thorough) && distance < reach && visit.logPrior > origin.logPrior - 10 * reach;
-      if (!promising && !exploring) break;
-      distance += promising ? this.spacing[0] : 1;
-      if (visit.score > -Infinity) last = visit;
-    }
-  }
-
-  /** A pattern search: steps along each axis while that gains enough, then halves the step. */
-  *climb(from: Pick<GridPoint, "position"> & { mode: Start }, firstStep: number, lastStep: number): Work<void> {
-    let top = this.visit(from.position, from.mode, true);
-    for (let step = firstStep; step >= lastStep;) {
-      const before = top;
-      for (const axis of this.freeAxes) {
-        for (const move of [step, -step]) {
-          const tried = this.neighbour(top, axis, move);
-          if (tried.score > top.score + 10 * this.precision.gain) top = tried;
-          yield;
-        }
-      }
-      if (top === before) step /= 2;
-    }
-  }
-
   /** Climbs at the grid's own spacing, as far as a basis of `mostRank` functions. */
-  private *ascend(from: GridPoint, mostRank = Infinity): Work<GridPoint> {
+  *ascend(from: GridPoint, mostRank = Infinity): Work<GridPoint> {
     let top = from;
-    for (let before; before !== top; ) {
+    for (let before; before !== top;) {
       before = top;
       for (const axis of this.freeAxes) {
         for (const step of [this.spacing[axis], -this.spacing[axis]]) {
           if (top !== before || top.rank > mostRank || Math.abs(top.position[axis] + step) > FARTHEST) continue;
           const tried = this.neighbour(top, axis, step);
-          if (tried.score > top.score) top = tried;
           yield;
+          if (!(tried.score > top.score)) continue;
+          // A form that needs more functions than the best, and is not about to catch up, never will.
+          if (tried.rank > this.best.rank && this.floor - tried.score > CATCH_UP * (tried.score - top.score))
+            return tried;
+          top = tried;
         }
       }
     }
@@ -264,37 +217,6 @@ export class HyperGrid {
   /** The best point of each form that has been visited. */
   tops(): GridPoint[] {
     return this.bestOfForm.filter(Boolean);
-  }
-
-  /** Each later form climbs from where the first did best. Large bases are costly, so only those that lead go on to them. */
-  private *scanForms(): Work<void> {
-    const small = [...this.visits.values()].filter(({ rank }) => rank <= LARGE_RANK / 2);
-    const start = small.reduce((best, visit) => (visit.score > best.score ? visit : best), small[0] ?? this.best);
-    const tops: GridPoint[] = [];
-    for (let form = 1; form < this.space.forms.length; form++)
-      tops.push(yield* this.ascend(this.visit(start.position.with(-1, form), start.mode, true), LARGE_RANK));
-    const leaders = tops.filter(({ rank }) => rank > LARGE_RANK).sort((a, b) => b.score - a.score);
-    for (const top of leaders.slice(0, LEADERS)) yield* this.ascend(top);
-  }
-
-  *scan(reach: Reach): Work<void> {
-    yield* this.scanShapes(reach);
-    yield* this.scanForms();
-  }
-
-  /** Walks out from the prior's centre both ways. */
-  private *scanShapes(reach: Reach): Work<void> {
-    const { shape, origin } = this.space;
-    const centre = this.visit(origin, this.start, true);
-    if (this.freeAxes.length === 0) return;
-    const along = (axes: readonly number[], sign: number) => shape.map((_, axis) => (axes.includes(axis) ? sign : 0));
-    for (const sign of [1, -1]) yield* this.walk(centre, along(this.freeAxes, sign), reach);
-    if (!reach.thorough || this.freeAxes.length === 1) return;
-    // Detail in one input is cheapest to see where the others are smooth.
-    for (const axis of this.freeAxes) {
-      const others = origin.map((_, i) => Number(i !== axis && this.freeAxes.includes(i)));
-      yield* this.walk(this.visit(others, centre.mode, true), along([axis], -1), reach);
-    }
   }
 
   /** Starts from where another grid found the posterior, and needs no scan. */

@@ -145,7 +145,10 @@ export class Space {
   }
 
   logPriorAt(position: readonly number[]): number {
-    return this.shape.reduce((total, axis, i) => total + axis.logPrior(axis.centre + position[i]), Math.log(this.forms[position[this.shape.length]]?.weight ?? 1));
+    return this.shape.reduce(
+      (total, axis, i) => total + axis.logPrior(axis.centre + position[i]),
+      Math.log(this.forms[position[this.shape.length]]?.weight ?? 1),
+    );
   }
 
   /** Moves the state to a solver and some coordinates, and returns the log prior of those. */

@@ -16,7 +16,7 @@ export class Basis {
   readonly means: Float64Array;
   private readonly siteCount: number;
   private readonly carried: Float64Array[] = [];
-  private readonly products = new WeakMap<Basis, Float64Array>();
+  private ownProducts?: Float64Array;
   private readonly buffers: Float64Array[] = [];
 
   constructor(
@@ -50,16 +50,13 @@ export class Basis {
 
   /** For each of this basis's functions in turn, its products with all of `other`'s. This one must have columns. */
   productsWith(other: Basis): Float64Array {
-    let products = this.products.get(other);
-    if (!products) {
-      products = other === this ? (this.ownGram?.() ?? this.gram()) : other.projectAll(this.carriedTo(other));
-      this.products.set(other, products);
-    }
-    return products;
+    if (other === this) return (this.ownProducts ??= this.ownGram?.() ?? this.gram());
+    const { pairs } = this.system;
+    return pairs.get(this, other) ?? pairs.keep(this, other, other.projectAll(this.carriedTo(other)));
   }
 
   private gram(): Float64Array {
-    const { columns = [], size, siteCount } = this;
+    const { columns = [], size } = this;
     const [gram, weighted] = [newVector(size * size), this.room(0)];
     columns.forEach((column, i) => {
       this.system.carry(this.curve, column, this.curve, weighted);

@@ -275,6 +275,11 @@ function sitesFor(curve: ScaledRows & Pick<CurveProblem, "forms">, cells: readon
 export function chooseSites(curve: CurveProblem, cells: readonly number[]): Sites {
   const { inputs, structure } = curve;
   if (structure.kind === "labels") return labelSites(curve);
+  if (curve.constrained) {
+    // A cubic is exact between a quadratic spline's knots.
+    const grid = gridSites(curve, [0], Float64Array.from(curve.constrained.knots.slice(1, -1)));
+    return exactSites(curve, grid.count) ?? grid;
+  }
   if (curve.within) {
     const [sites, limit] = [
       sitesWithin(curve, curve.within),

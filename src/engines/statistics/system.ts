@@ -1,9 +1,10 @@
 import type { CurveProblem, Hyper, Regression } from "../../ir/problem.ts";
-import { cholesky, solveUpper } from "../../math/cholesky.ts";
+import { cholesky, JITTER, solveUpper } from "../../math/cholesky.ts";
 import { mean } from "../../math/statistics.ts";
 import { addProducts, addScaled, dot, transposed, vectorAt } from "../../math/vectors.ts";
 import type { Work } from "../work.ts";
 import { LinearTerms } from "./linear.ts";
+import { PairCache } from "./pair-cache.ts";
 import { Rows } from "./rows.ts";
 import type { Sites } from "./sites.ts";
 import type { SiteSums, Sums } from "./sums.ts";
@@ -20,7 +21,7 @@ const totalSquaresOf = ({ gram }: Sums) => gram[gram.length - 1];
 /** The least-squares coefficients, if they leave so little that it would be lost to rounding. */
 function nearlyExactLine({ gram }: Sums, count: number): Float64Array | undefined {
   const factor = gram.slice();
-  for (let i = 0; i < count; i++) factor[i * (count + 2)] *= 1 + 1e-13;
+  for (let i = 0; i < count; i++) factor[i * (count + 2)] *= 1 + JITTER;
   if (Number.isNaN(cholesky(factor, count, count + 1))) return undefined;
   const line = vectorAt(factor, count, count + 1);
   if (dot(line, 0, line, 0, count) < (1 - 1e-5) * line[count]) return undefined;
@@ -42,6 +43,7 @@ export class System {
   readonly shareLeft: number;
   /** Added to the mean squared residual, which cannot be told from rounding error below it. */
   readonly noiseFloor: number;
+  readonly pairs = new PairCache();
   private readonly tables: (Float64Array | undefined)[][];
 
   /** `responseSquares` is the sum of squares about the mean. */

@@ -6,8 +6,10 @@ import { sum } from "../../math/statistics.ts";
 import type { Block } from "../blocks/block.ts";
 import { placingWork, workOf } from "../blocks/cost.ts";
 import type { State } from "../blocks/state.ts";
+import type { RampRegression } from "../constraints/regression.ts";
 import type { System } from "../statistics/system.ts";
 import type { CollapsedSlice, CurveSlice } from "./collapsed-slice.ts";
+import { ConstrainedStep, MOVES, SHORT_RUNS } from "./constrained.ts";
 import { Correction, type Evaluated, evaluated, predictorsAt } from "./correction.ts";
 import { familySlice, shiftAt, type TunedFamily } from "./family-slice.ts";
 import { Hamiltonian } from "./hamiltonian.ts";
@@ -21,6 +23,8 @@ export interface Tuned {
   blocks: readonly Block[];
   /** One for each curve. */
   slices: readonly CurveSlice[];
+  /** At the place of each constrained curve. */
+  constrained: readonly RampRegression[];
   /** For σ², where there is no curve for it to move with. */
   noiseSlice?: CollapsedSlice;
   /** The posterior's mode, roughly. */
@@ -41,6 +45,8 @@ export interface Chain {
 const ROW_WORK = 40;
 /** How many times a slice step usually evaluates its target. */
 const SLICE_TRIES = 2;
+/** What a move among sums of ramps costs, as multiplications. */
+const MOVE_WORK = 400;
 
 export class Sampler {
   constructor(
@@ -80,6 +86,11 @@ export class Sampler {
         return (1 + SLICE_TRIES * step.curves.length) * factor + pass;
       case "transport":
         return SLICE_TRIES * (factor + pass);
+      case "constrained":
+        return (
+          (step.chance ?? 1) *
+          (MOVES * MOVE_WORK + (step.chance ? SHORT_RUNS + SLICE_TRIES : Number(this.family !== undefined)) * pass)
+        );
       case "hamiltonian":
         return step.chance * (factor + (step.leapfrogs + 1) * pass);
     }
@@ -93,6 +104,9 @@ export class Sampler {
   /** A Gaussian chain starts at a scattered point. Any other starts at the centre, since from a tail it could refuse every proposal. */
   start(random: Random): Chain {
     const states = this.predictors.map(({ centre }) => centre.clone());
+    this.predictors.forEach(({ constrained }, i) =>
+      constrained.forEach((own) => new ConstrainedStep(own).start(states[i], random)),
+    );
     for (const step of this.steps) {
       if (step.kind !== "slice" && step.kind !== "conjugate") continue;
       const [block, state] = [this.blockOf(step.block), states[step.block.predictor]];
@@ -124,7 +138,7 @@ export class Sampler {
         return () => stretch(corrections[0], predictors[0].system.linear, predictors[0].slices, random);
       const { predictor } = step.block;
       const [block, state, correction] = [this.blockOf(step.block), states[predictor], corrections[predictor]];
-      const { slices } = predictors[predictor];
+      const { slices, constrained } = predictors[predictor];
       const previous = this.steps[at - 1];
       const isConditioned = previous?.kind === "slice" && this.blockOf(previous.block) === block;
       switch (step.kind) {
@@ -146,6 +160,12 @@ export class Sampler {
         }
         case "transport":
           return () => transport(correction, block, slices[step.curve], random);
+        case "constrained": {
+          const [own, { chance }] = [new ConstrainedStep(constrained[step.block.curves[0]]), step];
+          if (!correction) return () => own.step(state, random);
+          if (chance === undefined) return () => own.corrected(correction, random);
+          return () => (random.uniform() < chance ? own.widely(correction, random) : undefined);
+        }
         case "hamiltonian": {
           const hamiltonian = new Hamiltonian(correction, block, step.leapfrogs);
           return () => (random.uniform() < step.chance ? hamiltonian.step(random) : undefined);

@@ -10,6 +10,20 @@ import type { Correction } from "./correction.ts";
 const WINDOW = 2;
 const MOST_SHRINKS = 50;
 
+/** A slice step from 0, where the log target is `height`. It says whether the last value that it tried is the new one. */
+export function sliceAboutZero(height: number, logTarget: (at: number) => number, { uniform }: Random): boolean {
+  const level = height + Math.log(uniform());
+  let low = -WINDOW * uniform();
+  let high = low + WINDOW;
+  for (let shrinks = 0; shrinks < MOST_SHRINKS; shrinks++) {
+    const tried = low + (high - low) * uniform();
+    if (logTarget(tried) > level) return true;
+    if (tried < 0) low = tried;
+    else high = tried;
+  }
+  return false;
+}
+
 /**
  * A slice step for c in θ → cθ, with every amplitude times c². Where the outcome is nearly decided the likelihood barely
  * minds how steep the predictor is, and a working likelihood, which is frozen at one steepness, cannot follow that.
@@ -26,11 +40,7 @@ export function stretch(correction: Correction, linear: LinearTerms, slices: rea
         sum(space.amplitudes.map((axis, i) => axis.logDensityOfLog(own.amplitudes[curve][i]))),
       ),
     );
-  const level = logPrior(state, 0) + Math.log(random.uniform());
-  let low = -WINDOW * random.uniform();
-  let high = low + WINDOW;
-  for (let shrinks = 0; shrinks < MOST_SHRINKS; shrinks++) {
-    const tried = low + (high - low) * random.uniform();
+  const logTarget = (tried: number) => {
     const c = Math.exp(tried);
     for (let i = 0; i < linear.count; i++) proposal.linear[i] = c * state.linear[i] + (c - 1) * linear.origin[i];
     slices.forEach(({ space }, curve) => {
@@ -38,9 +48,7 @@ export function stretch(correction: Correction, linear: LinearTerms, slices: rea
       for (let i = 0; i < state.solvers[curve].coefficientCount; i++) to[i] = c * from[i];
       space.amplitudes.forEach((_, i) => (proposal.amplitudes[curve][i] = c * c * state.amplitudes[curve][i]));
     });
-    if (logPrior(proposal, tried) + correction.exactGain(all) > level) return correction.settle(all, true);
-    if (tried < 0) low = tried;
-    else high = tried;
-  }
-  correction.settle(all, false);
+    return logPrior(proposal, tried) + correction.exactGain(all);
+  };
+  correction.settle(all, sliceAboutZero(logPrior(state, 0), logTarget, random));
 }

@@ -52,6 +52,10 @@ function gaussianWriter(fitted: Fitted, { frame, expected, news, level, scale, i
   const [meanNoise, summarise, covariances] = [mean(noise), fitted.summariser(level), new Covariances()];
   const [combination, draws] = [new Combination(), new Float64Array(fitted.drawCount)];
   const [transform, undo] = [transformTo(fitted, scale), scale === "original" ? undoing(fitted) : undefined];
+  // A constraint skews the posterior.
+  const fromDraws = intervals
+    ? intervals === "draws"
+    : fitted.record.design.curves.some(({ constrained }) => constrained);
   const hasLeftOut = frame.curves.some(({ isLeftOut }) => isLeftOut);
   return (row, weight) => {
     const fault = fitted.combine(frame, row, combination);
@@ -61,7 +65,7 @@ function gaussianWriter(fitted: Fitted, { frame, expected, news, level, scale, i
     sds[row] = Math.sqrt(spread);
     lowers[row] = centre - half * sds[row];
     uppers[row] = centre + half * sds[row];
-    if (intervals === "draws")
+    if (fromDraws)
       ({ lower: lowers[row], upper: uppers[row] } = summarise(combination.writeDraws(draws, fitted.noise())));
     const leftOut = hasLeftOut ? fitted.leftOutOf(frame, row) : undefined;
     const newSd = Math.sqrt(spread + (leftOut ? leftOut.groups + leftOut.errors : 0) + meanNoise / weight);

@@ -65,7 +65,9 @@ export function isWhole({ coefficients, curves, factors, emptyCells = [] }: Desi
       (curve, i) => curve.kind !== "sites" || (curve.shares ?? []).every((_, k) => curves[i + 1 + k]?.effect),
     ) &&
     draws.curves.every((curve, i) => {
-      const { forms } = curves[i];
+      const { forms, constrained } = curves[i];
+      if (constrained)
+        return curve.kind === "expansion" && curve.weights.length === total * (constrained.knots.length + 1);
       return !forms || (curve.kind !== "smooth" && curve.shapes.every((shape) => isIndexOf(forms)(shape.at(-1)!)));
     }) &&
     curves.every(

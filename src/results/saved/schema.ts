@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { array, optional, strictObject as object, string } from "valibot";
 import { isTimezone } from "../../data/clock.ts";
+import { CONSTRAINTS } from "../../ir/constraint.ts";
 import { COLUMN_KINDS, DATE_ORDERS } from "../../ir/design.ts";
 import { LINK_NAMES } from "../../ir/links.ts";
 import { type Expression, OPERATORS } from "../../ir/model.ts";
@@ -89,6 +90,16 @@ const design = object({
       domain: ranges,
       range: ranges,
       period: optional(v.pipe(number, v.gtValue(0))),
+      constrained: optional(
+        object({
+          constraints: array(v.picklist(CONSTRAINTS)),
+          knots: v.pipe(
+            array(number),
+            v.minLength(2),
+            v.check((knots) => knots.every((knot, i) => !(knot <= knots[i - 1]))),
+          ),
+        }),
+      ),
       multiplier: optional(expression),
       lower: optional(array(object(lowerTerm))),
       indicators: optional(levels),

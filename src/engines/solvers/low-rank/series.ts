@@ -66,12 +66,14 @@ function pivoted(
   refuse: () => never,
 ): PlainSeries {
   const variances = newVector(points.length);
-  for (let site = 0; site < points.length; site++) variances[site] = kernel.covariance(points[site], points[site], hyper);
+  for (let site = 0; site < points.length; site++)
+    variances[site] = kernel.covariance(points[site], points[site], hyper);
   const [least, largest] = extent(variances);
   if (!(least >= 0 && sum(variances) >= 0)) refuse();
   const factor = new PivotedCholesky(variances, weights, (pivot) => {
     const column = newVector(points.length);
-    for (let site = 0; site < points.length; site++) column[site] = kernel.covariance(points[pivot], points[site], hyper);
+    for (let site = 0; site < points.length; site++)
+      column[site] = kernel.covariance(points[pivot], points[site], hyper);
     return column;
   });
   const series: PlainSeries = {
@@ -97,11 +99,7 @@ export function kernelSeries(system: System, curve: number, kernel: KernelStruct
   const [points, refuse] = [pointsOf(sites), () => refuseInvalid(system, curve)];
   return (hyper) => {
     if (!points.some((point) => kernel.covariance(point, point, hyper))) refuse();
-    return overAllSites(
-      system,
-      curve,
-      pivoted(kernel, hyper, points, weights, refuse),
-    );
+    return overAllSites(system, curve, pivoted(kernel, hyper, points, weights, refuse));
   };
 }
 
