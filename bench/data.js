@@ -18,6 +18,15 @@ export function oneCurve(rows, spacing = "even") {
   return { y: column(rows, (row) => 0.5 * d[row] + curve(x[row]) + 0.5 * normal()), d, x };
 }
 
+/** A line in d, and in x a sigmoid or, with the sign of a bend, an exponential. Its place or rate is random. */
+export function risingCurve(rows, bend) {
+  const [middle, rate] = [0.2 + 0.6 * uniform(), 2 + 4 * uniform()];
+  const [x, d] = [column(rows, uniform), column(rows, normal)];
+  const curve = (value) =>
+    bend ? (2 * Math.expm1(bend * rate * value)) / Math.expm1(bend * rate) : Math.tanh(2 * rate * (value - middle));
+  return { y: column(rows, (row) => 0.5 * d[row] + curve(x[row]) + 0.5 * normal()), d, x };
+}
+
 /** Gu and Wahba's (1991) four test functions, the last of which is zero. `respond` turns their sum into y. */
 export function fourCurves(rows, respond = (sum) => sum + 2 * normal(), shared = 0) {
   const common = column(rows, uniform);

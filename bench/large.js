@@ -24,7 +24,12 @@ export async function large() {
     "target",
   );
   for (const spacing of ["even", "skewed", "tied"]) {
-    await race(`10⁶ rows, ${spacing} x`, withPriors(["gp(se)", "fourier"], 5), "y ~ d + s(x)", oneCurve(1e6, spacing));
+    await race(
+      `10⁶ rows, ${spacing} x`,
+      withPriors(["gp(adaptive)", "gp(se)", "fourier"], 5),
+      "y ~ d + s(x)",
+      oneCurve(1e6, spacing),
+    );
   }
   await race("10⁶ rows", [["four curves", fourTerms("f"), 2]], fourTerms("s"), fourCurves(1e6));
   await race("10⁶ rows, tied x", withPriors(["xprior", "gp(matern32)"]), "y ~ d + s(x)", oneCurve(1e6, "tied"));

@@ -7,10 +7,10 @@ import { features } from "./features.js";
 import { groups } from "./groups.js";
 import { large } from "./large.js";
 import { real } from "./real.js";
-import { plugins, samplers } from "./samplers.js";
+import { constraints, plugins, samplers } from "./samplers.js";
 import { smoothers } from "./smoothers.js";
 
-const SUITES = { samplers, real, groups, families, plugins, smoothers, large, features, command };
+const SUITES = { samplers, real, groups, families, constraints, plugins, smoothers, large, features, command };
 
 const wanted = process.argv.slice(2).filter((argument) => !argument.startsWith("--"));
 const unknown = wanted.find((name) => !Object.hasOwn(SUITES, name));

@@ -1,6 +1,6 @@
 import { definePrior, lengthscale, squaredDistance } from "halfline";
 import { readTable } from "halfline/node";
-import { fourCurves, oneCurve, yesOrNo } from "./data.js";
+import { fourCurves, oneCurve, risingCurve, yesOrNo } from "./data.js";
 import { heading, inProject, peer, row, timeFit } from "./harness.js";
 
 async function race(label, models, formula, data, family) {
@@ -13,6 +13,7 @@ async function race(label, models, formula, data, family) {
 }
 
 const PRIORS = [
+  ["gp(adaptive)", 50],
   ["gp(se)", 50],
   ["fourier", 50],
   ["xprior", 10],
@@ -48,6 +49,28 @@ export async function samplers() {
     fourCurves(1000, yesOrNo),
     "binomial",
   );
+}
+
+export async function constraints() {
+  heading(
+    "A constrained curve on 500 rows",
+    "constraint",
+    "ms",
+    "worst ESS",
+    "the default's ms",
+    "times that",
+    "target",
+  );
+  for (const [constraint, bend] of [
+    ["increasing", 0],
+    ["convex", 1],
+    ["[increasing, concave]", -1],
+  ]) {
+    const data = risingCurve(500, bend);
+    const usual = await timeFit("y ~ d + f(x)", data);
+    const { seconds, ess } = await timeFit(`y ~ d + f(x) : constraint=${constraint}`, data);
+    row(constraint, 1000 * seconds, ess, 1000 * usual.seconds, seconds / usual.seconds, "10 at most");
+  }
 }
 
 export async function plugins() {

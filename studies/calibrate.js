@@ -1,7 +1,7 @@
 // npm run calibrate [-- REPEATS PATTERN]: simulation-based calibration. It exits with 1 if any verdict is not the right one.
 import { fit } from "halfline";
 import { column, generator, mean, printTable, study } from "./common.js";
-import { FAMILIES, FURTHER_FAMILIES, GROUPED, PREDICTED, PRIORS } from "./generative.js";
+import { FAMILIES, FURTHER_FAMILIES, GROUPED, PREDICTED, PRIORS, SHAPED } from "./generative.js";
 
 const BINS = 10;
 const DRAWS = 99;
@@ -29,6 +29,12 @@ const CASES = [
   { priors: ["gp(se)"], family: "zero_inflated_poisson", predicted: "zero" },
   // Sampling a log without its Jacobian targets a lognormal whose mu is lower by sigma².
   { priors: ["gp(se)"], family: "gaussian", wrong: true },
+  ...Object.keys(SHAPED).map((prior) => ({ priors: [prior], family: "gaussian" })),
+  { priors: ["gp(adaptive)"], family: "gaussian", rows: 400 },
+  { priors: ["gp(adaptive)", "iid"], family: "poisson" },
+  { priors: ["increasing", "gp(se)", "iid"], family: "gaussian" },
+  { priors: ["increasing"], family: "negative_binomial" },
+  { priors: ["increasing"], family: "bernoulli", rows: 120, strong: true },
 ];
 
 /** Draws from priors, and writes them as a model does. */
@@ -61,13 +67,15 @@ class Simulation {
   }
 
   curve(name, i, changes) {
-    const { head, draw, hypers, input = "x" } = PRIORS[name];
+    const { head, draw, hypers, input = "x", options = "" } = PRIORS[name] ?? SHAPED[name];
     const [own, label] = [this.parameters({ ...hypers, ...changes }), `f${i}(${input})`];
     const named = Object.fromEntries(own.map((hyper) => [hyper.name, hyper.value]));
-    const values = draw(this.data[input], named, this.random.normal).map((value) => value * Math.sqrt(own[0].value));
+    const values = draw(this.data[input], named, this.random.normal, this.random.uniform).map(
+      (value) => value * Math.sqrt(own[0].value),
+    );
     const written = own.map((hyper) => `${hyper.name}=${hyper.prior}`).join(", ");
     return {
-      term: `${label} : prior=${head}${head.endsWith("(") ? "" : ", "}${written})`,
+      term: `${label} : prior=${head}${head.endsWith("(") ? "" : ", "}${written})${options}`,
       values,
       truth: Object.fromEntries(own.map((hyper) => [`${label}.${hyper.name}`, hyper.value])),
       level: input === "x" ? mean(values) : 0,

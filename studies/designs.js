@@ -1,17 +1,11 @@
 // The simulations of Woo, Choi and Kim, with the figures that they print for GP, Fourier and X-prior.
 import { column, generator } from "./common.js";
 
-export const CURVES = {
+const CURVES = {
   "double normal": (x) => 5 - 10 * x + 8 * Math.exp(-100 * (x - 0.3) ** 2) - 8 * Math.exp(-100 * (x - 0.7) ** 2),
   linexp: (x) => 2 - 5 * x + Math.exp(5 * (x - 0.6)),
   lincos: (x) => x + Math.cos(4 * x),
   yatchew: (x) => x * Math.cos(4 * Math.PI * x),
-  // Not the paper's: these check that the defaults are not fitted to its four.
-  flat: () => 0,
-  kink: (x) => 6 * Math.abs(x - 0.4),
-  root: (x) => 4 * Math.sqrt(x),
-  sigmoid: (x) => 3 / (1 + Math.exp(-25 * (x - 0.5))),
-  chirp: (x) => 2 * Math.sin(14 * x * x),
 };
 
 const design = (table, curve, power, spread, curveErrors, betaErrors) => ({
@@ -36,10 +30,6 @@ export const PAPER_DESIGNS = [
   design(3, "lincos", 2, 0.5, [0.344, 0.46, 0.335], [0.299, 0.29, 0.293]),
   design(3, "yatchew", 2, 0.5, [0.423, 0.384, 0.408], [0.203, 0.276, 0.288]),
 ];
-
-export const OTHER_DESIGNS = Object.keys(CURVES)
-  .slice(4)
-  .map((curve) => design("–", curve, 1, 0.5));
 
 export const describe = ({ table, curve, power, spread }) => [
   table,

@@ -1,6 +1,7 @@
 // Draws parameters and data from a model's prior, by dense algebra and from the priors' definitions alone.
 import { CholeskyDecomposition, Matrix } from "ml-matrix";
 import { column } from "./common.js";
+import { adaptiveForm, rampDrawer } from "./shapes.js";
 
 function fromKernel(points, covariance, normal) {
   const gram = new Matrix(
@@ -71,6 +72,27 @@ export const PRIORS = {
     draw: (labels, _, normal) =>
       ((effects) => labels.map((label) => effects[label]))(column(Math.max(...labels) + 1, normal)),
   },
+};
+
+const constrained = (constraint, slope, bend) => ({
+  head: "ramps(",
+  options: `, constraint=${constraint}`,
+  hypers: { variance: [0, 0.7] },
+  draw: (x, _, normal, uniform) => rampDrawer(x, slope, bend)(normal, uniform),
+});
+
+/** The same for the priors that choose a curve's shape. */
+export const SHAPED = {
+  "gp(adaptive)": {
+    ...stationary("adaptive"),
+    draw(x, { lengthscale }, normal, uniform) {
+      const covariance = adaptiveForm(x, uniform);
+      return fromKernel(x, (a, b) => covariance(a, b, lengthscale), normal);
+    },
+  },
+  increasing: constrained("increasing", 1, 0),
+  convex: constrained("convex", 0, 1),
+  "decreasing and convex": constrained("[decreasing, convex]", -1, 1),
 };
 
 const SD = [-0.3, 0.5];

@@ -1,5 +1,6 @@
 import {
   type Check,
+  type CurveSummary,
   intervalHeadings,
   type Plan,
   printable,
@@ -82,6 +83,15 @@ const modelText = (model: string) =>
     .map((line) => printable(line.replaceAll("\t", " ")))
     .join("\n");
 
+function describeShape({ kind, prior, forms, constraints }: CurveSummary): string {
+  if (kind !== "curve") return "";
+  const shares = Object.entries(forms ?? {}).map(([name, share]) => `${name} ${Math.round(100 * share)}%`);
+  const text = constraints
+    ? `kept ${constraints.join(" and ")}`
+    : `under ${prior}${forms ? `: ${shares.join(", ")}` : ""}`;
+  return `${printable(text)}\n`;
+}
+
 export function formatSummary(summary: Summary): string {
   const { model, rows, columns, sampling, smoothing, curves, rmse, level } = summary;
   const thinned = sampling && sampling.thin > 1 ? `, ${sampling.thin} sweeps apart` : "";
@@ -93,7 +103,7 @@ export function formatSummary(summary: Summary): string {
     : "";
   const sketches = Object.entries(curves).map(([label, curve]) => {
     const band = curve.kind === "curve" && !curve.within ? `, with its ${printNumber(100 * level)}% band` : "";
-    return `${printable(label)}${band}: ${curve.edf.toFixed(1)} effective degrees of freedom\n${sketch(curve, level)}`;
+    return `${printable(label)}${band}: ${curve.edf.toFixed(1)} effective degrees of freedom\n${describeShape(curve)}${sketch(curve, level)}`;
   });
   return [
     modelText(model),

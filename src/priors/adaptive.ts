@@ -55,5 +55,5 @@ export const adaptive = definePrior({
       return Math.exp(-(((values[2] * (asinhAtPivot(first) - asinh(second))) / scales[0]) ** 2) / 2);
     },
   }),
-  finer: materns.find(({ variant }) => variant === "matern32"),
+  finer: materns.find(({ variant }) => variant === "matern52"),
 });

@@ -37,7 +37,7 @@ test.each([
 test("a plugin copy of a built-in gives the same draws, and is known only where it is passed", async () => {
   const copy = kernel((a, b, hyper) => Math.exp(-squaredDistance(a, b, hyper.lengthscale) / 2));
   const result = await fit("y ~ d + f(x) : prior=mine", data, { priors: [copy] });
-  expect(result.draws("d")).toEqual((await fit("y ~ d + f(x)", data)).draws("d"));
+  expect(result.draws("d")).toEqual((await fit("y ~ d + f(x) : prior=gp(se)", data)).draws("d"));
   expect((await errorOf(() => fit("y ~ f(x) : prior=mine", data))).message).toContain('no prior "mine"');
   expect(JSON.parse(JSON.stringify(result)).plugins).toEqual(["mine"]);
   expect((await errorOf(() => load(JSON.stringify(result)))).message).toContain("needs the prior mine");

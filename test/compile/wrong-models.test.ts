@@ -39,6 +39,18 @@ wage ~ (educ|region) : prior=iid(sd=[1, 2, 3])
 wage ~ (educ|region) : prior=iid(sd=eb)
 wage ~ (1|region); ${"`region.sd[intercept]`"} ~ half_normal(1)
 wage ~ (1|region) + f(exper) : smoother=local_linear
+wage ~ f(exper) : constraint=monotone
+wage ~ f(exper) : constraint=[increasing, decreasing]
+wage ~ f(exper) : constraint=[]
+wage ~ f(exper, educ) : constraint=convex
+wage ~ f(exper) : constraint=concave, prior=gp(se)
+wage ~ f(exper) : constraint=concave, within=region
+wage ~ f(exper) : constraint=concave, smoother=local_linear
+wage ~ f(exper) : constraint=concave + f(educ) : prior=gp(se, variance=eb)
+wage ~ f(exper) : prior=ramps
+wage ~ educ : constraint=increasing
+wage ~ s(exper, bs="micv")
+wage ~ f(exper, educ) : prior=gp(adaptive)
 wage ~ g(exper) : within=region, by=educ
 wage ~ g(exper) : within=region, prior=xprior
 wage ~ u(educ) : within=region, prior=iid

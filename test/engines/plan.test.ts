@@ -2,6 +2,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { Block } from "../../src/engines/blocks/block.ts";
 import { CollapsedSlice } from "../../src/engines/steps/collapsed-slice.ts";
+import { ConstrainedStep } from "../../src/engines/steps/constrained.ts";
 import * as ofFamily from "../../src/engines/steps/family-slice.ts";
 import { Hamiltonian } from "../../src/engines/steps/hamiltonian.ts";
 import * as ofMetropolis from "../../src/engines/steps/metropolis.ts";
@@ -32,7 +33,10 @@ async function watched(model) {
     "intercept",
     ...members.map((curve) => sampler.predictors[0].system.curves[curve].label),
   ];
-  const namesOf = (hypers) => hypers.map(({ name }) => name);
+  const namesOf = (space) => [
+    ...(space?.hypers ?? []).map(({ name }) => name),
+    ...(space?.forms.length > 0 ? [`${termsOf({ members: [space.curve] })[1]}.form`] : []),
+  ];
   const chain = sampler.start(new Random(1, "sweep"));
   const calls = [];
   let depth = 0;
@@ -45,14 +49,14 @@ async function watched(model) {
       return outcome;
     });
   };
-  watch(CollapsedSlice.prototype, "step", ({ space }) => ["slice", ["sigma2", ...namesOf(space?.hypers ?? [])]]);
+  watch(CollapsedSlice.prototype, "step", ({ space }) => ["slice", ["sigma2", ...namesOf(space)]]);
   watch(Block.prototype, "draw", (block) => ["conjugate", termsOf(block)]);
   watch(Hamiltonian.prototype, "step", ({ block }) => ["hamiltonian", termsOf(block)]);
   watch(ofMetropolis, "metropolis", (_, __, block, slices) => [
     "metropolis",
-    [...slices.flatMap(({ space }) => namesOf(space.hypers)), ...termsOf(block)],
+    [...slices.flatMap(({ space }) => namesOf(space)), ...termsOf(block)],
   ]);
-  watch(ofTransport, "transport", (_, __, ___, { space }) => ["slice", namesOf(space.hypers)]);
+  watch(ofTransport, "transport", (_, __, ___, { space }) => ["slice", namesOf(space)]);
   watch(ofStretch, "stretch", (_, __, ___, slices) => [
     "slice",
     [...slices.map(({ space }) => space.hypers[0].name), ...termsOf({ members: [...slices.keys()] })],
@@ -61,6 +65,10 @@ async function watched(model) {
     "slice",
     coordinates.axes.map(({ hyper }) => hyper.name),
   ]);
+  watch(ConstrainedStep.prototype, "step", ({ regression: { amplitude }, terms }) => [
+    "metropolis",
+    [amplitude.hyper.name, ...termsOf(terms)],
+  ]);
   // Some steps are taken in only some sweeps.
   const sweeps = column(60, () => (calls.splice(0), chain.sweep(), [...calls]));
   return { result, ran: sweeps.reduce((longest, own) => (own.length > longest.length ? own : longest)) };
@@ -68,7 +76,7 @@ async function watched(model) {
 
 const stepsOf = ({ plan }) => plan.blocks.map(({ step, parameters }) => [step, parameters]);
 
-test.each(["y ~ 1", "y ~ f(x)", "y ~ f(x) + f(z)", "y ~ f(x); family = student_t"])(
+test.each(["y ~ 1", "y ~ f(x)", "y ~ f(x) + f(z)", "y ~ f(x) : constraint=concave", "y ~ f(x); family = student_t"])(
   "%s runs the steps that check prints",
   async (model) => {
     const { result, ran } = await watched(model);

@@ -1,6 +1,6 @@
 // The search must reach the posterior's mode, or say which limit stopped it.
 import { expect, test } from "vitest";
-import { fit } from "../../src/index.ts";
+import { fit, load } from "../../src/index.ts";
 import { codesOf, column, expectWithin, generator, rms } from "../support/data.ts";
 
 const wave = (x, period) => Math.sin((2 * Math.PI * x) / period);
@@ -17,7 +17,20 @@ test("a short cycle in a long series is found", async () => {
 });
 
 test("a cycle that the limit on rank cannot hold is reported", async () => {
-  expect(codesOf(await fit("y ~ f(x)", series(3650, 7), short))).toContain("rank-limit");
+  expect(codesOf(await fit("y ~ f(x) : prior=gp(se)", series(3650, 7), short))).toContain("rank-limit");
+});
+
+test("the default curve takes a Markov form for such a cycle, and keeps it when saved", async () => {
+  const result = load(JSON.stringify(await fit("y ~ f(x)", series(3650, 7), short)));
+  expect(codesOf(result)).not.toContain("rank-limit");
+  expect(result.summary().curves["f(x)"].prior).toBe("gp(matern52)");
+  const x = column(70, (i) => 2000 + i);
+  expect(
+    rms(
+      result.predict({ x }).mean,
+      x.map((at) => wave(at, 7) + at / 2000),
+    ),
+  ).toBeLessThan(0.25);
 });
 
 test("a cycle in one input of a surface is found", async () => {

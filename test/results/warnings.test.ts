@@ -140,7 +140,7 @@ test.each([
 test("a curve that cannot follow a skewed input is told to take its log", async () => {
   const { normal } = generator(3);
   const x = column(800, () => Math.exp(2 * normal() + 3));
-  const { warnings } = await fit("y ~ f(x)", {
+  const { warnings } = await fit("y ~ f(x) : prior=gp(se)", {
     x,
     y: x.map((value) => 0.3 * normal() - (Math.log(value) - 1) ** 2 / 4),
   });

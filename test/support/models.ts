@@ -2,6 +2,7 @@ import { column, generator } from "./data.ts";
 
 /** Every way to estimate a curve in one input, as a term's option. */
 export const PRIORS = [
+  "prior=gp(adaptive)",
   "prior=gp(se)",
   "prior=fourier",
   "prior=xprior",

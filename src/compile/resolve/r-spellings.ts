@@ -3,6 +3,20 @@ import type { Call } from "../../ir/model.ts";
 import { printExpression } from "../../ir/print.ts";
 import { indices } from "../../math/vectors.ts";
 
+/** mgcv's cyclic bases, and scam's constrained ones. */
+const OPTION_OF_BASIS = new Map([
+  ["cc", "prior=gp(periodic, period=…)"],
+  ["cp", "prior=gp(periodic, period=…)"],
+  ["mpi", "constraint=increasing"],
+  ["mpd", "constraint=decreasing"],
+  ["cx", "constraint=convex"],
+  ["cv", "constraint=concave"],
+  ["micx", "constraint=[increasing, convex]"],
+  ["micv", "constraint=[increasing, concave]"],
+  ["mdcx", "constraint=[decreasing, convex]"],
+  ["mdcv", "constraint=[decreasing, concave]"],
+]);
+
 /** The spelling of one of mgcv's or brms's smooths. */
 export function smoothFromR({ name, args, named }: Call): string {
   const inputs = args.map((argument) => printExpression(argument));
@@ -13,7 +27,8 @@ export function smoothFromR({ name, args, named }: Call): string {
   if (basis === "fs") return `Write g(${inputs[0]}) : prior=gp(se), within=${inputs.at(-1)}.`;
   if (basis === "sz") return `For a curve in each group, write f(${inputs[0]}) : by=${inputs.at(-1)}.`;
   if (name === "ti" && inputs.length > 1) return `Write ${curve} in place of this term and its main effects.`;
-  const prior = basis === "cc" || basis === "cp" ? ["prior=gp(periodic, period=…)"] : [];
+  const option = OPTION_OF_BASIS.get(basis ?? "");
+  const prior = option ? [option] : [];
   const term = (head: string, options: string[]) => (options.length > 0 ? `${head} : ${options.join(", ")}` : head);
   if (!by) return `Write ${term(curve, prior)}.`;
   return `Write ${term(curve, [...prior, `by=${by}`])} for groups, or ${term(`${curve}*${by}`, prior)} for a number.`;

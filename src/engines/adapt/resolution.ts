@@ -99,7 +99,7 @@ export function raiseResolutions(
 
 /** The curves for which the finest resolution still falls short. */
 export function outgrownCurves(system: System, grids: HyperGrid[], patterns: readonly Pattern[]): CurveProblem[] {
-  return system.curves.filter(({ inputs, structure }, curve) => {
+  return system.curves.filter(({ inputs, structure, hasFiner }, curve) => {
     const grid = grids[curve];
     // A kernel needs no more functions than it has distinct inputs, so what tied rows share is no detail of the curve.
     const { count, middleOf } = system.sums[curve].sites;
@@ -110,7 +110,9 @@ export function outgrownCurves(system: System, grids: HyperGrid[], patterns: rea
       pattern.correlation > STRONG_PATTERN &&
       rankFor(system, pattern) > LIMITS.rank;
     const isCoarse = () => sum(inputs.map((_, input) => excessError(grid, input))) > 100;
-    return grid.support(2).some(isCutShort) || patterns.some(isBeyond) || isCoarse();
+    // A rougher prior would do worse than a full basis that leaves no pattern.
+    const mayGain = !hasFiner || patterns.some((pattern) => pattern.curve === curve);
+    return (mayGain && grid.support(2).some(isCutShort)) || patterns.some(isBeyond) || isCoarse();
   });
 }
 

@@ -235,7 +235,9 @@ export function noiseWarnings(bound: Bound, { rows, draws }: FitAtRows): Warning
     }),
   );
   const { columns, groups } = axesOf(bound, rows);
-  const fitted = { name: "the fitted value", values: draws[0].predictors[0] };
+  // A fitted value's rounding error grows with its residual, and must not break ties.
+  const [[values], level] = [draws[0].predictors, mean(response)];
+  const fitted = { name: "the fitted value", values: values.map((value) => Math.fround(value - level)) };
   return [
     ...(family.discrete
       ? dispersionWarnings(family, residuals)
