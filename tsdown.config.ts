@@ -20,17 +20,27 @@ const notices: Rolldown.Plugin = {
   },
 };
 
-/** stdlib brings its own exp, log and the like. JavaScript's serve as well here, and keep the bundle within its limit. */
+const NATIVE: Record<string, string> = {
+  ...Object.fromEntries(
+    "abs exp expm1 floor log1p max min pow sin sqrt tan trunc"
+      .split(" ")
+      .map((name) => [`math-base-special-${name}`, `Math.${name}`]),
+  ),
+  "math-base-special-ln": "Math.log",
+  "math-base-special-sinpi": "(x) => Math.sin(Math.PI * x)",
+  "array-float64": "Float64Array",
+  "array-uint8": "Uint8Array",
+  "array-uint16": "Uint16Array",
+  "array-uint32": "Uint32Array",
+  "utils-define-property": "Object.defineProperty",
+};
+
+/** stdlib brings its own exp, log, typed arrays and the like. JavaScript's serve as well here, and keep the bundle within its limit. */
 const nativeMath: Rolldown.Plugin = {
   name: "native-math",
   load(id) {
-    const name =
-      /@stdlib.math-base-special-(abs|exp|expm1|floor|ln|log1p|max|min|pow|sin|sinpi|sqrt|tan|trunc).lib.index\.js$/.exec(
-        id,
-      )?.[1];
-    return (
-      name && `module.exports = ${{ ln: "Math.log", sinpi: "(x) => Math.sin(Math.PI * x)" }[name] ?? `Math.${name}`};`
-    );
+    const native = NATIVE[/@stdlib.([\w-]+).lib.index\.js$/.exec(id)?.[1] ?? ""];
+    return native && `module.exports = ${native};`;
   },
 };
 
@@ -38,8 +48,12 @@ const common = {
   target: "es2023",
   logLevel: "warn",
   plugins: [nativeMath, notices],
-  // Its source can be tree-shaken, and its published bundle cannot.
-  alias: { "ml-matrix": resolve("node_modules/ml-matrix/src/index.js") },
+  alias: {
+    // Its source can be tree-shaken, and its published bundle cannot.
+    "ml-matrix": resolve("node_modules/ml-matrix/src/index.js"),
+    // Chevrotain needs lodash until version 12, which drops Node 20. This has the same functions in half the size.
+    "lodash-es": "es-toolkit/compat",
+  },
   checks: { pluginTimings: false },
   // Bundled, these load in a fraction of the time that their hundreds of modules would take.
   deps: { neverBundle: [/^node:/, "stream"], alwaysBundle: [/^(chevrotain|ml-matrix|seedrandom)/], onlyBundle: false },

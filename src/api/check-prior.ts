@@ -1,4 +1,4 @@
-import { CholeskyDecomposition, EigenvalueDecomposition, Matrix } from "ml-matrix";
+import { CholeskyDecomposition, Matrix, SingularValueDecomposition } from "ml-matrix";
 import { inputScale } from "../compile/defaults/scales.ts";
 import { fail, HalflineError } from "../ir/diagnostics.ts";
 import { supportOf, typicalOf } from "../ir/distributions.ts";
@@ -77,7 +77,9 @@ function faultIn(structure: Structure, hyper: Hyperparameters, covariance: Matri
   if (!Number.isFinite(covariance.sum())) return "its covariance is not finite";
   if (Matrix.sub(covariance, covariance.transpose()).abs().max() > 1e-10 * size)
     return "its covariance is not symmetric";
-  const [least] = new EigenvalueDecomposition(covariance, { assumeSymmetric: true }).realEigenvalues;
+  // Less its norm, which no eigenvalue exceeds, the least eigenvalue is the largest in size.
+  const shift = covariance.norm();
+  const least = shift - new SingularValueDecomposition(Matrix.eye(covariance.rows).mul(shift).sub(covariance)).norm2;
   if (!(size > 0) || least < -1e-9 * size)
     return `its covariance is not positive semi-definite: it has the eigenvalue ${printNumber(least)}`;
   if (structure.kind !== "markov" || structure.covarianceBeyond) return undefined;

@@ -1,5 +1,5 @@
 // What is reported of a constrained curve besides its draws.
-import { EigenvalueDecomposition, Matrix } from "ml-matrix";
+import { Matrix, SingularValueDecomposition } from "ml-matrix";
 import type { ExpansionDraws, Parameter } from "../../ir/posterior.ts";
 import { PivotedCholesky } from "../../math/pivoted-cholesky.ts";
 import { QuadraticSpline } from "../../math/spline.ts";
@@ -22,10 +22,10 @@ export function constrainedEdf(regression: RampRegression, { weights, centre }: 
   );
   root.extend(0, columns.length);
   const { length } = root.columns;
+  if (length === 0) return 0;
   const products = Matrix.from1DArray(length, length, [...regression.productsOf(root.columns)]);
   // A working likelihood can overstate what the data say in a direction, and none counts for more than 1.
-  const { realEigenvalues } = new EigenvalueDecomposition(products, { assumeSymmetric: true });
-  return sum(realEigenvalues.map((value) => Math.max(0, Math.min(1, value / noise))));
+  return sum(new SingularValueDecomposition(products).diagonal.map((value) => Math.min(1, value / noise)));
 }
 
 /** From the least input to the greatest. */
