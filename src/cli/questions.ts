@@ -74,6 +74,7 @@ function answer(
   result: Fit,
   flags: QuestionFlags<unknown>,
 ): Promise<void> {
+  warn(found.warnings ?? []);
   if (flags.json) return printJson(found);
   if (!("x" in found))
     return print(
@@ -100,7 +101,6 @@ async function runEffect(path: string, column: string, flags: QuestionFlags): Pr
   const change = `${from === undefined ? "" : ` from ${from}`} ${to === undefined ? `by ${by ?? 1}` : `to ${to}`}`;
   const found = result.effect(column, { from, to, by, data, without, ...optionsOf(flags), ...readingOf(flags) });
   await answer(`${column}${change}`, "", found, result, flags);
-  warn(found.warnings);
 }
 
 async function runSlope(path: string, column: string, flags: QuestionFlags): Promise<void> {
@@ -129,6 +129,7 @@ async function runDifference(path: string, flags: QuestionFlags<Setting>): Promi
 async function runPeak(path: string, column: string, flags: QuestionFlags): Promise<void> {
   const result = await readFit(path, flags);
   const peak = result.peak(column, { lowest: flags.lowest, ...optionsOf(flags) });
+  warn(peak.warnings);
   if (flags.json) return printJson(peak);
   const { mean, sd, lower, upper } = peak;
   const place =

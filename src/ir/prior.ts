@@ -182,6 +182,7 @@ export function definePrior<
   }
   const refuse = (fault: string) => fail("plugin", `The prior ${keyOf(prior)} ${fault}.`);
   if (typeof prior.structure !== "function") refuse("needs a structure() function");
+  if (prior.forms && typeof prior.forms !== "function") refuse("must give its forms by a function, forms(data)");
   for (const [name, spec] of Object.entries(prior.arguments ?? {})) {
     if (!["number", "integer", "choice", "interval"].includes(spec?.type)) {
       refuse(`must give its argument ${name} a type: number, integer, choice or interval`);

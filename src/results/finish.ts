@@ -21,7 +21,8 @@ function misfitWarnings(bound: Bound, { posterior, warnings, atRows }: Estimated
   const isExact = posterior.smoothing
     ? posterior.rmse ** 2 < ROUNDING * variance(problem.response)
     : warnings.some(({ code }) => code === "exact-fit");
-  if (isExact) return [];
+  // A contradicted constraint leaves patterns that the other tests would blame on the noise.
+  if (isExact || warnings.some(({ code }) => code === "constraint")) return [];
   const ofCounts = atRows.means ? countWarnings(bound, atRows.means, posterior.edf) : [];
   return ofCounts.length > 0 ? ofCounts : noiseWarnings(bound, atRows);
 }

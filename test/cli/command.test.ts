@@ -13,7 +13,7 @@ test("fit prints a summary with a sketch of the curve", () => {
   const { status, stdout, stderr } = halfline(["fit", ...WAGE]);
   expect([status, stderr]).toEqual([0, ""]);
   expect(stdout).toMatch(/^beta +0\.08\d+ +0\.007\d /m);
-  expect(stdout).toMatch(/f\(exper\).*\n.*│/);
+  expect(stdout).toMatch(/f\(exper\).*\nunder gp\(se\)\n.*│/);
 });
 
 test("a saved fit predicts as the library does, and the draws are all written", () => {

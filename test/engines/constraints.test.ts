@@ -114,11 +114,36 @@ test("a flat curve, and a flat stretch, come out flat", async () => {
 
 test.each([
   ["increasing", "a fall", (x) => -x, 300, 0.5],
+  ["increasing", "a fall in twelve rows", (x) => -5 * x, 12, 0.2],
   ["increasing", "a dip", (x) => 3 * x - 1.5 * Math.exp(-(((x - 0.5) / 0.08) ** 2)), 500, 0.3],
   ["[increasing, convex]", "a root", (x) => 3 * Math.sqrt(x), 500, 0.3],
 ])("%s is said to be contradicted by %s", async (constraint, _, curve, rows, noise) => {
   const { warnings } = await fit(`y ~ f(x) : constraint=${constraint}`, dataFrom(curve, rows, noise), short);
   expect(warnings.find(({ code }) => code === "constraint").message).toContain(`is ${/(\w+)]?$/.exec(constraint)[1]},`);
+});
+
+test.each(["(1 | id)", "e(t) : prior=ar1"])("%s neither hides a contradiction nor feigns one", async (term) => {
+  const [id, effects] = [column(120, (i) => i >> 2), column(30, generator(2).normal)];
+  const codesUnder = async (slope) => {
+    const data = { ...dataFrom((x, i) => slope * x + 0.5 * effects[id[i]], 120, 0.2), id, t: column(120, (i) => i) };
+    return codesOf(await fit(`y ~ f(x) : constraint=increasing + ${term}`, data, short));
+  };
+  expect(await codesUnder(-8)).toContain("constraint");
+  expect(await codesUnder(0)).not.toContain("constraint");
+});
+
+test("answers about a level stretch show no rounding error", async () => {
+  const data = dataFrom((x) => Math.min(0.6, Math.max(0.3, x)) * 8, 200, 0.3);
+  const result = await fit("y ~ f(x) : constraint=increasing", data, short);
+  expect(Math.min(...result.slope("x").lower)).toBe(0);
+  expect([result.peak("x").mean, result.peak("x", { lowest: true }).atEdge]).toEqual([
+    expect.closeTo(data.x[199], 9),
+    1,
+  ]);
+  expect([0.5, 2].map((at) => result.slope("x", { at }).warnings.length)).toEqual([0, 1]);
+  // Far beyond the data the curve can only have risen, so a new observation is skewed too.
+  const { mean, sd, new_lower: lower } = result.predict({ x: [20] });
+  expect(lower[0]).toBeGreaterThan(mean[0] - sd[0]);
 });
 
 test("a jump that is sharper than the spline is no contradiction", async () => {

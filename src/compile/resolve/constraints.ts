@@ -1,9 +1,16 @@
 import { CONSTRAINTS, type Constraint } from "../../ir/constraint.ts";
 import { fail } from "../../ir/diagnostics.ts";
 import type { Expression } from "../../ir/model.ts";
+import { printExpression } from "../../ir/print.ts";
 import { ramps } from "../../priors/ramps.ts";
 import { plainCall, type PriorCall, resolvePriorCall } from "./prior-call.ts";
 import { callFrom, choiceFrom } from "./values.ts";
+
+/** The nearest spelling to each of these is its opposite. */
+const SYNONYMS = new Map([
+  ["nonincreasing", "decreasing"],
+  ["nondecreasing", "increasing"],
+]);
 
 /** A curve's constraints, and the prior that goes with them. */
 export function resolveConstraints(
@@ -21,8 +28,17 @@ export function resolveConstraints(
     );
   if (!written) return undefined;
   const refuse = (message: string, advice: string) => fail("constraint", message, written.span, advice);
+  if (written.kind === "call" && written.name === "c")
+    refuse(
+      "A list is written in square brackets.",
+      `Write constraint=[${written.args.map((own) => printExpression(own)).join(", ")}].`,
+    );
   const items = written.kind === "list" && written.items.length > 0 ? written.items : [written];
-  const names = items.map((item) => choiceFrom(item, "constraint", CONSTRAINTS));
+  const names = items.map((item) => {
+    const meant = SYNONYMS.get(printExpression(item).replaceAll(/\W|_/g, ""));
+    if (meant) fail("value", `A curve that is ${meant} may be flat as well.`, item.span, `Write ${meant}.`);
+    return choiceFrom(item, "constraint", CONSTRAINTS);
+  });
   for (const [one, other] of [CONSTRAINTS.slice(0, 2), CONSTRAINTS.slice(2)]) {
     if (names.includes(one) && names.includes(other))
       refuse(`A curve cannot be both ${one} and ${other}.`, "Keep one of them.");

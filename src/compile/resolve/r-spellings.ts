@@ -51,6 +51,7 @@ export function spellingFromR(call: Call): string | undefined {
   const reference = named.find((argument) => argument.name === "ref")?.value ?? args[1];
   const spellings: [string[], string][] = [
     [["ns", "bs", "lo", "rcs"], `f(${first})`],
+    [["mo"], `f(${first}) : constraint=increasing, or decreasing`],
     [["as.factor", "C", "ordered"], `factor(${first})`],
     [["relevel"], `factor(${first}, ref=${reference ? printExpression(reference) : "…"})`],
     [["I"], `${args[0] ? printExpression(args[0], 2) : "x^2"}*beta, where beta names the coefficient`],

@@ -84,13 +84,17 @@ function group(system: System, state: State, pairs: number[][], sharing: Sharing
   return [...new Set(groups)];
 }
 
-/** Chooses the blocks of a sweep. `alone` has a block for each curve, and then any for the coefficients. */
-export function scheduleMoves(system: System, state: State, alone: readonly Block[]): Move[] {
+/**
+ * Chooses the blocks of a sweep. `alone` has a block for each curve, and then any for the coefficients. A constrained
+ * curve shares one only if it is taken `asFree`.
+ */
+export function scheduleMoves(system: System, state: State, alone: readonly Block[], asFree = false): Move[] {
   const { curves } = system;
+  const mayShare = (curve: number) => asFree || !curves[curve].constrained;
   const areNested = (a: number, b: number) => system.source.parentsOf(a, b) ?? system.source.parentsOf(b, a);
   const pairs = indices(curves.length)
     .flatMap((a) => indices(a).map((b) => [a, b]))
-    .filter(([a, b]) => !onDifferentRows(curves[a], curves[b]) && !curves[a].constrained && !curves[b].constrained)
+    .filter(([a, b]) => !onDifferentRows(curves[a], curves[b]) && mayShare(a) && mayShare(b))
     .map(([a, b]) => [a, b, areNested(a, b) ? NESTED : coupling(system, state, alone[a], alone[b])])
     .sort((x, y) => y[2] - x[2]);
   const collapsed = group(system, state, pairs, COLLAPSE_TOGETHER);

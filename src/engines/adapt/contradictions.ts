@@ -2,7 +2,8 @@
 // does, however poorly a spline can follow that curve.
 import { signsOf } from "../../ir/constraint.ts";
 import { listOf, type Warning } from "../../ir/diagnostics.ts";
-import { lastAtMost, sum } from "../../math/statistics.ts";
+import { normalCdf, studentQuantile } from "../../math/special.ts";
+import { lastAtMost, mean, sum, variance } from "../../math/statistics.ts";
 import { addScaled, vectorAt } from "../../math/vectors.ts";
 import type { State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
@@ -42,29 +43,42 @@ function piecesOf(system: System, curve: number, state: State): Record<"weights"
   };
 }
 
-/** Warns if a constrained curve's data go against it. The state must be in the posterior. */
-export function contradictions(system: System, curve: number, state: State): Warning[] {
+/**
+ * Warns if a constrained curve's data go against it. `draws` are from the posterior without the constraint, since with
+ * it σ² and the random terms take up the misfit. σ² is known to `df` degrees of freedom.
+ */
+export function contradictions(system: System, curve: number, draws: readonly State[], df: number): Warning[] {
   const { label, constrained } = system.curves[curve];
-  const [pieces, { slope, bend }] = [piecesOf(system, curve, state), signsOf(constrained!.constraints)];
-  const count = pieces.weights.length;
+  const [pieces, { slope, bend }] = [
+    draws.map((state) => piecesOf(system, curve, state)),
+    signsOf(constrained!.constraints),
+  ];
+  const count = pieces[0].weights.length;
   const windowAt = (first: number, length: number) => {
-    const [weight, input, value] = Object.values(pieces).map((own) => sum(own.subarray(first, first + length)));
-    return { x: input / weight, mean: value / weight, variance: state.noise / weight };
+    const totalOf = (own: Float64Array) => sum(own.subarray(first, first + length));
+    const weight = totalOf(pieces[0].weights);
+    const means = pieces.map(({ values }) => totalOf(values) / weight);
+    return { x: totalOf(pieces[0].inputs) / weight, means, mean: mean(means), variance: draws[0].noise / weight };
   };
-  const scoreOf = (windows: ReturnType<typeof windowAt>[], contrast: number[]) =>
-    sum(contrast.map((own, i) => own * windows[i].mean)) /
-    Math.sqrt(sum(contrast.map((own, i) => own * own * windows[i].variance)));
+  const passes = (least: number, windows: ReturnType<typeof windowAt>[], contrast: number[]) => {
+    const size = sum(contrast.map((own, i) => own * windows[i].mean));
+    const ofNoise = sum(contrast.map((own, i) => own * own * windows[i].variance));
+    const ofOtherTerms = () =>
+      variance(draws.map((_, draw) => sum(contrast.map((own, i) => own * windows[i].means[draw]))));
+    return size > least * Math.sqrt(ofNoise) && size > least * Math.sqrt(ofNoise + ofOtherTerms());
+  };
   const broken = new Set<string>();
   for (let length = 1; 2 * length <= count; length = Math.ceil(1.25 * length)) {
-    const least = LEAST_SCORE + Math.sqrt(2 * Math.log(count / length));
+    const least = -studentQuantile(normalCdf(-LEAST_SCORE - Math.sqrt(2 * Math.log(count / length))), df);
     const windows = Array.from({ length: count - length + 1 }, (_, first) => windowAt(first, length));
     for (let gap = length; gap < windows.length; gap++) {
       for (let first = 0; first + gap < windows.length; first++) {
         const [a, c] = [windows[first], windows[first + gap]];
-        if (scoreOf([a, c], [slope, -slope]) > least) broken.add(constrained!.constraints[0]);
+        if (passes(least, [a, c], [slope, -slope])) broken.add(constrained!.constraints[0]);
         for (let middle = first + length; bend !== 0 && middle + length <= first + gap; middle += length) {
           const [b, share] = [windows[middle], (windows[middle].x - a.x) / (c.x - a.x)];
-          if (bend * scoreOf([a, b, c], [share - 1, 1, -share]) > least) broken.add(constrained!.constraints.at(-1)!);
+          if (passes(least, [a, b, c], [bend * (share - 1), bend, -bend * share]))
+            broken.add(constrained!.constraints.at(-1)!);
         }
       }
     }

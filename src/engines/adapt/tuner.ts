@@ -29,6 +29,9 @@ const [FIRST_STEP, LAST_STEP] = [0.25, 0.125];
 /** σ² and the constrained curves depend on each other, so they are found in turn this many times. */
 const CONSTRAINING_ROUNDS = 2;
 
+/** A constraint is tested on this many draws of the other terms. */
+const FREE_DRAWS = 16;
+
 function* inTurn(...works: Work<void>[]): Work<void> {
   for (const work of works) yield* work;
 }
@@ -101,15 +104,34 @@ export class Tuner {
     return this.system.curves.flatMap(({ constrained }, curve) => (constrained ? [] : curve));
   }
 
+  /** Tests each constraint against the fit that is free of them. */
+  private *testConstraints(random: Random): Work<void> {
+    const { system, moves } = this;
+    if (system.curves.length > 1) this.moves = scheduleMoves(system, this.state, this.alone, true);
+    const sharing = this.moves.flatMap(({ curves }) =>
+      curves.length > 1 && curves.some((curve) => system.curves[curve].constrained) ? curves : [],
+    );
+    yield* this.mapEach([...sharing, ...sharing], this.scan);
+    const state = this.state.clone();
+    const draws = indices(FREE_DRAWS).map(() => (this.backfit(1, state, random.normal), state.clone()));
+    this.moves = moves;
+    for (const { curve } of this.constrained.filter(Boolean)) {
+      // The log of a variance with ν degrees of freedom has variance 2/ν.
+      const df = this.noise?.free ? 2 / this.grids[curve].best.mode.sd.at(-1)! ** 2 : Infinity;
+      this.warnings.push(...contradictions(system, curve, draws, Math.min(df, system.rows)));
+    }
+  }
+
   /** Takes the constrained curves from their free fits into their cones, and maps the rest of the posterior again. */
   *constrain(): Work<void> {
+    if (this.constrained.length === 0) return;
     const [random, { unconstrained }] = [new Random(0, "constraints"), this];
-    for (let round = 0; round < CONSTRAINING_ROUNDS && this.constrained.length > 0; round++) {
+    yield* this.testConstraints(random);
+    for (let round = 0; round < CONSTRAINING_ROUNDS; round++) {
       for (const own of this.constrained.filter(Boolean)) yield void new ConstrainedStep(own).start(this.state, random);
       if (unconstrained.length === 0) this.findNoise();
       yield* this.mapEach(unconstrained, this.scanAndRefine);
     }
-    this.warnings.push(...this.constrained.flatMap(({ curve }) => contradictions(this.system, curve, this.state)));
   }
 
   /** Without such a curve, σ² is all that there is to find. It leaves the state there. */
@@ -142,12 +164,12 @@ export class Tuner {
     }
   }
 
-  /** Sets the coefficients to their means at the present hyperparameters. */
-  backfit(sweeps = this.moves.length > 1 ? BACKFITS : 1): void {
+  /** Sets the coefficients to their means at the present hyperparameters or, with `normal`, draws them. */
+  backfit(sweeps = this.moves.length > 1 ? BACKFITS : 1, state = this.state, normal?: () => number): void {
     for (let sweep = 0; sweep < sweeps; sweep++) {
       for (const { block } of this.moves) {
-        block.condition(this.state);
-        block.draw(this.state);
+        block.condition(state);
+        block.draw(state, normal);
       }
     }
   }

@@ -8,7 +8,7 @@ import type { FitAtRows } from "../../ir/posterior.ts";
 import { labelOf, printExpression, printNumber, printTerm } from "../../ir/print.ts";
 import { Random } from "../../math/random.ts";
 import { normalQuantile, normalScoreOf } from "../../math/special.ts";
-import { mean, quantileInPlace, sum, variance } from "../../math/statistics.ts";
+import { extent, mean, quantileInPlace, sum, variance } from "../../math/statistics.ts";
 import { normalScores, sortOrder } from "../../math/ranks.ts";
 
 /** The chance that each of the two warnings is given to a right model. */
@@ -86,7 +86,7 @@ function partsAlong(values: Float64Array): number[][] {
 function spreadWarnings(
   axes: readonly Axis[],
   residuals: readonly Float64Array[],
-  { problem, smoothing }: Bound,
+  { problem, smoothing, design }: Bound,
 ): Warning[] {
   const sizes = residuals.map((values) => values.map(Math.abs));
   const scores = sizes.map(normalScores);
@@ -115,13 +115,25 @@ function spreadWarnings(
   const at = problem.family.parameters.findIndex(({ isSpread }) => isSpread);
   const name = problem.family.parameters.map((own) => own.root ?? own.name)[at];
   const term = (found.find((own) => own.term) ?? axes.find((own) => own.term))?.term;
-  const line = problem.parameters[at] ? `Add the line ${name} ~ ${term}` : `Add ${term} to the terms of ${name}`;
-  const ofLog = problem.family.link === "identity" ? " Or take the log of a positive response." : "";
+  const isThere = design.curves.some(
+    ({ parameter, inputs }) =>
+      parameter === at && `f(${inputs.map((own) => printExpression(own)).join(", ")})` === term,
+  );
+  const line = problem.parameters[at]
+    ? `Add the line ${name} ~ ${term}`
+    : isThere
+      ? `Give the curve for ${name} a rougher prior, such as gp(matern32)`
+      : `Add ${term} to the terms of ${name}`;
+  const mayTakeLog =
+    problem.family.link === "identity" && design.response.kind === "name" && extent(problem.response)[0] > 0;
   return [
     {
       code: "uneven-noise",
       message: `The noise's sd changes ${printNumber(worst.ratio, 2)}-fold with ${worst.name}, so intervals are too wide in some places and too narrow in others.`,
-      suggestion: at < 0 || !term || smoothing ? "Transform the response, as with a log." : `${line}.${ofLog}`,
+      suggestion:
+        at < 0 || !term || smoothing
+          ? "Transform the response, as with a log."
+          : `${line}.${mayTakeLog ? " Or take the log of the response." : ""}`,
     },
   ];
 }
@@ -181,8 +193,10 @@ function correlationWarnings(
   const scores = residuals.map(normalScores);
   const found = orders.map((order) => {
     const { firsts, seconds } = order;
-    const products = scores.map((own) => firsts.reduce((total, row, i) => total + own[row] * own[seconds[i]], 0));
-    const correlation = mean(products) / firsts.length / variance(scores[0]);
+    const productsOf = (a: number[], b: number[]) =>
+      sum(scores.map((own) => a.reduce((total, row, i) => total + own[row] * own[b[i]], 0)));
+    const correlation =
+      productsOf(firsts, seconds) / Math.sqrt(productsOf(firsts, firsts) * productsOf(seconds, seconds));
     return { ...order, correlation, score: Math.abs(correlation) * Math.sqrt(firsts.length) };
   });
   const clear = found.filter(

@@ -44,18 +44,14 @@ function scoreOf(fitted: Fitted, noise: Float64Array, probability: number): numb
   return studentQuantile(probability, df) * Math.sqrt((df - 2) / df);
 }
 
-function gaussianWriter(fitted: Fitted, { frame, expected, news, level, scale, intervals }: Task): RowWriter {
+function gaussianWriter(fitted: Fitted, { frame, expected, news, level, scale }: Task): RowWriter {
   const [means, sds, lowers, uppers] = expected;
   const [{ values: noise }] = fitted.record.posterior.parameters;
   const half = scoreOf(fitted, noise, (1 + level) / 2);
   const scores = news.map(({ probability }) => scoreOf(fitted, noise, probability));
-  const [meanNoise, summarise, covariances] = [mean(noise), fitted.summariser(level), new Covariances()];
+  const [meanNoise, covariances] = [mean(noise), new Covariances()];
   const [combination, draws] = [new Combination(), new Float64Array(fitted.drawCount)];
   const [transform, undo] = [transformTo(fitted, scale), scale === "original" ? undoing(fitted) : undefined];
-  // A constraint skews the posterior.
-  const fromDraws = intervals
-    ? intervals === "draws"
-    : fitted.record.design.curves.some(({ constrained }) => constrained);
   const hasLeftOut = frame.curves.some(({ isLeftOut }) => isLeftOut);
   return (row, weight) => {
     const fault = fitted.combine(frame, row, combination);
@@ -65,8 +61,6 @@ function gaussianWriter(fitted: Fitted, { frame, expected, news, level, scale, i
     sds[row] = Math.sqrt(spread);
     lowers[row] = centre - half * sds[row];
     uppers[row] = centre + half * sds[row];
-    if (fromDraws)
-      ({ lower: lowers[row], upper: uppers[row] } = summarise(combination.writeDraws(draws, fitted.noise())));
     const leftOut = hasLeftOut ? fitted.leftOutOf(frame, row) : undefined;
     const newSd = Math.sqrt(spread + (leftOut ? leftOut.groups + leftOut.errors : 0) + meanNoise / weight);
     for (let i = 0; i < news.length; i++) news[i].column[row] = centre + scores[i] * newSd;
@@ -128,7 +122,7 @@ function familyWriter(
 
 /** A prediction's columns for the rows of a frame, which hold NaN until a row is written. */
 export function outcomesOf(fitted: Fitted, frame: Frame, wanted: Wanted) {
-  const { design } = fitted.record;
+  const { design, posterior } = fitted.record;
   const { level, quantiles } = wanted;
   const predicted = predictedParameters(design).map((i) => fitted.family.parameters[i]);
   const names = [
@@ -145,7 +139,11 @@ export function outcomesOf(fitted: Fitted, frame: Frame, wanted: Wanted) {
     column: rest.shift()!,
   }));
   const parameters = predicted.map(() => rest.splice(0, 3));
-  const writer = fitted.family === gaussian && predicted.length === 0 ? gaussianWriter : familyWriter;
+  // A constraint skews the posterior.
+  const { intervals = design.curves.some(({ constrained }) => constrained) ? "draws" : "moments" } = wanted;
+  const isNormal =
+    fitted.family === gaussian && predicted.length === 0 && (intervals === "moments" || posterior.smoothing);
+  const writer = isNormal ? gaussianWriter : familyWriter;
   return {
     columns: Object.fromEntries(names.map((name, i) => [name, columns[i]])),
     write: writer(fitted, { ...wanted, frame, expected, news, parameters, chances: rest }),

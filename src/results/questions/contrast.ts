@@ -1,9 +1,12 @@
 import type { Frame } from "../../compile/design/frame.ts";
 import { fail } from "../../ir/diagnostics.ts";
+import { quantileInPlace } from "../../math/statistics.ts";
 import { addScaled } from "../../math/vectors.ts";
 import { Combination } from "../combination.ts";
 import type { Fault, Fitted } from "../fitted.ts";
 import type { Transform } from "../scales.ts";
+
+const ROUNDING = 16 * Number.EPSILON;
 
 /** The draws of one row under a second frame less the same row under a first. */
 export class Contrast {
@@ -67,7 +70,13 @@ export class Contrast {
       addScaled(side, 0, fitted.noise(1), 0, shared, side.length);
     }
     const later = transform?.apply(before, this.frames[0], row) ?? transform?.apply(after, this.frames[1], row);
-    addScaled(after, 0, before, 0, -1, after.length);
+    // Where a constrained curve is level, all that is left is rounding error, and its sign must not show.
+    const isConstrained = fitted.record.design.curves.some(({ constrained }) => constrained);
+    const rounding = isConstrained ? ROUNDING * quantileInPlace(before.map(Math.abs), 0.99) : 0;
+    for (let draw = 0; draw < after.length; draw++) {
+      const change = after[draw] - before[draw];
+      after[draw] = Math.abs(change) < rounding ? 0 : change;
+    }
     return later ?? after;
   }
 }

@@ -1,14 +1,18 @@
 // A question about one setting holds the other columns at typical values. Its answer says which, where they matter.
 import { type Frame, predictorNeeds } from "../../compile/design/frame.ts";
 import { type Design, groupOf } from "../../ir/design.ts";
-import { fail, listOf, quote } from "../../ir/diagnostics.ts";
+import { fail, listOf, quote, type Warning } from "../../ir/diagnostics.ts";
 import { namesIn } from "../../ir/model.ts";
 import { columnNamed, shown, termsOf, uses } from "../scenario.ts";
 
 export interface Held {
   /** The columns that were not set and on which the answer depends, with the values that they were held at. */
   held: Record<string, number | string>;
+  warnings: Warning[];
 }
+
+/** An input this share of its range past an end is taken as at the end. */
+const SLIGHTLY = 0.01;
 
 interface Asked {
   frames: readonly Frame[];
@@ -33,6 +37,21 @@ function refuseMixedLabels(design: Design, { changed, given }: Asked, matters: (
     const message = `Each ${label} has its own ${listOf(unset)}, which the fit does not keep.`;
     if (unset.length > 0) fail("value", message, undefined, `Set ${listOf(unset)} wherever you set ${label}.`);
   }
+}
+
+/** Says where a question sets a curve's input beyond all the data, so that its prior decides. */
+function beyondWarnings({ curves }: Design, frames: readonly Frame[], set: readonly string[]): Warning[] {
+  const beyond = curves.filter(({ inputs, domain, factor, period }, curve) =>
+    inputs.some((input, i) => {
+      const { min, max } = domain[i];
+      if (factor !== undefined || period || !set.some((name) => uses(input, name))) return false;
+      const isBeyond = (value: number) => Math.max(min - value, value - max) > SLIGHTLY * (max - min);
+      return frames.some(({ curves: { [curve]: own } }) => !own.isLeftOut && own.inputs[i].some(isBeyond));
+    }),
+  );
+  if (beyond.length === 0) return [];
+  const message = `This goes beyond the data of ${listOf(beyond.map(({ label }) => label))}, so the answer rests partly on a prior.`;
+  return [{ code: "extrapolated", message }];
 }
 
 /** It refuses a question whose answer no rows bear on. */
@@ -64,5 +83,5 @@ export function heldIn(design: Design, question: Asked): Held {
     const message = `This asks about a combination of levels that no fitted row has${where}.`;
     fail("empty-cell", message, undefined, "Set the other columns to levels that were seen together.");
   }
-  return { held: Object.fromEntries(held) };
+  return { held: Object.fromEntries(held), warnings: beyondWarnings(design, frames, [...changed, ...given]) };
 }

@@ -1,7 +1,7 @@
 import type { Frame } from "../../compile/design/frame.ts";
 import { fail, quote } from "../../ir/diagnostics.ts";
 import { phaseOf } from "../../ir/prior.ts";
-import { mean } from "../../math/statistics.ts";
+import { mean, variance } from "../../math/statistics.ts";
 import { addScaled, indices } from "../../math/vectors.ts";
 import { Combination, Covariances } from "../combination.ts";
 import { type Estimate, estimateFrom } from "../estimate.ts";
@@ -26,6 +26,8 @@ export interface Peak extends Record<"mean" | "lower" | "upper", number | string
 const TO_SEARCH = { fewest: 201, most: 500_000, perLandmark: 3 };
 /** A point that is this many sds below another, at both their best, is never the highest. */
 const HOPELESS = 4;
+/** Heights that differ by under this share are the same but for rounding. */
+const LEVEL = 1e-13;
 /** A smoother has no prior to hold it back, so with fewer rows than this in its window it follows their noise. */
 const FEWEST_ROWS = 5;
 
@@ -90,7 +92,9 @@ function extremesAlong(
   const [early, late] = transform?.readsRow ? [transform] : [undefined, transform];
   const rows = early ? indices(frame.rows) : contenders(fitted, frame, sign);
   const drawsAt = predictorsAt(fitted, frame, rows);
-  const [places, heights, before, current] = indices(4).map(() => new Float64Array(fitted.drawCount).fill(-Infinity));
+  const [places, heights, before, current, highest] = indices(5).map(() =>
+    new Float64Array(fitted.drawCount).fill(-Infinity),
+  );
   // Tops are compared between the points, since two cycles can differ by less than the grid's error.
   const passOn = (row: number, next?: Float64Array) => {
     for (let draw = 0; draw < current.length; draw++) {
@@ -102,17 +106,24 @@ function extremesAlong(
             : [0, 0];
         if (here + rise > heights[draw]) [places[draw], heights[draw]] = [x[row] + shift, here + rise];
       }
+      highest[draw] = Math.max(highest[draw], here);
       before[draw] = next ? here : -Infinity;
       current[draw] = after;
     }
   };
+  const ends = new Map<number, Float64Array>();
   rows.forEach((row, at) => {
     const draws = drawsAt(at);
     const fault = early?.apply(draws, frame, row);
     if (fault) refuse(fault);
     passOn(row - 1, draws);
+    if (row === 0 || row === x.length - 1) ends.set(x[row], current.slice());
     if (rows[at + 1] !== row + 1) passOn(row);
   });
+  // A constrained draw can be level at its top. If that stretch reaches an end, the end stands for it.
+  const tie = LEVEL * Math.sqrt(variance(highest) + mean(highest) ** 2);
+  for (const [place, values] of ends)
+    values.forEach((value, draw) => value >= highest[draw] - tie && ([places[draw], heights[draw]] = [place, value]));
   const tops = heights.map((height) => sign * height);
   late?.apply(tops, frame, 0);
   return {
