@@ -4,7 +4,7 @@ import { affordableSettings, heldOutDensities } from "../engines/evidence/leave-
 import { type Evidence, logMarginalOf } from "../engines/evidence/marginal.ts";
 import type { Block } from "../engines/blocks/block.ts";
 import { hyperDraws } from "../engines/chains/collect.ts";
-import { blockOf, workOf } from "../engines/blocks/cost.ts";
+import { wholeBlockOf, workOf } from "../engines/blocks/cost.ts";
 import type { Work } from "../engines/work.ts";
 import { count, fail, quote, type Warning } from "../ir/diagnostics.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
@@ -66,9 +66,9 @@ function* score(run: Required<Run>, { frame, problem }: Bound, options: FitOptio
   const { sampler, record, fit } = run;
   const [tuned] = sampler.predictors;
   const { system, centre, slices, noiseSlice } = tuned;
-  const joint = blockOf(system, centre, indices(slices.length));
+  const joint = wholeBlockOf(system, centre, indices(slices.length));
   const isGaussian = problem.isConjugate && tuned.constrained.length === 0;
-  const work = isGaussian ? workOf(system, joint, centre) : Infinity;
+  const work = isGaussian ? workOf(joint, centre) : Infinity;
   const exact = work < Infinity && ![...slices, noiseSlice].some((slice) => slice?.pseudoTarget.varies);
   const settings = exact ? 1 : work < Infinity ? affordableSettings(system, joint, centre, MOST_WORK) : 0;
   const rows =

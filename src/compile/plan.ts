@@ -33,12 +33,12 @@ export interface PlanNames {
 const namesOf = (hypers: readonly PlannedHyper[]) => [...new Set(hypers.map(({ name }) => name))];
 
 /** The words for a block, and for the sampled hyperparameters of some of its curves. */
-function wordsFor({ predictor, curves: members }: BlockMembers, { outline, coefficients }: PlanNames) {
+function wordsFor({ predictor, curves: members, isNarrow }: BlockMembers, { outline, coefficients }: PlanNames) {
   const { curves } = outline.predictors[predictor];
   const labels = members.map((curve) => curves[curve].label);
   return {
     terms: [...coefficients[predictor], ...labels],
-    all: listOf(["the coefficients", ...labels]),
+    all: listOf([isNarrow ? "a few directions of the coefficients" : "the coefficients", ...labels]),
     solvers: members
       .map((i) => `; ${curves[i].label} is ${curves[i].prior}: ${BACKENDS[curves[i].structure.kind]}`)
       .join(""),
@@ -69,7 +69,7 @@ function describeStep(step: Step, names: PlanNames): PlannedBlock {
   const { terms, all, solvers, sampled } = wordsFor(step.block, names);
   switch (step.kind) {
     case "slice": {
-      const parameters = [...ofFamily, ...sampled(step.curve === undefined ? [] : [step.curve])];
+      const parameters = [...(step.block.isNarrow ? [] : ofFamily), ...sampled(step.curve === undefined ? [] : [step.curve])];
       return { step: step.kind, parameters, method: `with ${all} integrated out` };
     }
     case "conjugate":
@@ -79,7 +79,7 @@ function describeStep(step: Step, names: PlanNames): PlannedBlock {
       return { step: step.kind, parameters: [...sampled(step.curves), ...terms], method };
     }
     case "transport": {
-      const method = `with ${all} carried along by a Gaussian working posterior`;
+      const method = `with ${all} carried along by a Gaussian working posterior${shareOfSweeps(step.chance)}`;
       return { step: "slice", parameters: sampled([step.curve]), method };
     }
     case "constrained": {

@@ -6,6 +6,8 @@ import type { Structure } from "./prior.ts";
 export interface BlockMembers {
   predictor: number;
   curves: readonly number[];
+  /** Whether it holds σ², and moves the coefficients only along the directions that make up for its curves. */
+  isNarrow?: boolean;
 }
 
 export type Step =
@@ -17,7 +19,7 @@ export type Step =
   /** Slice steps for some curves and a conjugate draw, all under a working likelihood, accepted or refused together. */
   | { kind: "metropolis"; block: BlockMembers; curves: readonly number[] }
   /** A curve's hyperparameters, while the block keeps its standardised distance from its working posterior's mean. */
-  | { kind: "transport"; block: BlockMembers; curve: number }
+  | { kind: "transport"; block: BlockMembers; curve: number; chance: number }
   /** Moves that distance, in a share `chance` of the sweeps. */
   | { kind: "hamiltonian"; block: BlockMembers; leapfrogs: number; chance: number }
   /**
@@ -55,10 +57,12 @@ export interface Correction {
   /** Whether a fresh draw from the working posterior is accepted often enough to be the way that hyperparameters move. */
   afresh: boolean;
   leapfrogs: number;
+  /** The shares of the sweeps that have a Hamiltonian step, and a transport step for each curve. */
   chance: number;
+  transports: number;
 }
 
-export const UNTUNED: Correction = { afresh: true, leapfrogs: 2, chance: 1 };
+export const UNTUNED: Correction = { afresh: true, leapfrogs: 2, chance: 1, transports: 1 };
 
 /** A block, and the curves whose hyperparameters move with it integrated out. */
 export interface Grouping {
@@ -79,9 +83,9 @@ export function sampledNames(curve: CurveOutline): string[] {
   return curve.forms ? [...names, `${curve.label}.form`] : names;
 }
 
-/** A block for each curve. A constrained curve's does not draw the coefficients, so they may need one of their own. */
-export function separateBlocks(curves: readonly Pick<CurveOutline, "constrained">[]): number[][] {
-  return [...curves.map((_, curve) => [curve]), ...(curves.every(({ constrained }) => constrained) ? [[]] : [])];
+/** A block for each curve. A constrained or narrow one does not draw all the coefficients, so they may need their own. */
+export function separateBlocks(curves: readonly Pick<CurveOutline, "constrained">[], hasNarrow = false): number[][] {
+  return [...curves.map((_, curve) => [curve]), ...(hasNarrow || curves.every(({ constrained }) => constrained) ? [[]] : [])];
 }
 
 function separately({ predictors }: Outline): Grouping[] {
@@ -101,11 +105,13 @@ function conjugateSteps({ block, curves }: Grouping, samplesNoise: boolean): Ste
 }
 
 function correctedSteps({ block, curves, correction = UNTUNED }: Grouping): Step[] {
-  const { afresh, leapfrogs, chance } = correction;
-  const ofHypers: Step[] = afresh
-    ? [{ kind: "metropolis", block, curves }]
-    : curves.map((curve) => ({ kind: "transport", block, curve }));
-  return chance > 0 ? [...ofHypers, { kind: "hamiltonian", block, leapfrogs, chance }] : ofHypers;
+  const { afresh, leapfrogs, chance, transports } = correction;
+  const steps: Step[] = [
+    ...(afresh ? [{ kind: "metropolis", block, curves } as const] : []),
+    ...curves.map((curve) => ({ kind: "transport", block, curve, chance: transports }) as const),
+    { kind: "hamiltonian", block, leapfrogs, chance },
+  ];
+  return steps.filter((step) => !("chance" in step) || step.chance !== 0);
 }
 
 export function planSteps(
@@ -120,7 +126,7 @@ export function planSteps(
     const { predictor, curves: members } = grouping.block;
     if (predictors[predictor].curves[members[0]]?.constrained) return constrainedSteps(grouping, isConjugate);
     const moves = (curve: number) =>
-      (isConjugate && samplesFamily) || sampledNames(predictors[predictor].curves[curve]).length > 0;
+      (isConjugate && samplesFamily && !grouping.block.isNarrow) || sampledNames(predictors[predictor].curves[curve]).length > 0;
     const moving = { ...grouping, curves: grouping.curves.filter(moves) };
     return isConjugate ? conjugateSteps(moving, samplesFamily) : correctedSteps(moving);
   });

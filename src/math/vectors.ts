@@ -172,3 +172,14 @@ export function transposed(matrix: Float64Array, width: number): Float64Array {
     for (let column = 0; column < width; column++) byColumn[column * height + row] = matrix[row * width + column];
   return byColumn;
 }
+
+/** The product of a vector with the leading rows and columns of a symmetric matrix, given as its lower triangle. */
+export function timesSymmetric(lower: Float64Array, stride: number, vector: Float64Array, size: number): Float64Array {
+  const product = new Float64Array(vector.length);
+  for (let i = 0; i < size; i++) {
+    product[i] = dot(lower, i * stride, vector, 0, i + 1);
+    addScaled(product, 0, lower, i * stride, vector[i], i);
+  }
+  return product;
+}
+

@@ -1,7 +1,7 @@
 // A curve is fitted centred on its own rows, and with a part of any product above it. It is reported as it was written.
 import { inputPlaces } from "../compile/defaults/lower-terms.ts";
 import { inputScale } from "../compile/defaults/scales.ts";
-import { quadratureOver } from "../engines/statistics/sites.ts";
+import { quadratureOver } from "../engines/statistics/layout/choose.ts";
 import { heldAt } from "../ir/design.ts";
 import type { CurveDraws } from "../ir/posterior.ts";
 import type { Point } from "../ir/prior.ts";

@@ -1,6 +1,6 @@
 // The plan that is printed is the one that runs.
 import { afterEach, expect, test, vi } from "vitest";
-import { Block } from "../../src/engines/blocks/block.ts";
+import { DenseBlock } from "../../src/engines/blocks/block.ts";
 import { CollapsedSlice } from "../../src/engines/steps/collapsed-slice.ts";
 import { ConstrainedStep } from "../../src/engines/steps/constrained.ts";
 import * as ofFamily from "../../src/engines/steps/family-slice.ts";
@@ -50,7 +50,7 @@ async function watched(model) {
     });
   };
   watch(CollapsedSlice.prototype, "step", ({ space }) => ["slice", ["sigma2", ...namesOf(space)]]);
-  watch(Block.prototype, "draw", (block) => ["conjugate", termsOf(block)]);
+  watch(DenseBlock.prototype, "draw", (block) => ["conjugate", termsOf(block)]);
   watch(Hamiltonian.prototype, "step", ({ block }) => ["hamiltonian", termsOf(block)]);
   watch(ofMetropolis, "metropolis", (_, __, block, slices) => [
     "metropolis",

@@ -5,7 +5,7 @@ import { blockOf } from "../../src/engines/blocks/cost.ts";
 import { residualsAt } from "../../src/engines/blocks/residuals.ts";
 import { State } from "../../src/engines/blocks/state.ts";
 import { solverMakerFor } from "../../src/engines/solvers/index.ts";
-import { chooseSites } from "../../src/engines/statistics/sites.ts";
+import { chooseSites } from "../../src/engines/statistics/layout/choose.ts";
 import { System } from "../../src/engines/statistics/system.ts";
 import { compile } from "../../src/index.ts";
 import { dot } from "../../src/math/vectors.ts";

@@ -15,7 +15,7 @@ export interface Move {
 }
 
 export const groupingsOf = (moves: readonly Move[], predictor: number): Grouping[] =>
-  moves.map(({ block, curves }) => ({ block: { predictor, curves: block.members }, curves }));
+  moves.map(({ block, curves }) => ({ block: { predictor, curves: block.members, isNarrow: block.holdsNoise }, curves }));
 
 interface Sharing {
   /** The least coupling at which curves share a block. */
@@ -70,7 +70,7 @@ function coupling(system: System, from: State, first: Block, second: Block): num
 /** Joins the most strongly coupled curves first, wherever a block costs less than the sweeps that it saves. */
 function group(system: System, state: State, pairs: number[][], sharing: Sharing): number[][] {
   const groups = indices(state.solvers.length).map((curve) => [curve]);
-  const apart = groups.map((members) => OVERHEAD + 3 * workOf(system, blockOf(system, state, members), state));
+  const apart = groups.map((members) => OVERHEAD + 3 * workOf(blockOf(system, state, members), state));
   for (const [a, b, strength] of pairs) {
     if (groups[a] === groups[b] || !(strength > sharing.coupling)) continue;
     const joined = [...groups[a], ...groups[b]].sort((x, y) => x - y);
@@ -78,7 +78,7 @@ function group(system: System, state: State, pairs: number[][], sharing: Sharing
     const block = blockOf(system, state, joined);
     const allowed = Math.max(SURE_SAVING * saved, Math.min(sharing.generosity * saved, sharing.mostWork));
     // Nested terms cost together what they do apart.
-    if (block.others.length > 0 && sharing.factors(joined.length) * workOf(system, block, state) > allowed) continue;
+    if (block.others.length > 0 && sharing.factors(joined.length) * workOf(block, state) > allowed) continue;
     for (const curve of joined) groups[curve] = joined;
   }
   return [...new Set(groups)];

@@ -4,7 +4,8 @@ import { signsOf } from "../../ir/constraint.ts";
 import { listOf, type Warning } from "../../ir/diagnostics.ts";
 import { normalCdf, studentQuantile } from "../../math/special.ts";
 import { lastAtMost, mean, sum, variance } from "../../math/statistics.ts";
-import { addScaled, vectorAt } from "../../math/vectors.ts";
+import { addScaled } from "../../math/vectors.ts";
+import { outsideOf, responseAtSites } from "../blocks/columns.ts";
 import type { State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
 
@@ -15,32 +16,16 @@ const LEAST_SCORE = 2.4;
 function piecesOf(system: System, curve: number, state: State): Record<"weights" | "inputs" | "values", Float64Array> {
   const [{ columns, sites }, { constrained }] = [system.sums[curve], system.curves[curve]];
   const [[inputs], knots] = [sites.coordinates, Float64Array.from(constrained!.knots.slice(0, -1))];
-  const carried = (source: number, values: Float64Array) =>
-    system.carry(source, values, curve, new Float64Array(sites.count));
-  const left = vectorAt(columns, system.linear.count, sites.count).slice();
+  const carried = (values: Float64Array) => system.carry(curve, values, curve, new Float64Array(sites.count));
+  const left = responseAtSites(system, state, curve, outsideOf(system, [curve]));
   state.linear.forEach((coefficient, i) => addScaled(left, 0, columns, i * sites.count, -coefficient, sites.count));
-  for (const other of system.curves.keys())
-    if (other !== curve) addScaled(left, 0, carried(other, state.valuesAtSites(other)), 0, -1, sites.count);
   const byPiece = (atSites: Float64Array) => {
     const totals = new Float64Array(knots.length);
     atSites.forEach((value, site) => (totals[Math.max(0, lastAtMost(knots, inputs[site]))] += value));
     return totals;
   };
-  return {
-    weights: byPiece(
-      carried(
-        curve,
-        inputs.map(() => 1),
-      ),
-    ),
-    inputs: byPiece(
-      carried(
-        curve,
-        inputs.map((x) => x - knots[0]),
-      ),
-    ),
-    values: byPiece(left),
-  };
+  const [ones, distances] = [inputs.map(() => 1), inputs.map((x) => x - knots[0])];
+  return { weights: byPiece(carried(ones)), inputs: byPiece(carried(distances)), values: byPiece(left) };
 }
 
 /**

@@ -42,7 +42,7 @@ export function* tuneCorrections(
     );
   const random = new Random(0, "pilot");
   const fresh = groupings.map(() => 0);
-  let corrections = groupings.map(() => UNTUNED);
+  let corrections = groupings.map(() => ({ ...UNTUNED, transports: 0 }));
   let chain = samplerWith(corrections).start(random);
   for (let round = 0; round < PILOT_ROUNDS; round++) {
     const accepted = groupings.map(() => 0);
@@ -61,11 +61,8 @@ export function* tuneCorrections(
   }
   const tuned = corrections.map(({ leapfrogs }, i) => {
     const afresh = fresh[i] >= LEAST_FRESH;
-    return {
-      afresh,
-      leapfrogs,
-      chance: afresh ? Math.min(1, ((1 - fresh[i]) * FEW_ROWS) / problem.response.length) : 1,
-    };
+    const chance = afresh ? Math.min(1, ((1 - fresh[i]) * FEW_ROWS) / problem.response.length) : 1;
+    return { afresh, leapfrogs, chance, transports: chance };
   });
   return samplerWith(tuned, canStretch(problem) && tuned.some(({ afresh }) => !afresh));
 }
@@ -73,7 +70,7 @@ export function* tuneCorrections(
 /** Grids are laid under the working likelihood. Where fresh draws fail, the true posterior may lie to one side of them. */
 export function* keepsToGrids(sampler: Sampler): Work<boolean> {
   const watched = sampler.steps.flatMap((step) => {
-    const slice = step.kind === "transport" && sampler.predictors[step.block.predictor].slices[step.curve];
+    const slice = step.kind === "transport" && step.chance === 1 && sampler.predictors[step.block.predictor].slices[step.curve];
     return slice && slice.pseudoTarget.components.length > 1
       ? { slice, predictor: step.block.predictor, outside: 0 }
       : [];

@@ -21,13 +21,18 @@ const FIRST_RANK = 32;
 /** Functions that a basis may need for each bin that shows a pattern, and for each other input of a surface. */
 const [RANK_PER_BIN, RANK_PER_INPUT] = [3, 4];
 const [MOST_FIRST_CELLS, MOST_CELLS] = [512, 2048];
+/** A Markov curve starts with this many cells for each cube root of the rows. */
+const MARKOV_CELLS = 2;
+/** The most that cells multiply by at once. */
+const [MOST_GROWTH, MOST_MARKOV_GROWTH] = [8, 64];
 /** Interpolation error that is allowed, in squared noise sds summed over the rows. */
 const INTERPOLATION_BUDGET = 0.1;
 /** A pattern that is left with this correlation inflates σ by 15%. */
 const STRONG_PATTERN = 0.25;
 
-export function firstResolution({ inputs }: CurveProblem, rows: number): Resolution {
-  return { cells: inputs.map(() => (rows > 20_000 ? 64 : 32) ** (1 / inputs.length)), rank: FIRST_RANK };
+export function firstResolution({ inputs, structure }: CurveProblem, rows: number): Resolution {
+  const cells = structure.kind === "markov" ? Math.max(32, MARKOV_CELLS * Math.cbrt(rows)) : rows > 20_000 ? 64 : 32;
+  return { cells: inputs.map(() => cells ** (1 / inputs.length)), rank: FIRST_RANK };
 }
 
 /** How far to scan. A thorough scan goes from the prior's centre to about the gap between two inputs. */
@@ -41,7 +46,7 @@ export function reachOf({ structure, scales, inputs }: CurveProblem, { rank }: R
 export function patternsLeft(system: System, state: State): Pattern[] {
   const { curves } = system;
   const searched = indices(curves.length).filter(
-    (curve) => curves[curve].shape.some(({ step }) => step !== "fixed") && state.solvers[curve].basis.columns,
+    (curve) => system.sums[curve].sites.chords ?? (curves[curve].shape.some(({ step }) => step !== "fixed") && state.solvers[curve].basis.columns),
   );
   return leftoverPatterns(system, state, searched);
 }
@@ -77,6 +82,10 @@ export function raiseResolutions(
   const ranks = resolutions.map(({ rank }) => rank);
   for (const pattern of patterns) {
     const resolution = resolutions[pattern.curve];
+    if (system.sums[pattern.curve].sites.chords) {
+      resolution.cells = [Math.max(resolution.cells[0], RANK_PER_BIN * pattern.bins)];
+      continue;
+    }
     const rank = Math.min(LIMITS.rank, rankFor(system, pattern));
     if (rank <= ranks[pattern.curve]) continue;
     resolution.rank = Math.max(resolution.rank, rank);
@@ -89,9 +98,10 @@ export function raiseResolutions(
     if (system.sums[curve].sites.isFull) return;
     resolutions[curve].cells = resolutions[curve].cells.map((cells, input, { length }) => {
       const excess = length * excessError(grid, input);
-      // A cubic's squared error falls with the eighth power of the cell's width.
-      const growth = Math.min(8, Math.max(2 ** (1 / length), 1.2 * excess ** (1 / 8)));
-      return excess > 1 ? Math.min(MOST_CELLS, Math.ceil(growth * cells)) : cells;
+      if (!(excess > 1)) return cells;
+      const growth = Math.max(2 ** (1 / length), 1.2 * excess ** (1 / grid.best.solver.errorPower!));
+      // A Markov curve has no most, since in the end it is held at every input.
+      return Math.ceil(system.sums[curve].sites.chords ? Math.min(MOST_MARKOV_GROWTH, growth) * cells : Math.min(MOST_CELLS, Math.min(MOST_GROWTH, growth) * cells));
     });
   });
   return JSON.stringify(resolutions) !== before;
@@ -103,6 +113,7 @@ export function outgrownCurves(system: System, grids: HyperGrid[], patterns: rea
     const grid = grids[curve];
     // A kernel needs no more functions than it has distinct inputs, so what tied rows share is no detail of the curve.
     const { count, middleOf } = system.sums[curve].sites;
+    if (structure.kind === "markov") return false;
     const isWhole = structure.kind === "kernel" && !middleOf && count <= LIMITS.rank;
     const isBeyond = (pattern: Pattern) =>
       !isWhole &&

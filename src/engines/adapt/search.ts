@@ -5,10 +5,10 @@ import type { Predictor, Problem, Regression } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
 import type { State } from "../blocks/state.ts";
 import { FOR_SAMPLING, type HyperGrid } from "../hyperparameters/grid.ts";
-import { chooseSites, type Sites } from "../statistics/sites.ts";
+import { chooseSites } from "../statistics/layout/choose.ts";
+import type { Sites } from "../statistics/sites.ts";
 import { System } from "../statistics/system.ts";
-import { CollapsedSlice, CurveSlice } from "../steps/collapsed-slice.ts";
-import { PseudoTarget } from "../steps/pseudo-target.ts";
+import { CurveSlice } from "../steps/collapsed-slice.ts";
 import { Sampler, type Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
 import { groupingsOf } from "./blocking.ts";
@@ -60,29 +60,28 @@ export function* freeze({ tuner, warnings }: Searched, depth = FOR_SAMPLING.dept
       depth > grid.precision.depth && unconstrained.includes(grid.space.curve) ? yield* again(grid, centre) : grid,
     ]);
   const blocks = moves.map(({ block }) => block);
+  const noiseSlice = unconstrained.length === 0 || tuner.hasNarrow ? tuner.noiseSlice() : undefined;
   const tuned = () => ({
     system,
     blocks,
     constrained,
     slices: grids.map((made) => new CurveSlice(made)),
+    noiseSlice,
     centre,
     warnings,
   });
-  if (unconstrained.length === 0) {
-    const { coordinates, mode } = tuner.findNoise();
-    return { ...tuned(), noiseSlice: new CollapsedSlice(coordinates, new PseudoTarget([{ ...mode, weight: 1 }])) };
-  }
-  if (grids.length === 1) return tuned();
+  if (unconstrained.length === 0 || grids.length === 1) return tuned();
 
   const outline = { parameters: [system.noise], predictors: [system], isConjugate: true };
   const steps = planSteps(outline, groupingsOf(moves, 0));
   const random = new Random(0, "pilot");
-  let pilotState = centre;
-  for (let round = 0; round < PILOT_GRIDS; round++) {
+  let [pilotState, moving] = [centre, unconstrained];
+  for (let round = 0; round < PILOT_GRIDS && moving.length > 0; round++) {
     pilotState = pilotState.clone();
     const pilot = new Sampler(steps, [tuned()]).continueFrom([pilotState], random);
     for (let sweep = 0; sweep < PILOT_SWEEPS; sweep++) yield void pilot.sweep();
-    for (const curve of unconstrained) grids[curve].push(yield* again(grids[curve][0], pilotState));
+    if (round === 0) moving = moving.filter((curve) => tuner.gridOf(curve, pilotState.clone()).differsFrom(grids[curve][0]));
+    for (const curve of moving) grids[curve].push(yield* again(grids[curve][0], pilotState));
   }
   return tuned();
 }
@@ -108,7 +107,7 @@ export class Layout {
       if (this.laid[i]?.cells !== cells.join())
         yield void (this.laid[i] = { cells: cells.join(), sites: chooseSites(regression.curves[i], cells) });
     }
-    const sites = this.laid.map((laid) => laid.sites);
+    const sites = this.laid.map(({ sites: own }) => (regression.weights && own.under?.(regression.weights)) ?? own);
     return new Tuner(yield* System.build(regression, sites, fitsExactly), this.resolutions);
   }
 

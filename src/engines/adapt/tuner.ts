@@ -4,7 +4,8 @@ import { findMode, type Mode } from "../../math/mode.ts";
 import { Random } from "../../math/random.ts";
 import { indices } from "../../math/vectors.ts";
 import type { Block } from "../blocks/block.ts";
-import { blockOf, workOf } from "../blocks/cost.ts";
+import { blockOf, wholeBlockOf, workOf } from "../blocks/cost.ts";
+import { isNarrow } from "../blocks/narrow.ts";
 import { State } from "../blocks/state.ts";
 import { RampRegression } from "../constraints/regression.ts";
 import { Axis, Coordinates } from "../hyperparameters/axis.ts";
@@ -12,7 +13,9 @@ import { FOR_SAMPLING, HyperGrid } from "../hyperparameters/grid.ts";
 import { climb, scan as scanGrid } from "../hyperparameters/scan.ts";
 import { Space } from "../hyperparameters/space.ts";
 import type { System } from "../statistics/system.ts";
+import { CollapsedSlice } from "../steps/collapsed-slice.ts";
 import { ConstrainedStep } from "../steps/constrained.ts";
+import { PseudoTarget } from "../steps/pseudo-target.ts";
 import type { Work } from "../work.ts";
 import { type Move, scheduleMoves } from "./blocking.ts";
 import { contradictions } from "./contradictions.ts";
@@ -32,14 +35,18 @@ const CONSTRAINING_ROUNDS = 2;
 /** A constraint is tested on this many draws of the other terms. */
 const FREE_DRAWS = 16;
 
+/** Where σ² has a block of its own, it is found again until it moves by under this share, or this many times. */
+const [SETTLED_NOISE, MOST_NOISE_ROUNDS] = [0.05, 12];
+const isNear = (a: number, b: number, share = SETTLED_NOISE) => Math.abs(Math.log(a / b)) < share;
+
 function* inTurn(...works: Work<void>[]): Work<void> {
   for (const work of works) yield* work;
 }
 
 /** The block of all the curves, which empirical Bayes needs. */
 function jointBlock(system: System, state: State): Block {
-  const block = blockOf(system, state, indices(state.solvers.length));
-  if (workOf(system, block, state) === Infinity) {
+  const block = wholeBlockOf(system, state, indices(state.solvers.length));
+  if (workOf(block, state) === Infinity) {
     const message = "Empirical Bayes cannot be computed with more than one term that is this large or this rough.";
     fail("limit", message, undefined, "Keep to one such Markov or iid term, or give the others prior=gp(se).");
   }
@@ -68,7 +75,9 @@ export class Tuner {
   moves: Move[];
   readonly grids: HyperGrid[] = [];
   readonly warnings: Warning[] = [];
-  private readonly alone: Block[];
+  /** Whether some curves' blocks hold σ², which then has a block of its own. */
+  readonly hasNarrow: boolean;
+  private alone: Block[];
   private readonly noise?: Axis;
   private readonly regressions: RampRegression[] = [];
 
@@ -80,7 +89,8 @@ export class Tuner {
     this.spaces = curves.map((curve) => Space.of(system, curve));
     this.noise = system.noise && new Axis(system.noise);
     this.state = firstState(system, this.noise, this.spaces);
-    this.alone = separateBlocks(system.curves).map((own) => blockOf(system, this.state, own));
+    this.hasNarrow = curves.some((curve) => isNarrow(system, curve));
+    this.alone = separateBlocks(system.curves, this.hasNarrow).map((own) => blockOf(system, this.state, own));
     this.moves = this.alone.map((block) => ({ block, curves: block.members }));
   }
 
@@ -134,8 +144,8 @@ export class Tuner {
     }
   }
 
-  /** Without such a curve, σ² is all that there is to find. It leaves the state there. */
-  findNoise(): { coordinates: Coordinates; mode: Mode } {
+  /** Finds σ² given the curves, and leaves the state there. */
+  private findNoise(): { coordinates: Coordinates; mode: Mode } {
     const { state, system } = this;
     const [block, coordinates] = [this.alone.at(-1)!, new Coordinates([this.noise])];
     block.condition(state);
@@ -145,6 +155,25 @@ export class Tuner {
     refuseImpossible(logDensity(mode.at));
     block.draw(state);
     return { coordinates, mode };
+  }
+
+  /** The step for σ² in the coefficients' own block. */
+  noiseSlice(): CollapsedSlice {
+    if (this.hasNarrow) this.backfit(1, this.state, new Random(0, "noise").normal);
+    const { coordinates, mode } = this.findNoise();
+    if (this.hasNarrow) this.backfit(1);
+    return new CollapsedSlice(coordinates, new PseudoTarget([{ ...mode, weight: 1 }]));
+  }
+
+  /** Curves at their means lie too close to the rows, so σ² is found from draws of them, until it stays put. */
+  private *settleNoise(): Work<void> {
+    const [{ state }, { normal }] = [this, new Random(0, "noise")];
+    for (let round = 0, before = 0; round < MOST_NOISE_ROUNDS && this.noise?.free && !isNear(before, state.noise); round++) {
+      before = state.noise;
+      this.backfit(1, state, normal);
+      yield void this.findNoise();
+    }
+    this.backfit(1);
   }
 
   private readonly scan = (grid: HyperGrid): Work<void> => {
@@ -184,11 +213,20 @@ export class Tuner {
     const { system, state, scan } = this;
     const all = indices(this.spaces.length);
     if (all.length === 0) this.findNoise();
-    if (all.length > 1) {
+    if (all.length > 1 || this.hasNarrow) {
       this.backfit(BACKFITS / 2);
       // A curve that went first could take the groups' variance as fine detail, and keep it.
       const hasLabels = (curve: number) => system.sums[curve].sites.labels !== undefined;
-      yield* this.mapEach([...all.filter(hasLabels), ...all.filter((curve) => !hasLabels(curve))], scan);
+      for (let round = 0; round < MOST_NOISE_ROUNDS; round++) {
+        if (this.hasNarrow && round === 0) yield* this.settleNoise();
+        const before = state.noise;
+        yield* this.mapEach([...all.filter(hasLabels), ...all.filter((curve) => !hasLabels(curve))], scan);
+        if (!this.hasNarrow) break;
+        yield* this.settleNoise();
+        if (isNear(before, state.noise, 8 * SETTLED_NOISE) || this.isAtFloor()) break;
+      }
+      // A narrow block's directions follow its curve's functions, which the scan has changed.
+      this.alone = this.alone.map((block) => (block.holdsNoise ? blockOf(system, state, block.members) : block));
       this.moves = scheduleMoves(system, state, this.alone);
       // Curves that are integrated out together can trade roles, which takes a second look to settle.
       yield* this.mapEach(
@@ -208,6 +246,7 @@ export class Tuner {
       yield* this.grids[curve].refine();
       this.grids[curve].settle();
     }
+    if (this.hasNarrow) yield* this.settleNoise();
     if (all.length > 1) this.moves = scheduleMoves(system, state, this.alone);
     return this.isAtFloor() ? "exact" : "done";
   }
@@ -220,7 +259,7 @@ export class Tuner {
       state.solvers[curve] = this.spaces[curve].solverAt(best.position, FOR_SAMPLING.omission / best.ratio);
       state.roomFor(curve).fill(0);
     });
-    this.moves = earlier.moves.map((move) => ({ ...move, block: blockOf(system, state, move.block.members) }));
+    this.moves = earlier.moves.map((move) => ({ ...move, block: move.block.members.length > 0 ? blockOf(system, state, move.block.members) : this.alone.at(-1)! }));
     this.backfit();
   }
 

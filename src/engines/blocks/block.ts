@@ -2,11 +2,24 @@ import { cholesky, JITTER, multiplyUpper, solveLower, solveUpper } from "../../m
 import { LOG_TWO_PI } from "../../math/special.ts";
 import { addProducts, addScaled, atLeast, copy, dot } from "../../math/vectors.ts";
 import type { System } from "../statistics/system.ts";
+import type { Columns } from "./columns.ts";
 import { CrossProducts } from "./cross-products.ts";
 import { Focus } from "./focus.ts";
 import type { State } from "./state.ts";
 
 const EMPTY: Float64Array = new Float64Array(0);
+
+/** What the steps need of a block. */
+export type Block = { [Key in keyof DenseBlock]: DenseBlock[Key] };
+
+export function logMarginalFrom(
+  { rows, logWeights }: System,
+  { noise }: State,
+  { logDeterminant, quadratic }: ReturnType<Block["marginalTerms"]>,
+): number {
+  const value = -(rows * (LOG_TWO_PI + Math.log(noise)) - logWeights + logDeterminant + quadratic) / 2;
+  return Number.isFinite(value) ? value : -Infinity;
+}
 
 /**
  * The linear coefficients and some curves as one conjugate Gaussian block, given all the other curves.
@@ -15,12 +28,11 @@ const EMPTY: Float64Array = new Float64Array(0);
  * other members' dense views and the response, whose one Cholesky factor gives the marginal likelihood and the draw.
  * A draw is θ = μ + R z, for standard normal `deviates` z.
  */
-export class Block {
+export class DenseBlock {
   readonly focus: Focus;
   readonly others: number[];
 
   private readonly sums: CrossProducts;
-  private readonly prior: Float64Array;
   private scales = EMPTY;
   private factor = EMPTY;
   private whitened = EMPTY;
@@ -33,23 +45,23 @@ export class Block {
   private readonly factored = { variances: [] as number[], solvers: [] as unknown[] };
   private readonly terms = { logDeterminant: 0, quadratic: 0, logMarginal: NaN };
 
-  /** `focus` runs from the innermost term outwards. `priorWeight` near 0 makes the linear terms' prior flat. */
+  /** `focus` runs from the innermost term outwards. A block that `holdsNoise` gives its marginal likelihood less a term in σ². */
   constructor(
     private readonly system: System,
     readonly members: readonly number[],
     focus: readonly number[],
-    priorWeight = 1,
+    readonly columns: Columns,
+    readonly holdsNoise: boolean,
   ) {
     this.focus = new Focus(system, focus);
     this.others = members.filter((curve) => !focus.includes(curve));
-    this.sums = new CrossProducts(system, focus, this.others);
-    this.prior = system.linear.quadraticForm().map((value) => priorWeight * value);
+    this.sums = new CrossProducts(system, focus, this.others, columns);
     this.gradients = focus.map(() => EMPTY);
   }
 
-  /** Takes in the present values of the curves outside the block. */
-  condition(state: State): void {
-    this.sums.condition(state);
+  /** Takes in the present values of what is outside the block. With `forLong`, they stay put while many shapes are tried. */
+  condition(state: State, forLong = false): void {
+    this.sums.condition(state, forLong);
   }
 
   private hasMoved(state: State): boolean {
@@ -81,10 +93,9 @@ export class Block {
     terms.logDeterminant += cholesky(factor, size - 1, size) - system.linear.logDeterminant;
     const last = (size - 1) * size;
     const rounding = (system.rows * system.noiseFloor) / state.noise;
-    terms.quadratic = Math.abs(factor[last + size - 1] - dot(factor, last, factor, last, size - 1)) + rounding;
-    const constant = system.rows * (LOG_TWO_PI + Math.log(state.noise)) - system.logWeights;
-    const value = -(constant + terms.logDeterminant + terms.quadratic) / 2;
-    return (terms.logMarginal = Number.isFinite(value) ? value : -Infinity);
+    const left = factor[last + size - 1] - dot(factor, last, factor, last, size - 1);
+    terms.quadratic = this.holdsNoise ? left : Math.abs(left) + rounding;
+    return (terms.logMarginal = logMarginalFrom(system, state, terms));
   }
 
   /** The terms of −2 `logMarginal` that depend on the amplitudes. */
@@ -115,9 +126,9 @@ export class Block {
 
   /** Turns `factor` into a posterior precision. A curve's weights are in units of their prior sd, which may be 0. */
   private addPriors(state: State): void {
-    const { factor, scales, prior } = this;
+    const { factor, scales } = this;
     const { size, views } = this.sums;
-    const { count } = this.system.linear;
+    const { count, prior } = this.columns;
     let at = 0;
     while (at < count) scales[at++] = 1;
     for (let k = 0; k < views.length; k++) {
@@ -141,7 +152,7 @@ export class Block {
   layout(state: State): number[] {
     const views = this.others.map((curve) => state.solvers[curve].dense());
     return [
-      this.system.linear.count,
+      this.columns.count,
       ...views.map(({ basis }) => basis.size),
       ...this.focus.curves.map((curve) => state.solvers[curve].innovationCount),
       ...views.map(({ remainderCount }) => remainderCount),
@@ -174,12 +185,12 @@ export class Block {
   private colour(state: State, deviates: Float64Array): void {
     const { factor, solution, innovations, whitened } = this;
     const { size, views } = this.sums;
-    const { count } = this.system.linear;
+    const { count } = this.columns;
     const [dense, length] = [size - 1, this.focus.innovationCount];
     for (let i = 0; i < dense; i++) solution[i] = factor[dense * size + i] + deviates[i];
     solveUpper(factor, dense, solution, size);
     for (let i = count; i < dense; i++) solution[i] *= this.scales[i];
-    copy(state.linear, 0, solution, 0, count);
+    this.columns.place(state, solution);
     for (let k = 0, at = count, rest = dense + length; k < views.length; k++) {
       const [view, curve] = [views[k], this.others[k]];
       const remainder = view.remainderCount > 0 ? deviates.subarray(rest, (rest += view.remainderCount)) : EMPTY;
@@ -197,9 +208,9 @@ export class Block {
     const dimension = this.dimension(state);
     const { factor, solution, innovations, whitened, scales } = this;
     const { size, views } = this.sums;
-    const { count } = this.system.linear;
+    const { count } = this.columns;
     const [dense, length] = [size - 1, this.focus.innovationCount];
-    copy(solution, 0, state.linear, 0, count);
+    this.columns.read(state, solution);
     for (let k = 0, at = count; k < views.length; at += views[k++].basis.size)
       views[k].restrict(state.curves[this.others[k]], solution, at, normal);
 
@@ -220,8 +231,8 @@ export class Block {
     const { focus, gradients, innovations, whitened, scales } = this;
     const { size, views } = this.sums;
     const [dense, length] = [size - 1, focus.innovationCount];
-    gradient.set(linear);
-    for (let k = 0, at = linear.length; k < views.length; at += views[k++].basis.size)
+    this.columns.pullBack(linear, gradient);
+    for (let k = 0, at = this.columns.count; k < views.length; at += views[k++].basis.size)
       views[k].basis.functions.project(gradient, at, atSites[this.others[k]], 0, 1);
     focus.curves.forEach((curve, depth) => {
       const solver = state.solvers[curve];

@@ -2,8 +2,11 @@
 import { sum } from "../../math/statistics.ts";
 import { EffectsSolver } from "../solvers/effects.ts";
 import type { System } from "../statistics/system.ts";
-import { Block } from "./block.ts";
+import { type Block, DenseBlock } from "./block.ts";
+import { AllColumns } from "./columns.ts";
+import { isNarrow, NarrowColumns } from "./narrow.ts";
 import type { State } from "./state.ts";
+import { WideBlock } from "./wide.ts";
 
 /** A low-rank curve with fewer functions than this is cheaper as dense columns, which need no rotating. */
 const LEAST_FOCUS_RANK = 48;
@@ -32,15 +35,28 @@ function chooseFocus(system: System, { solvers }: State, members: readonly numbe
     .reduce((best, levels) => (sizeOf(levels) > sizeOf(best) ? levels : best), []);
 }
 
+/** A block with every coefficient in it. `priorWeight` near 0 makes their prior flat. */
+export function wholeBlockOf(system: System, state: State, members: readonly number[], priorWeight?: number): Block {
+  const columns = new AllColumns(system, members, priorWeight);
+  return new DenseBlock(system, members, chooseFocus(system, state, members), columns, false);
+}
+
+/** The cheapest block for some curves, or with none for the coefficients. */
 export function blockOf(system: System, state: State, members: readonly number[], priorWeight?: number): Block {
-  return new Block(system, members, chooseFocus(system, state, members), priorWeight);
+  if (members.length === 0 && system.curves.some((_, curve) => isNarrow(system, curve))) return new WideBlock(system);
+  if (members.length === 0 || !members.every((curve) => isNarrow(system, curve)))
+    return wholeBlockOf(system, state, members, priorWeight);
+  const columns = new NarrowColumns(system, state, members, priorWeight);
+  return new DenseBlock(system, members, chooseFocus(system, state, members), columns, true);
 }
 
 /** The multiplications in one factor of a block: infinite if a member has no dense view that is good enough. */
-export function workOf(system: System, { focus, others }: Block, { solvers }: State): number {
+export function workOf(block: Block, { solvers }: State): number {
+  const { focus, others, columns } = block;
+  if (block instanceof WideBlock) return columns.count ** 2;
   const views = others.map((curve) => solvers[curve].dense());
   if (!views.every(({ complete }) => complete)) return Infinity;
-  const size = views.reduce((total, { basis }) => total + basis.size, system.linear.count + 1);
+  const size = views.reduce((total, { basis }) => total + basis.size, columns.count + 1);
   const innovations = sum(focus.curves.map((curve) => solvers[curve].innovationCount));
   return size ** 3 / 6 + innovations * size * (size / 2 + WHITENING);
 }

@@ -1,8 +1,9 @@
-import { atLeast, copy, dot, indices } from "../../math/vectors.ts";
+import { atLeast, copy } from "../../math/vectors.ts";
 import { type DenseView, prepared } from "../solvers/solver.ts";
 import type { Basis } from "../statistics/basis.ts";
 import { onDifferentRows } from "../statistics/rows.ts";
 import type { System } from "../statistics/system.ts";
+import type { Columns } from "./columns.ts";
 import type { State } from "./state.ts";
 
 const EMPTY: Float64Array = new Float64Array(0);
@@ -24,45 +25,23 @@ export class CrossProducts {
   gram = EMPTY;
   readonly views: DenseView[] = [];
   readonly runs: Run[];
-  private readonly outside: number[];
   private readonly bases: Basis[] = [];
-  private readonly responseProducts: Float64Array;
   private isCurrent = false;
-  private spare = EMPTY;
 
   constructor(
     private readonly system: System,
     private readonly focus: readonly number[],
     private readonly others: readonly number[],
+    private readonly columns: Columns,
   ) {
-    const { count } = system.linear;
-    this.outside = indices(system.curves.length).filter((curve) => !focus.includes(curve) && !others.includes(curve));
-    this.responseProducts = system.gram.slice(count * (count + 1));
-    const runOf = (first: number, columns: number) => ({ products: focus.map(() => EMPTY), first, count: columns });
-    this.runs = [runOf(0, count), ...others.map(() => runOf(0, 0)), runOf(this.outside.length > 0 ? 0 : count, 1)];
+    const runOf = (first: number, count: number) => ({ products: focus.map(() => EMPTY), first, count });
+    this.runs = [runOf(0, columns.count), ...others.map(() => runOf(0, 0)), runOf(columns.isFixed ? columns.count : 0, 1)];
   }
 
-  /** Takes in the present values of the curves outside the block. */
-  condition(state: State): void {
-    const { outside, responseProducts: products } = this;
-    if (outside.length === 0) return;
-    const { count } = this.system.linear;
+  condition(state: State, forLong = false): void {
+    if (this.columns.isFixed) return;
     this.isCurrent = false;
-    copy(products, 0, this.system.gram, count * (count + 1), count + 1);
-    for (const curve of outside) {
-      const { basis } = state.solvers[curve];
-      const coefficients = state.curves[curve];
-      for (let i = 0; i < count; i++) products[i] -= dot(basis.linear, i * basis.size, coefficients, 0, basis.size);
-      // ‖y − Σf‖² = ‖y‖² − Σ f·(2(y − the curves before f) − f)
-      const rest = (this.spare = atLeast(this.spare, basis.size));
-      copy(rest, 0, basis.linear, count * basis.size, basis.size);
-      for (const other of outside) {
-        if (other < curve) basis.subtractProducts(state.solvers[other].basis, state.curves[other], rest, 0);
-      }
-      for (let i = 0; i < basis.size; i++) rest[i] *= 2;
-      basis.subtractProducts(basis, coefficients, rest, 0);
-      products[count] -= dot(rest, 0, coefficients, 0, basis.size);
-    }
+    this.columns.condition(state, forLong);
   }
 
   /** Brings the sums up to date with the state's solvers, and says whether anything changed. */
@@ -89,15 +68,16 @@ export class CrossProducts {
   }
 
   private assembleGram(): void {
-    const { views, system } = this;
-    const { count } = system.linear;
+    const { views, system, columns } = this;
+    const { count } = columns;
     const size = (this.size = views.reduce((total, { basis }) => total + basis.size, count + 1));
     const gram = (this.gram = atLeast(this.gram, size * size)).fill(0, 0, size * size);
-    for (let i = 0; i < count; i++) copy(gram, i * size, system.gram, i * (count + 1), i + 1);
+    for (let i = 0; i < count; i++) copy(gram, i * size, columns.gram, i * (count + 1), i + 1);
     let row = count;
     for (const { basis } of views) {
+      const linear = columns.productsWith(basis);
       for (let i = 0; i < basis.size; i++) {
-        for (let j = 0; j < count; j++) gram[(row + i) * size + j] = basis.linear[j * basis.size + i];
+        for (let j = 0; j < count; j++) gram[(row + i) * size + j] = linear[j * basis.size + i];
       }
       for (let k = 0, column = count; column <= row && k < views.length; column += views[k++].basis.size) {
         const other = views[k].basis;
@@ -114,7 +94,7 @@ export class CrossProducts {
     const { focus, views, runs } = this;
     for (let depth = 0; depth < focus.length; depth++) {
       const solver = state.solvers[focus[depth]];
-      runs[0].products[depth] = prepared(solver, solver.basis.linear);
+      runs[0].products[depth] = prepared(solver, this.columns.productsWith(solver.basis));
       for (let i = 0; i < views.length; i++) {
         runs[i + 1].count = views[i].basis.size;
         runs[i + 1].products[depth] = prepared(solver, views[i].basis.productsWith(solver.basis));
@@ -123,16 +103,16 @@ export class CrossProducts {
   }
 
   private assembleResponse(state: State): void {
-    const { size, gram } = this;
-    const { count } = this.system.linear;
+    const { size, gram, columns } = this;
+    const { count } = columns;
     let at = (size - 1) * size;
-    copy(gram, at, this.responseProducts, 0, count);
+    copy(gram, at, columns.gram, count * (count + 1), count);
     at += count;
     for (const { basis } of this.views) {
-      this.writeResponse(basis, state, gram, at);
+      columns.writeResponse(basis, state, gram, at);
       at += basis.size;
     }
-    gram[at] = this.responseProducts[count];
+    gram[at] = columns.gram[count * (count + 2)];
   }
 
   private assembleFocusResponse(state: State): void {
@@ -140,17 +120,11 @@ export class CrossProducts {
     const { products } = runs[runs.length - 1];
     for (let depth = 0; depth < focus.length; depth++) {
       const solver = state.solvers[focus[depth]];
-      if (this.outside.length === 0) products[depth] = runs[0].products[depth];
+      if (this.columns.isFixed) products[depth] = runs[0].products[depth];
       else {
-        this.writeResponse(solver.basis, state, (products[depth] = atLeast(products[depth], solver.basis.size)), 0);
+        this.columns.writeResponse(solver.basis, state, (products[depth] = atLeast(products[depth], solver.basis.size)), 0);
         solver.prepare?.(products[depth], 0);
       }
     }
-  }
-
-  private writeResponse(basis: Basis, state: State, target: Float64Array, start: number): void {
-    copy(target, start, basis.linear, this.system.linear.count * basis.size, basis.size);
-    for (const curve of this.outside)
-      basis.subtractProducts(state.solvers[curve].basis, state.curves[curve], target, start);
   }
 }

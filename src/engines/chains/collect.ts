@@ -66,12 +66,13 @@ function collectSites(
   for (let at = 0; at < deviations.length;)
     for (let i = 0; i < shiftAtKnots.length; i++) deviations[at++] -= shiftAtKnots[i];
   const means = shift.map((amount, i) => tuned.centre.curves[curve][i] + amount);
-  const [[least, most], starts] = [extent(inputs), tuned.system.sums[curve].sites.labels?.starts];
+  const [[least, most], { labels, bends = inputs }] = [extent(inputs), tuned.system.sums[curve].sites];
+  const starts = labels?.starts;
   return {
     draws: {
       kind: "sites",
       sites: Float64Array.from(sites, (site) => inputs[site]),
-      meanGap: (most - least) / Math.max(1, inputs.length / (starts ? starts.length - 1 : 1) - 1),
+      meanGap: (most - least) / Math.max(1, bends.length / (starts ? starts.length - 1 : 1) - 1),
       mean: atKnots(means),
       deviations,
       every,

@@ -32,6 +32,7 @@ const CHECKED_DRAWS = 2;
 function* degreesOfFreedom(tuned: Tuned, chains: PredictorRecord[], curve: number, column: number): Work<number> {
   const { system, blocks, centre } = tuned;
   const block = blockOf(system, centre, blocks.findLast(({ members }) => members.includes(curve))!.members, FLAT);
+  if (block.holdsNoise) block.condition(centre);
   const slopes: number[] = [];
   for (const state of hyperDraws(tuned, chains, EDF_DRAWS)) {
     const amplitude = state.amplitudes[curve][column];

@@ -1,5 +1,6 @@
 import { cholesky, JITTER, solveUpper } from "../../math/cholesky.ts";
-import { addColumnProducts, addCombination, addScaled, concatenate, copy, dot, indices } from "../../math/vectors.ts";
+import { addColumnProducts, addCombination, addScaled, concatenate, copy, dot, indices, timesSymmetric } from "../../math/vectors.ts";
+import { AllColumns } from "../blocks/columns.ts";
 import { CrossProducts } from "../blocks/cross-products.ts";
 import type { Mixture, State } from "../blocks/state.ts";
 import { Axis } from "../hyperparameters/axis.ts";
@@ -8,16 +9,6 @@ import { type Ramps, rampsOf } from "./ramps.ts";
 
 /** Ramps whose correlation is within this of 1 are all equally alike. */
 const CLOSEST = 1e-3;
-
-/** The product of a vector with the leading rows and columns of a symmetric matrix, given as its lower triangle. */
-function timesSymmetric(lower: Float64Array, stride: number, vector: Float64Array, size: number): Float64Array {
-  const product = new Float64Array(vector.length);
-  for (let i = 0; i < size; i++) {
-    product[i] = dot(lower, i * stride, vector, 0, i + 1);
-    addScaled(product, 0, lower, i * stride, vector[i], i);
-  }
-  return product;
-}
 
 /**
  * The regression on a constrained curve's ramps, given the other curves. Each ramp carries the change in the linear
@@ -51,7 +42,7 @@ export class RampRegression {
     this.ramps = rampsOf(constrained!, state.solvers[curve].basis.means);
     this.count = this.ramps.all.length;
     this.prior = system.linear.quadraticForm();
-    this.sums = new CrossProducts(system, [], [curve]);
+    this.sums = new CrossProducts(system, [], [curve], new AllColumns(system, [curve]));
     this.sums.assemble(state);
     const { gram, size } = this.sums;
     this.factor = gram.slice(0, size * size);

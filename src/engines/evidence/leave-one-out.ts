@@ -41,7 +41,7 @@ export function affordableSettings(system: System, joint: Block, centre: State, 
   const passWork =
     system.rows * (10 + system.linear.count + 10 * solvers.length) +
     sum(solvers.map(({ rank }, i) => rank * system.sums[i].sites.count));
-  const work = workOf(system, joint, centre) + passesOf(joint, centre, joint.layout(centre)).count * passWork;
+  const work = workOf(joint, centre) + passesOf(joint, centre, joint.layout(centre)).count * passWork;
   const affordable = Math.min(budget / work, MOST_HELD / system.rows);
   // With a value at each site, one row can matter too much for plain importance sampling, so more work is worth it.
   const fewest = FEWEST_SETTINGS / (solvers.some(({ basis }) => !basis.columns) ? 4 : 1);
@@ -64,8 +64,10 @@ export function heldOutDensities(system: System, joint: Block, state: State): Fl
   }
   const atSites = joint.focus.lowestVariances();
   if (atSites) {
-    const { first, weights } = system.source.stencilOf(joint.focus.curves[0]);
-    weights.forEach((weight, row) => (variances[row] += state.noise * weight * weight * atSites[first[row]]));
+    // The sites that a row takes are as good as perfectly correlated.
+    const sds = new Float64Array(system.rows);
+    system.source.gather(joint.focus.curves[0], atSites.map(Math.sqrt), sds);
+    sds.forEach((sd, row) => (variances[row] += state.noise * sd * sd));
   }
 
   return residuals.map((residual, row) => {

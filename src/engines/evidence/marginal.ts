@@ -18,7 +18,7 @@ const WANTED_ERROR = 0.01;
  * are integrated by importance sampling from the sampler's pseudo-targets. `budget` caps the number of samples.
  */
 export function* logMarginalOf(tuned: Tuned, joint: Block, budget: number): Work<Evidence> {
-  const slices = tuned.noiseSlice ? [tuned.noiseSlice] : tuned.slices;
+  const slices = [...(tuned.noiseSlice ? [tuned.noiseSlice] : []), ...tuned.slices];
   const state = tuned.centre.clone();
   const { uniform } = new Random(0, "evidence");
 
@@ -30,11 +30,12 @@ export function* logMarginalOf(tuned: Tuned, joint: Block, budget: number): Work
       const { pseudoTarget, coordinates } = slice;
       const place = pseudoTarget.placeAt([uniform(), ...coordinates.axes.map(uniform)]);
       const last = place.at.length - 1;
-      if (noise !== undefined) total -= coordinates.axes[last].logPrior((place.at[last] = noise));
+      const hasNoise = coordinates.places[last] === 0;
+      const isGiven = hasNoise && noise !== undefined;
+      if (isGiven) total -= coordinates.axes[last].logPrior((place.at[last] = noise!));
       slice.move(state, place);
-      total +=
-        slice.logPrior(place) + slice.logCell - pseudoTarget.logDensity(place, noise === undefined ? last + 1 : last);
-      if (coordinates.places[last] === 0) noise = place.at[last];
+      total += slice.logPrior(place) + slice.logCell - pseudoTarget.logDensity(place, isGiven ? last : last + 1);
+      if (hasNoise) noise = place.at[last];
     }
     const weight = total + joint.logMarginal(state);
     return weight < Infinity ? weight : -Infinity;

@@ -1,6 +1,6 @@
 import { LIMITS } from "../../ir/limits.ts";
 import { allowForSkew, findMode, type Mode, type Spread, type Start } from "../../math/mode.ts";
-import { logSumExp } from "../../math/statistics.ts";
+import { extent, logSumExp } from "../../math/statistics.ts";
 import type { Block } from "../blocks/block.ts";
 import type { State } from "../blocks/state.ts";
 import type { Solver } from "../solvers/solver.ts";
@@ -48,6 +48,8 @@ export const FOR_SAMPLING: Precision = { omission: 0.05, gain: 0.01, depth: 8, m
 export const FARTHEST = 24;
 /** The steps in which a form that is behind must be set to reach the posterior. */
 const CATCH_UP = 2;
+/** A posterior has moved if, at this many points, a score or a mode has by the second figure, in logs or in sds. */
+const [PROBES, MOVED] = [8, 0.7];
 const FINEST = 2 ** -9;
 const MOST_VISITS = 5000;
 /** A solver with more functions than this is costly to make and to keep, so the grid is sparing with them. */
@@ -92,7 +94,7 @@ export class HyperGrid {
       sd: coordinates.axes.map((axis) => (axis === noise ? Math.sqrt(2 / rows) : 1)),
       isBent: space.isBent,
     };
-    block.condition(state);
+    block.condition(state, true);
   }
 
   /** What depths are measured from: the best score or, where many forms share the posterior, the sum of their best. */
@@ -228,6 +230,16 @@ export class HyperGrid {
     }
     const rivals = earlier.tops().filter(({ score }) => score > earlier.floor - earlier.precision.depth / 2);
     if (rivals.length > 1) for (const { position, mode } of rivals) yield* this.ascend(this.visit(position, mode));
+  }
+
+  /** Whether the posterior has moved from where another grid found it, judged at a few of that one's points. */
+  differsFrom(earlier: HyperGrid): boolean {
+    const points = earlier.support(earlier.precision.depth / 2).sort((a, b) => b.score - a.score);
+    const probes = points.filter((_, i) => i % Math.ceil(points.length / PROBES) === 0);
+    const visits = probes.map(({ position, mode }) => this.visit(position, mode));
+    const [least, most] = extent(visits.map(({ score }, i) => score - probes[i].score));
+    const hasShifted = ({ mode }: GridPoint, { mode: { at, sd } }: GridPoint) => mode.at.some((own, i) => Math.abs(own - at[i]) > MOVED * sd[i]);
+    return most - least > MOVED || visits.some((visit, i) => hasShifted(visit, probes[i]));
   }
 
   support(depth = this.precision.depth): LiveGridPoint[] {

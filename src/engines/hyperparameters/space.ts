@@ -4,6 +4,7 @@ import { hypersOf } from "../../ir/plan.ts";
 import type { Form } from "../../ir/prior.ts";
 import type { Hyper } from "../../ir/problem.ts";
 import type { Spread } from "../../math/mode.ts";
+import { isNarrow } from "../blocks/narrow.ts";
 import { placesOf, type State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
 import { solverMakerFor } from "../solvers/index.ts";
@@ -85,7 +86,8 @@ export class Space {
       system.sums[curve].sites.count,
     );
     const axes = hypersOf(system.curves[curve]).map((hyper) => new Axis(hyper));
-    return new Space(system, curve, system.noise && new Axis(system.noise), axes, solvers);
+    const noise = system.noise && !isNarrow(system, curve) ? new Axis(system.noise) : undefined;
+    return new Space(system, curve, noise, axes, solvers);
   }
 
   get hypers(): Hyper[] {

@@ -56,6 +56,8 @@ export interface Solver {
   sharpen(tolerance: number): boolean;
   /** The weighted variance of the error from interpolating between sites along one input, at amplitude 1. */
   interpolationError(input: number): number;
+  /** That error grows with this power of a cell's width. */
+  readonly errorPower?: number;
   /** Readies a vector of products with the basis for `whiten`, if that takes anything. */
   prepare?(products: Float64Array, start: number): void;
   /** Returns log det(I + c × prior × ΦᵀWΦ). `amplitudes` has any correlations after it. */

@@ -10,10 +10,9 @@ const LARGEST_KEPT = 200_000;
 export class Basis {
   readonly size: number;
   readonly columns?: readonly Float64Array[];
-  /** Products with each linear column, and last with the response. */
-  readonly linear: Float64Array;
   /** Each function's mean over the rows. */
   readonly means: Float64Array;
+  private withLinear?: Float64Array;
   private readonly siteCount: number;
   private readonly carried: Float64Array[] = [];
   private ownProducts?: Float64Array;
@@ -29,12 +28,22 @@ export class Basis {
     const sums = system.sums[curve];
     this.siteCount = sums.sites.count;
     ({ size: this.size, columns: this.columns } = functions);
-    this.linear = this.projectAll(sums.columns);
     this.means = this.projectAll(sums.share);
   }
 
-  /** Turns products with the sites into products with the functions, for each of several vectors. */
-  private projectAll(vectors: Float64Array): Float64Array {
+  /** Products with each linear column, and last with the response. */
+  get linear(): Float64Array {
+    return (this.withLinear ??= this.projectAll(this.system.sums[this.curve].columns));
+  }
+
+  /** Turns products with the sites into products with the functions. */
+  writeProducts(atSites: Float64Array, target: Float64Array, start: number): void {
+    for (let i = 0; i < this.size; i++) target[start + i] = 0;
+    this.functions.project(target, start, atSites, 0, 1);
+  }
+
+  /** The same for each of several vectors. */
+  projectAll(vectors: Float64Array): Float64Array {
     const { siteCount, size } = this;
     const count = vectors.length / siteCount;
     const projected = newVector(count * size);

@@ -4,7 +4,7 @@ import { addScaled, copy, dot, vectorAt } from "../../math/vectors.ts";
 import type { Work } from "../work.ts";
 import type { LinearTerms } from "./linear.ts";
 import { locateRows, maskRows, multiplyRows, newStencil, type Sites, type Stencil } from "./sites.ts";
-import { addCubicSquares, addOuterProducts, carrySingly, gather, scatter } from "./stencils.ts";
+import { addCubicSquares, addOuterProducts, addSquares, carrySingly, gather, scatter } from "./stencils.ts";
 import type { RowSource, SiteSums, Sums } from "./sums.ts";
 
 export const CHUNK = 1024;
@@ -17,10 +17,11 @@ export function onDifferentRows(a: CurveRows, b: CurveRows): boolean {
 /** Fills in what follows from the sums that were gathered. */
 function complete({ sites, gram, weights, share }: SiteSums): void {
   const total = sum(share);
+  const width = gram.length / sites.count;
   for (let site = 0; site < sites.count; site++) {
-    const place = site % sites.width;
-    for (let i = 0; i < place; i++) gram[site * sites.width + i] = gram[(site - place + i) * sites.width + place];
-    weights[site] = gram[site * sites.width + place];
+    const place = site % width;
+    for (let i = 0; i < place; i++) gram[site * width + i] = gram[(site - place + i) * width + place];
+    weights[site] = gram[site * width + place];
     share[site] /= total;
   }
 }
@@ -71,7 +72,7 @@ export class Rows implements RowSource {
     const linearGram = new Float64Array(count * count);
     const curves = this.sites.map((sites) => ({
       sites,
-      gram: new Float64Array(sites.count * sites.width),
+      gram: new Float64Array(sites.count * (sites.width < 4 ? 1 : sites.width)),
       weights: new Float64Array(sites.count),
       columns: new Float64Array(sites.count * count),
       share: new Float64Array(sites.count),
@@ -105,7 +106,8 @@ export class Rows implements RowSource {
         if (!this.sharesWithIntercept(j)) scatter(stencil, width, size, ones, share);
         multiplyRows(regression.curves[j], width, from, to, stencil);
         weighted.forEach((column, i) => scatter(stencil, width, size, column, vectorAt(products, i, sites.count)));
-        if (width === 4) addCubicSquares(stencil, weights, size, gram);
+        if (width < 4) addSquares(stencil, width, weights, size, gram);
+        else if (width === 4) addCubicSquares(stencil, weights, size, gram);
         else addOuterProducts(stencil, width, stencil.weights, width, zeros, weights, size, gram, width);
         tables[j].forEach((table, k) => {
           const [other, { width: otherWidth, count: stride }] = [stencils[k], this.sites[k]];

@@ -14,6 +14,11 @@ export function gather(
     for (let row = 0; row < count; row++) rows[row] += weights[row] * sites[first[row]];
     return;
   }
+  if (width === 2) {
+    for (let row = 0; row < count; row++)
+      rows[row] += weights[2 * row] * sites[first[row]] + weights[2 * row + 1] * sites[first[row] + 1];
+    return;
+  }
   for (let row = 0, at = 0; row < count; row++) {
     let value = 0;
     for (let site = first[row], end = at + width; at < end; at += 4, site += 4) {
@@ -36,6 +41,10 @@ export function scatter(
 ) {
   if (width === 1) {
     for (let row = 0; row < count; row++) sites[first[row]] += weights[row] * rows[row];
+    return;
+  }
+  if (width === 2) {
+    for (let at = 0; at < 2 * count; at++) sites[first[at >> 1] + (at & 1)] += weights[at] * rows[at >> 1];
     return;
   }
   for (let row = 0, at = 0; row < count; row++) {
@@ -80,8 +89,11 @@ export function addOuterProducts(
     const corner = first[row] * stride + columns[row];
     const weight = rowWeights[row];
     const start = row * downWidth;
-    if (acrossWidth === 1) {
-      for (let i = 0; i < downWidth; i++) table[corner + i * stride] += weights[start + i] * weight * across[row];
+    if (acrossWidth < 4) {
+      for (let j = 0; j < acrossWidth; j++) {
+        const other = weight * across[row * acrossWidth + j];
+        for (let i = 0; i < downWidth; i++) table[corner + j + i * stride] += weights[start + i] * other;
+      }
       continue;
     }
     for (let j = 0; j < acrossWidth; j += 4) {
@@ -101,7 +113,13 @@ export function addOuterProducts(
   }
 }
 
-/** The same for a cubic with itself. Its products are symmetric, so each cell's upper triangle is enough. */
+/** Only the diagonal of those, for a stencil with itself. */
+export function addSquares({ first, weights }: Stencil, width: number, rowWeights: Float64Array, count: number, gram: Float64Array): void {
+  for (let row = 0, at = 0; row < count; row++)
+    for (let i = 0; i < width; i++, at++) gram[first[row] + i] += rowWeights[row] * weights[at] * weights[at];
+}
+
+/** The products of a cubic with itself. Its products are symmetric, so each cell's upper triangle is enough. */
 export function addCubicSquares(
   { first, weights }: Stencil,
   rowWeights: Float64Array,

@@ -4,7 +4,7 @@ import type { Sites } from "./sites.ts";
 /** One curve's weighted sums over the rows, by site. */
 export interface SiteSums {
   readonly sites: Sites;
-  /** Each site's products with the sites of its own cell. */
+  /** Each site's products with the sites of its own cell or, where those are zero, with itself. */
   readonly gram: Float64Array;
   /** The diagonal of `gram`. */
   readonly weights: Float64Array;

@@ -91,7 +91,7 @@ export class System {
   private carryWithin(curve: number, values: Float64Array, products: Float64Array): void {
     const { gram, sites } = this.sums[curve];
     const { count, width } = sites;
-    if (width === 1) {
+    if (width < 4) {
       for (let i = 0; i < count; i++) products[i] = gram[i] * values[i];
       return;
     }

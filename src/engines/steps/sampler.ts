@@ -25,7 +25,7 @@ export interface Tuned {
   slices: readonly CurveSlice[];
   /** At the place of each constrained curve. */
   constrained: readonly RampRegression[];
-  /** For σ², where there is no curve for it to move with. */
+  /** For σ², where it has a block of its own. */
   noiseSlice?: CollapsedSlice;
   /** The posterior's mode, roughly. */
   centre: State;
@@ -56,7 +56,7 @@ export class Sampler {
   ) {}
 
   private blockOf({ predictor, curves }: BlockMembers): Block {
-    return this.predictors[predictor].blocks.find(({ members }) => members.join() === curves.join())!;
+    return this.predictors[predictor].blocks.find(({ members }) => members === curves)!;
   }
 
   private sliceOf({ predictor }: BlockMembers, curve: number | undefined): CollapsedSlice {
@@ -69,7 +69,7 @@ export class Sampler {
     const { system, centre } = this.predictors[members.predictor];
     const block = this.blockOf(members);
     const { placing, atSites } = placingWork(system, block, centre);
-    return { factor: workOf(system, block, centre), placing, pass: placing + atSites + ROW_WORK * system.rows };
+    return { factor: workOf(block, centre), placing, pass: placing + atSites + ROW_WORK * system.rows };
   }
 
   private workOf(step: Step): number {
@@ -85,7 +85,7 @@ export class Sampler {
       case "metropolis":
         return (1 + SLICE_TRIES * step.curves.length) * factor + pass;
       case "transport":
-        return SLICE_TRIES * (factor + pass);
+        return step.chance * SLICE_TRIES * (factor + pass);
       case "constrained":
         return (
           (step.chance ?? 1) *
@@ -131,6 +131,7 @@ export class Sampler {
     const corrections = family
       ? predictors.map(({ system }, i) => new Correction(system, family.likelihood, rows!, i, states[i]))
       : [];
+    const sometimes = (chance: number, run: () => number | void) => () => (random.uniform() < chance ? run() : undefined);
     const runnerOf = (step: Step, at: number): (() => number | void) => {
       if (step.kind === "empirical-bayes") return () => {};
       if (step.kind === "family-slice") return () => familySlice(family!, corrections[0], rows!, random);
@@ -159,16 +160,16 @@ export class Sampler {
           return () => metropolis(correction, block, own, random);
         }
         case "transport":
-          return () => transport(correction, block, slices[step.curve], random);
+          return sometimes(step.chance, () => transport(correction, block, slices[step.curve], random));
         case "constrained": {
           const [own, { chance }] = [new ConstrainedStep(constrained[step.block.curves[0]]), step];
           if (!correction) return () => own.step(state, random);
           if (chance === undefined) return () => own.corrected(correction, random);
-          return () => (random.uniform() < chance ? own.widely(correction, random) : undefined);
+          return sometimes(chance, () => own.widely(correction, random));
         }
         case "hamiltonian": {
           const hamiltonian = new Hamiltonian(correction, block, step.leapfrogs);
-          return () => (random.uniform() < step.chance ? hamiltonian.step(random) : undefined);
+          return sometimes(step.chance, () => hamiltonian.step(random));
         }
       }
     };

@@ -5,7 +5,7 @@ import { extent, sum } from "../../../math/statistics.ts";
 import type { TridiagonalForm } from "../../../math/tridiagonal.ts";
 import { copy, dot } from "../../../math/vectors.ts";
 import type { Basis } from "../../statistics/basis.ts";
-import { middleWeights } from "../../statistics/sites.ts";
+import { middleWeights } from "../../statistics/layout/cubic.ts";
 import type { System } from "../../statistics/system.ts";
 import { type DenseView, MOST_OMITTED, plainView, type Solver, type SolverMaker } from "../solver.ts";
 import { featuresAt } from "./features.ts";
@@ -14,6 +14,7 @@ import { refuseInvalid, type Series, type SeriesMaker } from "./series.ts";
 /** A basis or kernel prior, cut to the rank that the data can see, and solved in tridiagonal form. */
 class LowRankSolver implements Solver {
   readonly unpenalised = 0;
+  readonly errorPower = 8;
   readonly storage = { expansions: () => this.series.expansions() };
   basis!: Basis;
   coefficientCount = -1;

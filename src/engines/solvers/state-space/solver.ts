@@ -17,6 +17,7 @@ import {
   recoverInnovations,
   runForward,
 } from "./kalman.ts";
+import { chordError, stepThrough } from "./cells.ts";
 import { markovKnots } from "./knots.ts";
 import { type DenseView, MOST_OMITTED, type Solver, type SolverMaker } from "../solver.ts";
 
@@ -52,7 +53,7 @@ function writeLoadings(covariance: Matrix, loadings: Float64Array, first: number
 
 /** Under `within=`, each label's first state owes nothing to the one before it. `origin` is where they all start. */
 function chainOver(
-  { coordinates: [inputs], labels }: Sites,
+  { coordinates: [inputs], labels, bends }: Sites,
   origin: number,
   order: number,
   structure: MarkovStructure,
@@ -71,7 +72,8 @@ function chainOver(
       firsts[site + 1] = firsts[site] + writeLoadings(covariance, loadings, firsts[site]);
       continue;
     }
-    if (inputs[site] - inputs[site - 1] !== gap) step = structure.step((gap = inputs[site] - inputs[site - 1]), hyper);
+    if (bends) step = stepThrough(bends, inputs[site - 1], inputs[site], (own) => structure.step(own, hyper));
+    else if (inputs[site] - inputs[site - 1] !== gap) step = structure.step((gap = inputs[site] - inputs[site - 1]), hyper);
     for (let i = 0; i < order; i++) {
       for (let j = 0; j < order; j++) transitions[ORDER * (ORDER * site + i) + j] = step.transition[i][j];
     }
@@ -94,10 +96,11 @@ class StateSpaceSolver implements Solver {
       const order = structure.covarianceBeyond ? 1 : this.coefficientCount / basis.size;
       const hyper = system.curves[basis.curve].nameShape(this.shape);
       const sums = system.sums[basis.curve];
-      const sites = sums.sites.labels ? indices(basis.size) : markovKnots(sums, structure, hyper, ratio, most / order);
+      const sites = sums.sites.labels || sums.sites.chords ? indices(basis.size) : markovKnots(sums, structure, hyper, ratio, most / order);
       return { sites, inputs: sums.sites.coordinates[0], order };
     },
   };
+  readonly errorPower: number;
   private view?: DenseView;
 
   constructor(
@@ -113,6 +116,7 @@ class StateSpaceSolver implements Solver {
     this.coefficientCount = sites * order;
     this.innovationCount = firsts[sites];
     this.factorSize = GAIN_SIZE * this.innovationCount;
+    this.errorPower = Math.min(4, 2 * order - 1);
     this.unpenalised = structure.absoluteStart ? order - 1 : 0;
   }
 
@@ -125,7 +129,8 @@ class StateSpaceSolver implements Solver {
   }
 
   interpolationError(): number {
-    return 0;
+    const { system, basis, structure, shape } = this;
+    return chordError(system.sums[basis.curve], structure, system.curves[basis.curve].nameShape(shape));
   }
 
   factor(amplitudes: Float64Array, noise: number, gains: Float64Array): number {
@@ -234,6 +239,7 @@ export function stateSpaceSolvers(system: System, curve: number, structure: Mark
   const [[inputs], [{ min, max }]] = [sites.coordinates, problem.scales];
   const basis = new Basis(system, curve, onePerSite(inputs.length));
   const meanGap = (max - min) / (inputs.length - 1);
+  const [first, second] = sites.bends ?? inputs;
   const slots = new Map<string, { chain?: StateSpaceModel }>();
   const filled: { chain?: StateSpaceModel }[] = [];
 
@@ -241,7 +247,7 @@ export function stateSpaceSolvers(system: System, curve: number, structure: Mark
     const hyper = problem.nameShape(shape);
     const covariance = sites.labels
       ? stateCovariance(structure, hyper, inputs[0] - min)
-      : structure.start(hyper, inputs[1] - inputs[0]);
+      : structure.start(hyper, second - first);
     if (!(covariance.length >= 1 && covariance.length <= ORDER)) {
       fail("prior", `The prior of ${problem.label} must have a Markov state of 1 to ${ORDER} numbers.`);
     }

@@ -1,0 +1,151 @@
+// Beside many coefficients, a curve's block moves them only along the few directions that can make up for the curve:
+// θ = θ₀ + D a. It holds σ², so it needs no sum of squares, and costs little however many other curves there are.
+import { hypersOf } from "../../ir/plan.ts";
+import { cholesky, solveLower, solveUpper } from "../../math/cholesky.ts";
+import { orthonormalise } from "../../math/regression.ts";
+import { extent, sum } from "../../math/statistics.ts";
+import { addColumnProducts, addCombination, addProducts, addScaled, concatenate, copy, dot, indices, timesSymmetric } from "../../math/vectors.ts";
+import type { Basis } from "../statistics/basis.ts";
+import { onDifferentRows } from "../statistics/rows.ts";
+import type { System } from "../statistics/system.ts";
+import { type Columns, outsideOf, responseAtSites } from "./columns.ts";
+import type { State } from "./state.ts";
+
+/** With this many coefficients, or this many curves that are each of one level, dense blocks cost more than they gain. */
+const [MANY_COEFFICIENTS, MANY_LEVELS] = [48, 6];
+/** The directions follow this many slow waves along a curve's first input, and up to this many of its own functions. */
+const [WAVES, MOST_FUNCTIONS] = [6, 16];
+/** Shares of a sum of squares that count as none. */
+const NEGLIGIBLE = 1e-10;
+
+/** Whether a curve has a narrow block. Random terms can mimic any number of coefficients, and `eb` moves σ² too. */
+export function isNarrow({ curves, linear, sums }: System, curve: number): boolean {
+  const isMany = linear.count >= MANY_COEFFICIENTS || curves.filter(({ only }) => only).length >= MANY_LEVELS;
+  const isEmpirical = curves.some((own) => hypersOf(own).some(({ step }) => step === "eb"));
+  return isMany && linear.count > 0 && !isEmpirical && !sums[curve].sites.labels && !curves[curve].constrained;
+}
+
+const factors = new WeakMap<System, Float64Array>();
+
+/** The Cholesky factor of the linear columns' products. A column that is all zeros gets a 1. */
+function factorOf(system: System): Float64Array {
+  if (factors.has(system)) return factors.get(system)!;
+  const [{ count }, factor] = [system.linear, system.gram.slice()];
+  for (let i = 0; i < count; i++) factor[i * (count + 2)] = (1 + NEGLIGIBLE / 100) * factor[i * (count + 2)] || 1;
+  cholesky(factor, count, count + 1);
+  return factors.set(system, factor).get(system)!;
+}
+
+/** The linear columns' fit to a function at a curve's sites, in coordinates where those columns are orthonormal. */
+function projected(system: System, curve: number, values: Float64Array): Float64Array {
+  const [{ count }, products] = [system.linear, new Float64Array(system.linear.count)];
+  addProducts(products, 0, system.sums[curve].columns, count, values, 0, values.length);
+  solveLower(factorOf(system), count, products, count + 1);
+  return products;
+}
+
+/** The fit to a level's own constant, if it is exact. It then moves no other level's rows. */
+function ownLevel(system: System, curve: number): Float64Array | undefined {
+  const ones = new Float64Array(system.sums[curve].sites.count).fill(1);
+  const [fit, total] = [projected(system, curve, ones), sum(system.carry(curve, ones, curve, ones.slice()))];
+  return system.curves[curve].only && dot(fit, 0, fit, 0, fit.length) > (1 - NEGLIGIBLE) * total ? fit : undefined;
+}
+
+function mainFits(system: System, { solvers }: State, curve: number): Float64Array[] {
+  const [inputs] = system.sums[curve].sites.coordinates;
+  const [least, most] = extent(inputs);
+  const waves = indices(WAVES).map((k) => inputs.map((x) => Math.cos((Math.PI * k * (x - least)) / (most - least || 1))));
+  const functions = solvers[curve].dense().basis.columns!.slice(0, MOST_FUNCTIONS);
+  return [...waves, ...functions].map((values) => projected(system, curve, values));
+}
+
+export class NarrowColumns implements Columns {
+  readonly count: number;
+  readonly gram: Float64Array;
+  readonly prior: Float64Array;
+  readonly isFixed = false;
+  private readonly outside: number[];
+  private readonly directions: Float64Array[];
+  /** Each direction times the data's products, and times the prior's. The last number of each is for the response. */
+  private readonly images: Record<"gram" | "prior", Float64Array[]>;
+  /** For each curve that the directions touch, their products with its sites. */
+  private readonly atSites: Float64Array[] = [];
+  private readonly ofBases = new WeakMap<Basis, Float64Array>();
+  private readonly responses: Float64Array[] = [];
+  private readonly base: Float64Array;
+  private readonly amounts: Float64Array;
+
+  constructor(
+    private readonly system: System,
+    state: State,
+    private readonly members: readonly number[],
+    priorWeight = 1,
+  ) {
+    const [{ curves, linear }, size] = [system, system.linear.count];
+    const levels = members.map((curve) => ownLevel(system, curve));
+    const fits = members.flatMap((curve, i) => levels[i] ?? mainFits(system, state, curve));
+    this.directions = orthonormalise(fits, NEGLIGIBLE ** 0.5).filter((own) => own !== undefined);
+    for (const direction of this.directions) solveUpper(factorOf(system), size, direction, size + 1);
+    const count = (this.count = this.directions.length);
+    this.outside = outsideOf(system, members).filter(
+      (other) => !members.every((curve, i) => levels[i] && onDifferentRows(curves[curve], curves[other])),
+    );
+    const imagesUnder = (form: Float64Array) =>
+      this.directions.map((direction) => timesSymmetric(form, size + 1, Float64Array.of(...direction, 0), size + 1));
+    this.images = { gram: imagesUnder(system.gram), prior: imagesUnder(linear.quadraticForm().map((value) => priorWeight * value)) };
+    [this.gram, this.prior] = [this.images.gram, this.images.prior].map((images) => {
+      const form = new Float64Array((count + 1) ** 2);
+      images.forEach((image, i) => addColumnProducts(form, i * (count + 1), this.directions, image, 0));
+      return form;
+    });
+    for (const curve of [...members, ...this.outside])
+      this.atSites[curve] = concatenate(this.directions.map((direction) => this.addAtSites(curve, direction, 1)));
+    [this.base, this.amounts] = [new Float64Array(size), new Float64Array(count)];
+  }
+
+  /** Adds the products of a curve's sites with the linear terms at some coefficients. */
+  private addAtSites(curve: number, coefficients: Float64Array, sign: number, target?: Float64Array): Float64Array {
+    const { columns, sites } = this.system.sums[curve];
+    const total = target ?? new Float64Array(sites.count);
+    for (let i = 0; i < coefficients.length; i++) addScaled(total, 0, columns, i * sites.count, sign * coefficients[i], sites.count);
+    return total;
+  }
+
+  condition(state: State): void {
+    const { count, base, gram, system, outside } = this;
+    base.set(state.linear);
+    this.amounts.fill(0);
+    const last = count * (count + 1);
+    for (const form of ["gram", "prior"] as const)
+      this.images[form].forEach((image, i) => (this[form][last + i] = image[base.length] - dot(image, 0, base, 0, base.length)));
+    for (const curve of outside) {
+      const values = state.valuesAtSites(curve);
+      addProducts(gram, last, this.atSites[curve], count, values, 0, values.length, -1);
+    }
+    for (const curve of this.members)
+      this.responses[curve] = this.addAtSites(curve, base, -1, responseAtSites(system, state, curve, outside));
+  }
+
+  productsWith(basis: Basis): Float64Array {
+    const { ofBases } = this;
+    return ofBases.get(basis) ?? ofBases.set(basis, basis.projectAll(this.atSites[basis.curve])).get(basis)!;
+  }
+
+  writeResponse(basis: Basis, _: State, target: Float64Array, start: number): void {
+    basis.writeProducts(this.responses[basis.curve], target, start);
+  }
+
+  place(state: State, own: Float64Array): void {
+    copy(this.amounts, 0, own, 0, this.count);
+    state.linear.set(this.base);
+    addCombination(state.linear, this.directions, own);
+  }
+
+  read(_: State, own: Float64Array): void {
+    own.set(this.amounts);
+  }
+
+  pullBack(linear: Float64Array, gradient: Float64Array): void {
+    addColumnProducts(gradient, 0, this.directions, linear, 0);
+  }
+}

@@ -1,0 +1,67 @@
+// A Markov curve that is held at two points in each cell.
+import { type Hyperparameters, type MarkovStructure, type Matrix, stateCovariance } from "../../../ir/prior.ts";
+import { lastAtMost, sum } from "../../../math/statistics.ts";
+import { indices } from "../../../math/vectors.ts";
+import type { SiteSums } from "../../statistics/sums.ts";
+
+type Step = ReturnType<MarkovStructure["step"]>;
+
+/** The steps through all the bends that lie after one point, up to another, as one. Noise comes only at a bend. */
+export function stepThrough(bends: Float64Array, from: number, to: number, stepOf: (gap: number) => Step): Step {
+  const order = stepOf(1).transition.length;
+  const [size, rows] = [order * order, indices(order)];
+  const [transition, noise, half] = [0, 1, 2].map(() => new Float64Array(size));
+  for (const i of rows) transition[i * (order + 1)] = 1;
+  // product = (by × matrix)ᵀ, so doing it twice gives by × matrix × byᵀ.
+  const apply = (by: Matrix, matrix: Float64Array, product: Float64Array) => {
+    for (let i = 0; i < order; i++) {
+      for (let j = 0; j < order; j++) {
+        let total = 0;
+        for (let k = 0; k < order; k++) total += by[i][k] * matrix[k * order + j];
+        product[j * order + i] = total;
+      }
+    }
+  };
+  for (let bend = lastAtMost(bends, from) + 1, at = from; at < to; bend++) {
+    const isBend = bends[bend] <= to;
+    const step = stepOf(-at + (at = isBend ? bends[bend] : to));
+    apply(step.transition, noise, half);
+    apply(step.transition, half, noise);
+    apply(step.transition, transition, half);
+    for (let i = 0; i < order; i++) {
+      for (let j = 0; j < order; j++) {
+        transition[i * order + j] = half[j * order + i];
+        if (isBend) noise[i * order + j] += step.noise[i][j];
+      }
+    }
+  }
+  const asRows = (matrix: Float64Array) => rows.map((i) => rows.map((j) => matrix[i * order + j]));
+  return { transition: asRows(transition), noise: asRows(noise) };
+}
+
+const formOf = (matrix: Matrix, vector: readonly number[]) =>
+  sum(matrix.map((row, i) => vector[i] * sum(row.map((entry, j) => entry * vector[j]))));
+
+/** The prior variance of the curve's distance from a chord, halfway along that. `from` is measured from the chain's start. */
+function sagOf(structure: MarkovStructure, hyper: Hyperparameters, from: number, length: number): number {
+  const { transition, noise } = structure.step(length / 2, hyper);
+  const atMiddle = transition[0].map((entry, i) => Number(i === 0) - entry / 2);
+  const atStart = atMiddle.map((_, j) => sum(atMiddle.map((own, i) => own * transition[i][j])) - Number(j === 0) / 2);
+  return formOf(noise, atMiddle) + noise[0][0] / 4 + formOf(stateCovariance(structure, hyper, from), atStart);
+}
+
+/** A straight curve's slope between sites is only its chord's, so its error counts this many times over. */
+const FOR_SLOPES = 10;
+
+/** The weighted variance of the error in taking the curve as straight within each cell. */
+export function chordError({ sites, weights }: SiteSums, structure: MarkovStructure, hyper: Hyperparameters): number {
+  const [{ coordinates: [points], bends }, { covarianceBeyond }] = [sites, structure];
+  let error = 0;
+  for (const site of sites.chords ?? []) {
+    const [from, to, weight] = [points[site], points[site + 1], weights[site] + weights[site + 1]];
+    const [length, gap] = [to - from, bends ? (to - from) / Math.max(1, lastAtMost(bends, to) - lastAtMost(bends, from)) : 0];
+    const beyond = (a: number, b: number) => covarianceBeyond!(a * length, b * length, gap);
+    error += weight * (bends ? FOR_SLOPES * (beyond(0.5, 0.5) - beyond(0.5, 1) + beyond(1, 1) / 4) : sagOf(structure, hyper, from - points[0], length));
+  }
+  return error;
+}

@@ -1,0 +1,76 @@
+// Four Chebyshev points along each input of a cell, through which a smooth curve is interpolated.
+import type { Sites } from "../sites.ts";
+import { NO_CUTS, occupiedCells, type ScaledRows } from "./cells.ts";
+
+export const MOST_SITES = 8192;
+/** Chebyshev points on (−1, 1). */
+const INNER = Math.sin(Math.PI / 8);
+const OUTER = Math.cos(Math.PI / 8);
+const NODES = [-OUTER, -INNER, INNER, OUTER];
+const AT_OUTER = 1 / (2 * OUTER * (OUTER ** 2 - INNER ** 2));
+const AT_INNER = 1 / (2 * INNER * (OUTER ** 2 - INNER ** 2));
+
+/** The weights of a cell's four sites in the cubic through them, at `t` in (−1, 1). */
+function cubicWeights(t: number, weights: Float64Array, start: number): void {
+  const outer = (t * t - INNER * INNER) * AT_OUTER;
+  const inner = (OUTER * OUTER - t * t) * AT_INNER;
+  weights[start] = outer * (OUTER - t);
+  weights[start + 1] = inner * (INNER - t);
+  weights[start + 2] = inner * (INNER + t);
+  weights[start + 3] = outer * (OUTER + t);
+}
+
+/** Turns the weights of two inputs, held in the first eight places, into their sixteen products. */
+function tensorWeights(weights: Float64Array, start: number): void {
+  const [a, b, c, d] = [weights[start], weights[start + 1], weights[start + 2], weights[start + 3]];
+  for (let i = 0; i < 4; i++) {
+    const across = weights[start + 4 + i];
+    weights[start + i] = a * across;
+    weights[start + 4 + i] = b * across;
+    weights[start + 8 + i] = c * across;
+    weights[start + 12 + i] = d * across;
+  }
+}
+
+/** The weights of a cell's sites at its `middleOf`. */
+export function middleWeights(width: number, input: number): Float64Array {
+  const weights = new Float64Array(16);
+  for (const i of [0, 1]) cubicWeights(i === input ? 0 : INNER, weights, 4 * i);
+  if (width === 16) tensorWeights(weights, 0);
+  return weights;
+}
+
+export function cubicSites(curve: ScaledRows, wanted: readonly number[], cuts = NO_CUTS): Sites {
+  const [{ length }, width] = [wanted, 4 ** wanted.length];
+  const found = occupiedCells(curve, wanted, cuts, MOST_SITES / width);
+  if (!found) {
+    const fewer = wanted.map((cells) => cells * 0.7 ** (1 / length));
+    return { ...cubicSites(curve, fewer, cuts.filter((_, i) => i % 3 > 0)), isFull: true };
+  }
+  const { ofRow, bounds } = found;
+  const position = (cell: number, i: number, t: number) => bounds[i][cell].middle + t * bounds[i][cell].half;
+  const middles = bounds.map((own) => Float64Array.from(own, ({ middle }) => middle));
+  const inverses = bounds.map((own) => Float64Array.from(own, ({ half }) => (half > 0 ? 1 / half : 0)));
+  const count = bounds[0].length * width;
+  return {
+    count,
+    width,
+    coordinates: bounds.map((_, i) =>
+      new Float64Array(count).map((_site, site) =>
+        position(Math.floor(site / width), i, NODES[(site >> (2 * (length - 1 - i))) & 3]),
+      ),
+    ),
+    middleOf: (cell, input) => bounds.map((_, i) => position(cell, i, i === input ? 0 : INNER)),
+    locate(from, to, { first, weights }) {
+      for (let i = 0; i < length; i++) {
+        const [values, middle, inverse] = [curve.inputs[i], middles[i], inverses[i]];
+        for (let row = from, at = 4 * i; row < to; row++, at += width) {
+          const cell = ofRow[row];
+          first[row - from] = cell * width;
+          cubicWeights((values[row] - middle[cell]) * inverse[cell], weights, at);
+        }
+      }
+      if (length > 1) for (let row = from; row < to; row++) tensorWeights(weights, (row - from) * width);
+    },
+  };
+}
