@@ -12,7 +12,7 @@ import type { Problem } from "../ir/problem.ts";
 import { sum, variance } from "../math/statistics.ts";
 import { indices } from "../math/vectors.ts";
 import { Fitted } from "../results/fitted.ts";
-import { heldOutFromDraws } from "../results/diagnostics/held-out.ts";
+import { heldOutFromDraws, MANY_ROWS } from "../results/diagnostics/held-out.ts";
 import { type HeldOut, heldOut } from "../results/diagnostics/pareto.ts";
 import { CompiledModel } from "./compile.ts";
 import { type FitOptions, libraryFrom } from "./options.ts";
@@ -50,6 +50,8 @@ interface Score {
 /** Multiplications allowed for each of the two scores. */
 const MOST_WORK = 3e9;
 const UNRELIABLE = 0.7;
+/** With this many rows for each degree of freedom, few rows move the fit, and the draws serve. */
+const ROWS_PER_DEGREE = 50;
 
 /** Integrates the coefficients and curves exactly, so that only the hyperparameters need importance sampling. */
 function* heldOutInClosedForm({ sampler, chains }: Required<Run>, joint: Block, settings: number): Work<HeldOut[]> {
@@ -70,7 +72,8 @@ function* score(run: Required<Run>, { frame, problem }: Bound, options: FitOptio
   const isGaussian = problem.isConjugate && tuned.constrained.length === 0;
   const work = isGaussian ? workOf(joint, centre) : Infinity;
   const exact = work < Infinity && ![...slices, noiseSlice].some((slice) => slice?.pseudoTarget.varies);
-  const settings = exact ? 1 : work < Infinity ? affordableSettings(system, joint, centre, MOST_WORK) : 0;
+  const isSlight = system.rows >= Math.max(MANY_ROWS, ROWS_PER_DEGREE * (system.linear.count + sum(record.posterior.edf)));
+  const settings = exact ? 1 : work < Infinity && !isSlight ? affordableSettings(system, joint, centre, MOST_WORK) : 0;
   const rows =
     settings > 0
       ? yield* heldOutInClosedForm(run, joint, settings)

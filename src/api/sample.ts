@@ -1,6 +1,6 @@
 import type { Bound } from "../compile/bind.ts";
 import type { Settings } from "../compile/resolve/settings.ts";
-import { Outgrown } from "../engines/adapt/search.ts";
+import { Outgrown } from "../engines/adapt/resolution.ts";
 import type { ChainRecord } from "../engines/chains/record.ts";
 import { prepareSampler } from "../engines/chains/run.ts";
 import { summariseChains } from "../engines/chains/summarise.ts";

@@ -107,7 +107,7 @@ export function formatSummary(summary: Summary): string {
   });
   return [
     modelText(model),
-    `${describeData(rows, columns, summary.guessed)}\n${describeFamily(summary)}${describePredicted(summary)}${how}`,
+    `${describeData(rows, columns, summary.guessed)}\n${describeFamily(summary)}${describePredicted(summary)}${[how, ...(summary.plan.approximations ?? []).map(printable)].join("\n")}`,
     parameterTable(summary),
     ...ratioTable(summary),
     `rmse ${printNumber(rmse)}${scores}`,

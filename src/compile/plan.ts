@@ -52,6 +52,13 @@ function describeStep(step: Step, names: PlanNames): PlannedBlock {
   const { outline, family } = names;
   const ofFamily = namesOf(outline.parameters.filter(isSampled));
   if (step.kind === "family-slice") return { step: "slice", parameters: ofFamily, method: "given the predictors" };
+  if (step.kind === "family-draw") return { step: "conjugate", parameters: ofFamily, method: "normal, about their mode" };
+  if (step.kind === "sweep-metropolis") {
+    const all = [...outline.predictors[0].curves.keys()];
+    const { terms, sampled, solvers } = wordsFor({ predictor: 0, curves: all }, names);
+    const method = `proposed under a Gaussian working likelihood, and corrected to ${family} in ${count(step.rows, "row")}${solvers}`;
+    return { step: "metropolis", parameters: [...ofFamily, ...sampled(all), ...terms], method };
+  }
   if (step.kind === "stretch") {
     const [{ curves }] = outline.predictors;
     const { terms } = wordsFor({ predictor: 0, curves: [...curves.keys()] }, names);
@@ -69,11 +76,11 @@ function describeStep(step: Step, names: PlanNames): PlannedBlock {
   const { terms, all, solvers, sampled } = wordsFor(step.block, names);
   switch (step.kind) {
     case "slice": {
-      const parameters = [...(step.block.isNarrow ? [] : ofFamily), ...sampled(step.curve === undefined ? [] : [step.curve])];
+      const parameters = [...(step.block.isNarrow || !outline.isConjugate ? [] : ofFamily), ...sampled(step.curve === undefined ? [] : [step.curve])];
       return { step: step.kind, parameters, method: `with ${all} integrated out` };
     }
     case "conjugate":
-      return { step: step.kind, parameters: terms, method: `Gaussian${solvers}` };
+      return { step: step.kind, parameters: terms, method: `Gaussian${outline.isConjugate ? "" : ", under the working likelihood"}${solvers}` };
     case "metropolis": {
       const method = `proposed under a Gaussian working likelihood, and corrected to ${family}`;
       return { step: step.kind, parameters: [...sampled(step.curves), ...terms], method };

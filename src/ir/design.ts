@@ -192,4 +192,6 @@ export interface PlannedBlock {
 export interface Plan {
   priors: PlannedPrior[];
   blocks: PlannedBlock[];
+  /** Those that a fit took for speed, each with the bound that allowed it. */
+  approximations?: string[];
 }

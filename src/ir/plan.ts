@@ -29,7 +29,11 @@ export type Step =
   | { kind: "constrained"; block: BlockMembers; chance?: number }
   /** Scales the whole of the first predictor, with its amplitudes. */
   | { kind: "stretch" }
-  | { kind: "family-slice" };
+  | { kind: "family-slice" }
+  /** The family's parameters from a normal distribution, where the working posterior stands for the true one. */
+  | { kind: "family-draw" }
+  /** A whole sweep under the working likelihood, forwards or backwards, accepted or refused by the true one in so many rows. */
+  | { kind: "sweep-metropolis"; groupings: readonly Grouping[]; rows: number };
 
 export interface PlannedHyper {
   name: string;
@@ -112,6 +116,13 @@ function correctedSteps({ block, curves, correction = UNTUNED }: Grouping): Step
     { kind: "hamiltonian", block, leapfrogs, chance },
   ];
   return steps.filter((step) => !("chance" in step) || step.chance !== 0);
+}
+
+/** The steps where the working likelihood is taken as the true one or, with `rows`, is corrected once a sweep. */
+export function approximateSteps(outline: Outline, groupings: readonly Grouping[], rows?: number): Step[] {
+  const steps = planSteps({ predictors: outline.predictors, parameters: [], isConjugate: true }, groupings);
+  if (rows !== undefined) return [...steps.filter(({ kind }) => kind === "empirical-bayes"), { kind: "sweep-metropolis", groupings, rows }];
+  return outline.parameters.some(isSampled) ? [...steps, { kind: "family-draw" }] : steps;
 }
 
 export function planSteps(

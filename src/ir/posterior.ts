@@ -129,6 +129,7 @@ export interface Estimated {
   posterior: Posterior;
   /** The steps that a sampler ran. */
   steps?: readonly Step[];
+  approximations?: string[];
   warnings: Warning[];
   atRows: FitAtRows;
 }

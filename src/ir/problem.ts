@@ -88,6 +88,8 @@ export interface Regression extends Predictor {
   response: Float64Array;
   weights?: Float64Array;
   noise?: Hyper;
+  /** For a first guess, only one run of rows in this many is summed. */
+  stride?: number;
 }
 
 /** A model bound to its data: all that an engine sees. */

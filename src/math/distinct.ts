@@ -1,4 +1,5 @@
-import { lastAtMostAfter, sortedDistinct } from "./statistics.ts";
+import { sortOrder } from "./ranks.ts";
+import { lastAtMostAfter } from "./statistics.ts";
 
 export interface Distinct {
   /** In order. */
@@ -44,13 +45,19 @@ function byHashing(given: Float64Array, limit: number): Distinct | undefined {
 export function distinctUpTo(given: Float64Array, limit: number): Distinct | undefined {
   const few = byHashing(given, Math.min(limit, FEW));
   if (few || limit <= FEW) return few;
-  const values = sortedDistinct(given);
-  if (values.length > limit) return undefined;
-  const ranks = new Int32Array(given.length);
-  for (let row = 0, rank = 0; row < given.length; row++) ranks[row] = rank = lastAtMostAfter(values, given[row], rank);
-  return { values, ranks };
+  const [order, values, ranks] = [sortOrder(given), new Float64Array(given.length), new Int32Array(given.length)];
+  let count = 0;
+  for (let i = 0; i < order.length; i++) {
+    const value = given[order[i]];
+    if (count === 0 || value !== values[count - 1]) values[count++] = value;
+    ranks[order[i]] = count - 1;
+  }
+  return count > limit ? undefined : { values: values.slice(0, count), ranks };
 }
 
+const known = new WeakMap<Float64Array, Distinct>();
+
+/** A column is sorted once, however many steps ask. It must not change afterwards. */
 export function distinct(given: Float64Array): Distinct {
-  return distinctUpTo(given, Infinity)!;
+  return known.get(given) ?? known.set(given, distinctUpTo(given, Infinity)!).get(given)!;
 }

@@ -46,7 +46,7 @@ const [MOST_STEPS, MOST_TURNS] = [60, 3];
 const MOST_CORRELATION = 0.995;
 
 /** The point at which each variable is some distance from its centre, given the earlier ones. */
-function pointAt(spread: Spread, moves: readonly number[]): number[] {
+export function pointAt(spread: Spread, moves: readonly number[]): number[] {
   const point = [...spread.at];
   for (let i = 0; i < point.length; i++) point[i] = centreOf(spread, i, point) + moves[i];
   return point;

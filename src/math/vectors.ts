@@ -118,6 +118,11 @@ export function addScaled(
   if (i < end) target[i] += scale * source[j];
 }
 
+/** target = a × b, one by one */
+export function multiply(target: Float64Array, a: Float64Array, b: Float64Array, length: number): void {
+  for (let i = 0; i < length; i++) target[i] = a[i] * b[i];
+}
+
 export function copy(
   target: Float64Array,
   targetStart: number,

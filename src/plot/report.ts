@@ -120,7 +120,7 @@ function checksSection(fit: Plottable, options: PlotOptions): Content {
 
 function convergenceSection(
   fit: Plottable,
-  { sampling, parameters, warnings }: Summary,
+  { sampling, parameters, warnings, plan }: Summary,
   options: PlotOptions,
 ): Content {
   const sampled = Object.entries(parameters).flatMap(([name, { ess, rhat }]) =>
@@ -136,6 +136,7 @@ function convergenceSection(
   return section(
     "Did the sampler converge?",
     markup`<p>${verdict} The ${sampling.chains} chains of ${sampling.draws} draws (seed ${sampling.seed}) are worth at least ${Math.round(slowest[0].ess)} independent ones for every parameter, and R-hat is at most ${rhat}.</p>`,
+    (plan.approximations ?? []).map((text) => note(`For speed, ${text}.`)),
     note("These parameters mixed most slowly. Each chain has a colour, and they should overlap with no drift."),
     figures(slowest.map(({ name }) => figure(plotTrace(fit, name, options), false))),
   );

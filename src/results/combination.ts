@@ -93,6 +93,14 @@ export class Combination {
     this.weights[this.count++] = weight;
   }
 
+  /** Adds `scale` times each vector's weight to a running total for its deviations. */
+  addWeightsTo(totals: Map<Float64Array, number>, scale: number): void {
+    for (let i = 0; i < this.count; i++) {
+      const { deviations } = this.vectors[i];
+      totals.set(deviations, (totals.get(deviations) ?? 0) + scale * this.weights[i]);
+    }
+  }
+
   /** NaN if the table lacks a pair. */
   private lookUp(table: Float64Array): number {
     const { weights, slots, count } = this;

@@ -56,7 +56,12 @@ export function recordOf(
 ): FitRecord {
   refuseCollapse(bound, estimated);
   const { design, problem, rows } = bound;
-  const plan = estimated.steps ? { ...bound.plan, blocks: describeSteps(estimated.steps, bound.names) } : bound.plan;
+  const { steps, approximations = [] } = estimated;
+  const plan = {
+    ...bound.plan,
+    ...(steps && { blocks: describeSteps(steps, bound.names) }),
+    ...(approximations.length > 0 && { approximations }),
+  };
   const isNew = ({ code }: Warning) => !bound.warnings.some((earlier) => earlier.code === code);
   const warnings = [...bound.warnings, ...[...estimated.warnings, ...misfitWarnings(bound, estimated)].filter(isNew)];
   const posterior = {

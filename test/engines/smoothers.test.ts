@@ -1,7 +1,8 @@
 import erf from "@stdlib/math-base-special-erfc";
 import { inverse, Matrix } from "ml-matrix";
 import { describe, expect, test } from "vitest";
-import { FOR_FIT, Smoother, tiesOf } from "../../src/engines/smoothers/smoother.ts";
+import { FOR_FIT, Smoother } from "../../src/engines/smoothers/smoother.ts";
+import { tiesOf } from "../../src/engines/smoothers/ties.ts";
 import { Window } from "../../src/engines/smoothers/window.ts";
 import { fit } from "../../src/index.ts";
 import { KERNELS, SMOOTHERS } from "../../src/ir/smoothing.ts";

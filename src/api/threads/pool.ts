@@ -10,8 +10,8 @@ import { isPortable, pack } from "./portable.ts";
 
 /** A fit that ends within this many milliseconds would gain nothing from a thread. */
 const PATIENCE = 150;
-/** With more rows than this, a Gaussian fit of low-rank curves spends its time on them and not on chains. */
-const MANY_ROWS = 50_000;
+/** A helper repeats the tuning. With more rows than this, it is hired only for chains that take this many multiplications a row. */
+const [MANY_ROWS, WORK_PER_ROW] = [50_000, 20_000];
 /** Each thread holds its own copy of the rows. */
 const MOST_COPIED_ROWS = 4_000_000;
 
@@ -28,21 +28,16 @@ interface Helper {
 export class Pool {
   private helpers: Helper[] = [];
   private readonly timer?: ReturnType<typeof setTimeout>;
+  private readonly hireAll: () => void;
   private sampling?: Sampling;
   private waiting: number[] = [];
   private records: ChainRecord[] = [];
 
   constructor(problem: Problem, chains: number, threads = coreCount()) {
     const rows = problem.response.length;
-    const chainsCost =
-      rows <= MANY_ROWS ||
-      !problem.isConjugate ||
-      problem.predictors[0].curves.some(
-        ({ structure, within }) => within ?? ["markov", "labels"].includes(structure.kind),
-      );
-    const count = Math.min(threads - 1, chains - 1, Math.floor(MOST_COPIED_ROWS / rows));
-    if (count < 1 || !chainsCost || !isPortable(problem)) return;
-    this.timer = setTimeout(() => indices(count).forEach(() => this.hire({ problem: pack(problem) })), PATIENCE);
+    const count = isPortable(problem) ? Math.min(threads - 1, chains - 1, Math.floor(MOST_COPIED_ROWS / rows)) : 0;
+    this.hireAll = () => indices(count).forEach(() => this.hire({ problem: pack(problem) }));
+    if (rows <= MANY_ROWS && count > 0) this.timer = setTimeout(this.hireAll, PATIENCE);
   }
 
   private hire(request: Request): void {
@@ -75,6 +70,8 @@ export class Pool {
     const records: ChainRecord[] = (this.records = []);
     const done = () => records.filter(Boolean).length;
     this.waiting = indices(chains);
+    const [{ rows }, sweeps] = [sampler.predictors[0].system, chains * (draws + warmup) * (thin ?? 1)];
+    if (rows > MANY_ROWS && this.helpers.length === 0 && sweeps * sampler.work > WORK_PER_ROW * rows) this.hireAll();
     for (const helper of this.helpers) if (helper.task === "idle") this.assign(helper);
     while (done() < chains) {
       const chain = this.waiting.shift();

@@ -1,4 +1,4 @@
-import { Outgrown } from "../../engines/adapt/search.ts";
+import { Outgrown } from "../../engines/adapt/resolution.ts";
 import { prepareSampler, runChain } from "../../engines/chains/run.ts";
 import type { Sampler } from "../../engines/steps/sampler.ts";
 import type { Reply, Request } from "./messages.ts";

@@ -12,8 +12,8 @@ export const PREDICTOR_WIDTH = 5;
 /** A row counts half once its predictor is this many of those sds from the centre. It bounds the prior's pull. */
 const HALF_WEIGHT_AT = 0.4;
 const MOST_STEPS = 50;
-/** The gain in log density at which the pilot fit stops. */
-const LEAST_GAIN = 1e-3;
+/** The gain in log density, for each row, at which the pilot fit stops. */
+const LEAST_GAIN = 1e-5;
 /** Rounds of weighting by leverage. Each can shrink a far-out row's influence by a factor near the number of rows. */
 const LEVERAGE_ROUNDS = 4;
 /** A row's squared Mahalanobis distance may be this many times the average before it counts for less. */
@@ -65,7 +65,7 @@ function pilotFit(task: Task): Float64Array {
 
   let predictors = new Float64Array(response.length).fill(scale.centre);
   let height = logDensity(predictors);
-  for (let step = 0, gain = Infinity; step < MOST_STEPS && gain > LEAST_GAIN; step++) {
+  for (let step = 0, gain = Infinity; step < MOST_STEPS && gain > LEAST_GAIN * response.length; step++) {
     const from = predictors;
     const ofPrior = cauchyWeights(task, from).map((weight) => weight / total / (PREDICTOR_WIDTH * scale.sd) ** 2);
     const weights = inRows(from, curvature).map((information, row) => information + ofPrior[row]);
@@ -106,7 +106,8 @@ function resistantWeights(task: Task): Required<RowWeights> {
 }
 
 export function rowWeights(task: Task): RowWeights {
-  if (task.family === gaussian) return { weights: task.sizes };
+  // With no columns, every row has the same predictor.
+  if (task.family === gaussian || (task.family.discrete && task.centred && task.columns.length === 0)) return { weights: task.sizes };
   if (task.family.link === "identity") return resistantWeights(task);
   const pilot = pilotFit(task);
   const start = task.family.discrete ? undefined : pilot.map((value, row) => value + (task.offset?.[row] ?? 0));

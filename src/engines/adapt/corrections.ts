@@ -47,7 +47,7 @@ export function* tuneCorrections(
   for (let round = 0; round < PILOT_ROUNDS; round++) {
     const accepted = groupings.map(() => 0);
     const pilot = samplerWith(corrections);
-    chain = pilot.continueFrom(chain.states, random, chain.rows!.parameters);
+    chain = pilot.continueFrom(chain.states, random, chain.parameters);
     for (let sweep = 0; sweep < PILOT_SWEEPS; sweep++) {
       // Each grouping has a step that proposes under the working likelihood, and then one that follows the true one.
       const chances = chain.sweep() as number[];

@@ -4,13 +4,15 @@ import type { Problem, Regression } from "../../ir/problem.ts";
 import { covering, type Spread } from "../../math/mode.ts";
 import { Random } from "../../math/random.ts";
 import { sum } from "../../math/statistics.ts";
+import { predictorsAt } from "../blocks/residuals.ts";
 import type { State } from "../blocks/state.ts";
 import { FOR_SAMPLING } from "../hyperparameters/grid.ts";
-import { predictorsAt } from "../steps/correction.ts";
+import type { TunedFamily } from "../steps/family-slice.ts";
 import { PseudoTarget } from "../steps/pseudo-target.ts";
 import { RowLikelihood, type RowValues } from "../steps/row-likelihood.ts";
 import { Sampler, type Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
+import { approximateSampler, mayApproximate } from "./approximation.ts";
 import { groupingsOf } from "./blocking.ts";
 import { keepsToGrids, tuneCorrections } from "./corrections.ts";
 import { freeze, Layout, type Searched } from "./search.ts";
@@ -29,6 +31,12 @@ const [LEAST_RISE, MOST_TURNS] = [0.2, 8];
 const DEEPEST = 64;
 /** The intercept follows parameters that add this share to its variance. */
 const LEAST_LEAN = 0.1;
+
+/** With twice this many rows, the first Newton steps are taken on about this many. */
+const ROWS_TO_START = 30_000;
+/** With n rows, a Newton step whose squared length in sds is under √n times this ends well within an sd of the mode. */
+const NEAR_MODE = 0.3;
+const OPPOSITE_PAIRS = 2;
 
 function* each<Item, Result>(items: readonly Item[], work: (item: Item, i: number) => Work<Result>): Work<Result[]> {
   const results: Result[] = [];
@@ -58,55 +66,57 @@ class Preparation {
     };
   }
 
-  private atMode(predictor: number): Regression {
-    return new WorkingLikelihood(this.likelihood, predictor).add(this.at).asRegression(true);
+  private atMode(predictor: number, isPlain = false): Regression {
+    return new WorkingLikelihood(this.likelihood, predictor, isPlain).add(this.at).asRegression(true);
   }
 
   /** Takes a Newton step to a fit of one working likelihood, and returns its squared length in posterior sds. */
-  private stepTo({ system, state, moves }: Tuner, predictor: number): number {
-    const { at } = this;
+  private stepTo(tuner: Tuner, predictor: number): number {
+    const [{ at, likelihood }, { system, state }] = [this, tuner];
     const longest = predictor === 0 && this.problem.family.isLocation ? Infinity : LONGEST_STEP;
-    const before = at.predictors[predictor];
-    const towards = (target: State) =>
-      predictorsAt(system, target).map(
-        (value, row) => before[row] + Math.max(-longest, Math.min(longest, value - before[row])),
-      );
+    const [before, { weights }] = [at.predictors[predictor], system.source.regression];
+    const towards = (target: State) => {
+      const rows = predictorsAt(system, target);
+      for (let row = 0; row < rows.length; row++) rows[row] = before[row] + Math.max(-longest, Math.min(longest, rows[row] - before[row]));
+      return rows;
+    };
     // A fitted mean lies closer to the rows than the truth does, and a scale estimated from it would shrink to nothing.
     const drawn = state.clone();
-    const { normal } = new Random(0, "spread");
-    for (const { block } of moves) {
-      block.condition(drawn);
-      block.draw(drawn, normal);
-    }
-    this.spread = this.likelihood.maximise({ ...at, predictors: at.predictors.with(predictor, towards(drawn)) });
+    tuner.backfit(1, drawn, new Random(0, "spread").normal);
+    const isNeeded = likelihood.coordinates.axes.length > 0;
+    this.spread = likelihood.maximise(isNeeded ? { ...at, predictors: at.predictors.with(predictor, towards(drawn)) } : at, this.spread);
     const after = (at.predictors[predictor] = towards(state));
-    return sum(system.source.regression.weights!.map((weight, row) => weight * (after[row] - before[row]) ** 2));
+    let length = 0;
+    for (let row = 0; row < after.length; row++) length += weights![row] * (after[row] - before[row]) ** 2;
+    return length;
   }
 
   /** Finds the mode of the coefficients, at the hyperparameters that `searched` found or else at typical ones. */
   private *findMode(searched?: readonly Tuner[]): Work<Tuner[]> {
+    const rows = this.problem.response.length;
+    const stride = searched || !mayApproximate(this.problem) ? 1 : Math.max(1, Math.floor(rows / ROWS_TO_START));
+    // A scan needs the weights only roughly, and many rows make any step long in sds.
+    const near = searched ? 3 : mayApproximate(this.problem) ? rows / 100 : 1;
     for (let round = 1; ; round++) {
       const tuners: Tuner[] = [];
       let length = 0;
       for (const [i, layout] of this.layouts.entries()) {
-        const tuner = (tuners[i] = yield* layout.tunerFor(this.atMode(i)));
+        const tuner = (tuners[i] = yield* layout.tunerFor({ ...this.atMode(i, near > 3), stride }));
         if (searched) tuner.adopt(searched[i]);
         else tuner.backfit();
         yield void (length += this.stepTo(tuner, i));
       }
-      if ((searched ? length < 3 : length < 1 && round > 2) || round === MOST_NEWTON_STEPS) return tuners;
+      if ((length < near && (near > 1 || round > 2)) || round === MOST_NEWTON_STEPS) return tuners;
     }
   }
 
+  private get family(): TunedFamily {
+    const { likelihood, spread, at, lean } = this;
+    return { likelihood, pseudoTarget: new PseudoTarget([{ ...spread, weight: 1 }]), centre: at.parameters, lean };
+  }
+
   private samplerOf(groupings: readonly Grouping[], tuned: readonly Tuned[], stretches = false): Sampler {
-    const { likelihood, spread, at } = this;
-    const pseudoTarget = new PseudoTarget([{ ...spread, weight: 1 }]);
-    return new Sampler(planSteps(this.problem, groupings, stretches), tuned, {
-      likelihood,
-      pseudoTarget,
-      centre: at.parameters,
-      lean: this.lean,
-    });
+    return new Sampler(planSteps(this.problem, groupings, stretches), tuned, this.family);
   }
 
   /** Averaged over draws at the present hyperparameters, working likelihoods fit a skewed posterior far better than at its mode. */
@@ -166,12 +176,43 @@ class Preparation {
     this.spread = { at: spread.at, slopes, sd: spread.sd.map((own, i) => Math.max(own, sd[i])) };
   }
 
+  /** Taylor's expansion, averaged over pairs of draws on either side of the mode. That takes up the posterior's skew. */
+  private expansionAbout(tuner: Tuner): Regression {
+    const [{ at }, { normal }, drawn] = [this, new Random(0, "pairs"), tuner.state.clone()];
+    const [working, [centre]] = [new WorkingLikelihood(this.likelihood, 0, true), at.predictors];
+    for (let pair = 0; pair < OPPOSITE_PAIRS; pair++) {
+      tuner.backfit(undefined, drawn, normal);
+      const rows = predictorsAt(tuner.system, drawn);
+      working.add({ ...at, predictors: [rows] });
+      for (let row = 0; row < rows.length; row++) rows[row] = 2 * centre[row] - rows[row];
+      working.add({ ...at, predictors: [rows] });
+    }
+    return working.asRegression(true);
+  }
+
+  /** A sampler of the working posterior, if that is near enough to the true one. */
+  private *approximate(scanned: Tuner, distance: number): Work<Sampler | undefined> {
+    const [layout] = this.layouts;
+    let tuner = scanned;
+    for (let turn = 0; distance > NEAR_MODE * Math.sqrt(this.problem.response.length); turn++) {
+      if (turn === MOST_TURNS) return undefined;
+      tuner = yield* layout.tunerFor(this.atMode(0, true));
+      tuner.adopt(scanned);
+      distance = this.stepTo(tuner, 0);
+    }
+    const searched = yield* layout.search(this.expansionAbout(tuner), { from: [scanned, scanned] });
+    return yield* approximateSampler(this.problem, groupingsOfAll([searched.tuner]), yield* freeze(searched), this.family);
+  }
+
   *sampler(): Work<Sampler> {
     yield* this.findMode();
     const scanned: Tuner[] = [];
+    const isLarge = mayApproximate(this.problem);
     for (const [i, layout] of this.layouts.entries()) {
-      scanned.push((yield* layout.search(this.atMode(i), { roughly: true })).tuner);
-      this.stepTo(scanned[i], i);
+      scanned.push((yield* layout.search(this.atMode(i, isLarge), { roughly: true })).tuner);
+      const distance = this.stepTo(scanned[i], i);
+      const approximate = isLarge && (yield* this.approximate(scanned[i], distance));
+      if (approximate) return approximate;
     }
     const searched = yield* this.settle(scanned);
     this.findLean(searched[0].tuner);

@@ -26,9 +26,16 @@ const MARKOV_CELLS = 2;
 /** The most that cells multiply by at once. */
 const [MOST_GROWTH, MOST_MARKOV_GROWTH] = [8, 64];
 /** Interpolation error that is allowed, in squared noise sds summed over the rows. */
-const INTERPOLATION_BUDGET = 0.1;
+export const INTERPOLATION_BUDGET = 0.1;
 /** A pattern that is left with this correlation inflates σ by 15%. */
 const STRONG_PATTERN = 0.25;
+
+/** Ends the tuning, for the caller to give these curves their finer priors. */
+export class Outgrown extends Error {
+  constructor(readonly labels: readonly string[]) {
+    super(`No basis can hold ${labels.join()}.`);
+  }
+}
 
 export function firstResolution({ inputs, structure }: CurveProblem, rows: number): Resolution {
   const cells = structure.kind === "markov" ? Math.max(32, MARKOV_CELLS * Math.cbrt(rows)) : rows > 20_000 ? 64 : 32;

@@ -3,6 +3,7 @@ import type { Warning } from "../../ir/diagnostics.ts";
 import { planSteps } from "../../ir/plan.ts";
 import type { Predictor, Problem, Regression } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
+import { sum } from "../../math/statistics.ts";
 import type { State } from "../blocks/state.ts";
 import { FOR_SAMPLING, type HyperGrid } from "../hyperparameters/grid.ts";
 import { chooseSites } from "../statistics/layout/choose.ts";
@@ -15,6 +16,7 @@ import { groupingsOf } from "./blocking.ts";
 import {
   firstResolution,
   patternsLeft,
+  Outgrown,
   outgrownCurves,
   raiseResolutions,
   rankWarning,
@@ -31,13 +33,6 @@ const EXACT_FIT: Warning = {
   message: "The model fits the response to within rounding error, so sigma and the intervals reflect only that.",
   suggestion: "Check that the response is not computed from the terms.",
 };
-
-/** Ends the tuning, for the caller to give these curves their finer priors. */
-export class Outgrown extends Error {
-  constructor(readonly labels: readonly string[]) {
-    super(`No basis can hold ${labels.join()}.`);
-  }
-}
 
 /** Where a search ended, with anything that it could not do. */
 export interface Searched {
@@ -59,6 +54,7 @@ export function* freeze({ tuner, warnings }: Searched, depth = FOR_SAMPLING.dept
     grids.push([
       depth > grid.precision.depth && unconstrained.includes(grid.space.curve) ? yield* again(grid, centre) : grid,
     ]);
+  system.pairs.expect(grids.map(([grid]) => sum(grid.support().map(({ rank }) => rank))));
   const blocks = moves.map(({ block }) => block);
   const noiseSlice = unconstrained.length === 0 || tuner.hasNarrow ? tuner.noiseSlice() : undefined;
   const tuned = () => ({
@@ -97,6 +93,7 @@ export function* prepareGaussianSampler(problem: Problem): Work<Sampler> {
 export class Layout {
   private readonly resolutions: Resolution[];
   private readonly laid: { cells: string; sites: Sites }[] = [];
+  private system?: System;
 
   constructor({ curves }: Predictor, rows: number) {
     this.resolutions = curves.map((curve) => firstResolution(curve, rows));
@@ -104,11 +101,15 @@ export class Layout {
 
   *tunerFor(regression: Regression, fitsExactly = false): Work<Tuner> {
     for (const [i, { cells }] of this.resolutions.entries()) {
-      if (this.laid[i]?.cells !== cells.join())
-        yield void (this.laid[i] = { cells: cells.join(), sites: chooseSites(regression.curves[i], cells) });
+      if (this.laid[i]?.cells === cells.join()) continue;
+      this.system = undefined;
+      yield void (this.laid[i] = { cells: cells.join(), sites: chooseSites(regression.curves[i], cells) });
     }
-    const sites = this.laid.map(({ sites: own }) => (regression.weights && own.under?.(regression.weights)) ?? own);
-    return new Tuner(yield* System.build(regression, sites, fitsExactly), this.resolutions);
+    if (this.system?.source.regression !== regression || this.system.fitsExactly !== fitsExactly) {
+      const sites = this.laid.map(({ sites: own }) => (regression.weights && own.under?.(regression.weights)) ?? own);
+      this.system = yield* System.build(regression, sites, fitsExactly);
+    }
+    return new Tuner(this.system, this.resolutions);
   }
 
   /**

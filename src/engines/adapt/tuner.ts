@@ -9,7 +9,7 @@ import { isNarrow } from "../blocks/narrow.ts";
 import { State } from "../blocks/state.ts";
 import { RampRegression } from "../constraints/regression.ts";
 import { Axis, Coordinates } from "../hyperparameters/axis.ts";
-import { FOR_SAMPLING, HyperGrid } from "../hyperparameters/grid.ts";
+import { FOR_SAMPLING, HyperGrid, LARGE_RANK } from "../hyperparameters/grid.ts";
 import { climb, scan as scanGrid } from "../hyperparameters/scan.ts";
 import { Space } from "../hyperparameters/space.ts";
 import type { System } from "../statistics/system.ts";
@@ -178,6 +178,8 @@ export class Tuner {
 
   private readonly scan = (grid: HyperGrid): Work<void> => {
     const { curve } = grid.space;
+    // Large bases are too costly to search twice.
+    if (this.grids[curve]?.best.rank > 2 * LARGE_RANK) return grid.follow(this.grids[curve]);
     return scanGrid(grid, reachOf(this.system.curves[curve], this.resolutions[curve]));
   };
 

@@ -1,4 +1,4 @@
-import { concatenate, dot, indices } from "../../math/vectors.ts";
+import { addCombination, concatenate, copy, dot, indices } from "../../math/vectors.ts";
 import { locateRows, newStencil } from "../statistics/sites.ts";
 import type { State } from "./state.ts";
 import { gather } from "../statistics/stencils.ts";
@@ -24,15 +24,18 @@ export function forEachResidual(
 ): void {
   const residuals = new Float64Array(CHUNK);
   const stencil = newStencil(CHUNK, Math.max(1, ...system.sums.map(({ sites }) => sites.width)));
-  const negated = curves.map((values) => values.map((value) => -value));
+  const subtracters = curves.map((values, j) => {
+    const [{ sites }, curve, negated] = [system.sums[j], system.curves[j], values.map((value) => -value)];
+    return (
+      (curve.only || curve.multiplier ? undefined : sites.adder?.(negated)) ??
+      ((from: number, to: number, rows: Float64Array) => gather(locateRows(curve, sites, from, to, stencil), sites.width, to - from, negated, rows))
+    );
+  });
   for (let from = 0; from < system.rows; from += stride * CHUNK) {
     const to = Math.min(system.rows, from + CHUNK);
     system.source.readResponse(from, to, residuals);
     system.linear.addTo(residuals, from, to, linear, -1);
-    system.sums.forEach(({ sites }, j) => {
-      locateRows(system.curves[j], sites, from, to, stencil);
-      gather(stencil, sites.width, to - from, negated[j], residuals);
-    });
+    for (const subtract of subtracters) subtract(from, to, residuals);
     use(residuals.subarray(0, to - from), from);
   }
 }
@@ -41,6 +44,41 @@ export function residualsAt(system: System, state: State): Float64Array {
   const all = new Float64Array(system.rows);
   forEachResidual(system, termsAt(state), (residuals, from) => all.set(residuals, from));
   return all;
+}
+
+/** Every row's predictor, with any offset. */
+export function predictorsOf(system: System, terms: Terms): Float64Array {
+  const [{ response }, all] = [system.source.regression, new Float64Array(system.rows)];
+  forEachResidual(system, terms, (residuals, from) => {
+    for (let at = 0; at < residuals.length; at++) all[from + at] = response[from + at] - residuals[at];
+  });
+  return all;
+}
+
+export const predictorsAt = (system: System, state: State) => predictorsOf(system, termsAt(state));
+
+/** Gives the same in only some rows, for many states. */
+export function predictorsIn(system: System, rows: readonly number[]): (state: State) => Float64Array {
+  const { linear, source, curves } = system;
+  const [one, { length }] = [new Float64Array(1), rows];
+  const inRows = (read: (row: number) => void) => Float64Array.from(rows, (row) => (read(row), one[0]));
+  const columns = indices(linear.count).map((i) => inRows((row) => linear.readColumn(i, row, row + 1, one)));
+  const base = new Float64Array(length).map((_, i) => source.regression.offset?.[rows[i]] ?? 0);
+  addCombination(base, columns, linear.origin);
+  const stencils = system.sums.map(({ sites }, curve) => {
+    const [all, own] = [length, 1].map((count) => newStencil(count, sites.width));
+    rows.forEach((row, i) => {
+      [all.first[i]] = locateRows(curves[curve], sites, row, row + 1, own).first;
+      copy(all.weights, i * sites.width, own.weights, 0, sites.width);
+    });
+    return all;
+  });
+  return (state) => {
+    const predictors = base.slice();
+    addCombination(predictors, columns, state.linear);
+    stencils.forEach((stencil, curve) => gather(stencil, system.sums[curve].sites.width, length, state.valuesAtSites(curve), predictors));
+    return predictors;
+  };
 }
 
 /** Of large data, this many runs of rows are checked for misfit. Runs keep neighbours in time together. */

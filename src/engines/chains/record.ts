@@ -1,10 +1,8 @@
-import { meanOf } from "../../ir/family.ts";
 import type { Sampling } from "../../ir/problem.ts";
 import { copy, dot } from "../../math/vectors.ts";
 import { checkedRows, predictorsOfChecked } from "../blocks/residuals.ts";
 import type { State } from "../blocks/state.ts";
 import type { Knots } from "../solvers/solver.ts";
-import type { RowValues } from "../steps/row-likelihood.ts";
 import type { Chain, Sampler, Tuned } from "../steps/sampler.ts";
 import { type Storage, storageOf } from "./storage.ts";
 
@@ -126,25 +124,16 @@ export class Recorder {
     this.predictors = sampler.predictors.map(
       (tuned) => new PredictorRecorder(tuned, sampling, number * sampling.draws),
     );
-    this.parameters = new Float64Array(sampling.draws * (chain.rows?.parameters.length ?? 0));
+    this.parameters = new Float64Array(sampling.draws * (chain.parameters?.length ?? 0));
     this.expected = new Float64Array(chain.rows?.predictors[0].length ?? 0);
   }
 
   add(): void {
     const draw = this.draws++;
-    const { states, rows } = this.chain;
+    const { states, parameters, rows } = this.chain;
     for (let i = 0; i < states.length; i++) this.predictors[i].add(states[i], draw, rows && i === 0 ? rows.shift : 0);
-    if (!rows) return;
-    this.parameters.set(rows.parameters, draw * rows.parameters.length);
-    if (draw % EXPECTED_EVERY === 0) this.addExpected(rows);
-  }
-
-  private addExpected(rows: RowValues): void {
-    const { expected } = this;
-    const { likelihood } = this.sampler.family!;
-    const [[predictors], mean] = [rows.predictors, meanOf(likelihood.problem.family)];
-    for (let row = 0; row < expected.length; row++)
-      expected[row] += mean(predictors[row], likelihood.sizes[row], likelihood.parametersIn(rows, row));
+    if (parameters) this.parameters.set(parameters, draw * parameters.length);
+    if (rows && draw % EXPECTED_EVERY === 0) this.sampler.family!.likelihood.addExpected(rows, this.expected);
   }
 
   finish(): ChainRecord {

@@ -1,11 +1,13 @@
-import { fail } from "../../ir/diagnostics.ts";
+import { count, fail } from "../../ir/diagnostics.ts";
 import { scoresOf } from "../../ir/family.ts";
 import type { Estimated, ExpansionDraws, Posterior } from "../../ir/posterior.ts";
 import type { Problem, Sampling } from "../../ir/problem.ts";
+import { printNumber } from "../../ir/print.ts";
 import { mean, sum } from "../../math/statistics.ts";
 import { addScaled } from "../../math/vectors.ts";
+import { INTERPOLATION_BUDGET } from "../adapt/resolution.ts";
 import { blockOf } from "../blocks/cost.ts";
-import { checkedRows, squaredResiduals, type Terms } from "../blocks/residuals.ts";
+import { checkedRows, predictorsOf, squaredResiduals, type Terms } from "../blocks/residuals.ts";
 import { placesOf } from "../blocks/state.ts";
 import type { Sampler, Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
@@ -90,11 +92,26 @@ function* summarisePredictor(tuned: Tuned, chains: PredictorRecord[], { draws, s
 }
 
 /** The rows' mean expected responses under a family other than the Gaussian. */
-function expectedResponses(chains: ChainRecord[]): Float64Array {
+function expectedResponses({ family, approximation, predictors: [{ system }] }: Sampler, chains: ChainRecord[], terms: Terms): Float64Array {
+  // A posterior that is that nearly normal is so narrow that its mean serves.
+  if (approximation)
+    return family!.likelihood.addExpected({ predictors: [predictorsOf(system, terms)], parameters: family!.centre }, new Float64Array(system.rows));
   const count = chains.length * Math.ceil(chains[0].draws / EXPECTED_EVERY);
   const means = new Float64Array(chains[0].expected.length);
   for (const { expected } of chains) addScaled(means, 0, expected, 0, 1 / count, means.length);
   return means;
+}
+
+function approximationsOf({ predictors, approximation }: Sampler): string[] {
+  const ofCurves = predictors.flatMap(({ system: { curves, sums } }) =>
+    sums.flatMap(({ sites }, curve) =>
+      sites.chords ? `${curves[curve].label} is held at ${sites.count} points, which miss under ${INTERPOLATION_BUDGET} squared noise sds over all the rows` : [],
+    ),
+  );
+  if (!approximation?.error) return ofCurves;
+  const { error, logRatio } = approximation;
+  const corrected = logRatio ? ` and corrected in a sample of ${count(logRatio.rows, "row")}` : "";
+  return [...ofCurves, `the likelihood is taken as Gaussian${corrected}, which moves no mean by more than about ${printNumber(error, 2)} sds`];
 }
 
 export function* summariseChains(
@@ -119,7 +136,7 @@ export function* summariseChains(
   const ofFamily = parameters.flatMap((hyper, i) =>
     hyper ? parameterOf(hyper, hyper, () => familyDraws[i].slice()) : [],
   );
-  const means = isConjugate ? undefined : expectedResponses(chains);
+  const means = isConjugate ? undefined : expectedResponses(sampler, chains, parts[0].means);
   const scores = levels && scoresOf(levels);
   const squares = means
     ? sum(means.map((value, row) => ((scores?.[response[row]] ?? response[row]) - value) ** 2))
@@ -143,5 +160,5 @@ export function* summariseChains(
     parameters: Float64Array.from(parameters, (_, i) => familyDraws[i][(chain + 1) * sampling.draws - 1]),
   }));
   const warnings = sampler.predictors.flatMap((predictor) => predictor.warnings);
-  return { posterior, steps: sampler.steps, warnings, atRows: { rows: checkedRows(response.length), draws, means } };
+  return { posterior, steps: sampler.steps, approximations: approximationsOf(sampler), warnings, atRows: { rows: checkedRows(response.length), draws, means } };
 }

@@ -232,6 +232,12 @@ export class HyperGrid {
     if (rivals.length > 1) for (const { position, mode } of rivals) yield* this.ascend(this.visit(position, mode));
   }
 
+  /** Climbs from the best two forms of another grid. */
+  *follow(earlier: HyperGrid): Work<void> {
+    const leaders = earlier.tops().sort((a, b) => b.score - a.score);
+    for (const { position, mode } of leaders.slice(0, 2)) yield* this.ascend(this.visit(position, mode, true));
+  }
+
   /** Whether the posterior has moved from where another grid found it, judged at a few of that one's points. */
   differsFrom(earlier: HyperGrid): boolean {
     const points = earlier.support(earlier.precision.depth / 2).sort((a, b) => b.score - a.score);

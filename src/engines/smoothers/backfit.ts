@@ -1,5 +1,5 @@
 import { mean } from "../../math/statistics.ts";
-import { addScaled, dot } from "../../math/vectors.ts";
+import { dot } from "../../math/vectors.ts";
 import type { Work } from "../work.ts";
 import type { Smoother } from "./smoother.ts";
 
@@ -15,8 +15,8 @@ export function centred(column: Float64Array): Float64Array {
 }
 
 export function minus(a: Float64Array, b: Float64Array): Float64Array {
-  const difference = a.slice();
-  addScaled(difference, 0, b, 0, -1, b.length);
+  const difference = new Float64Array(a.length);
+  for (let row = 0; row < a.length; row++) difference[row] = a[row] - b[row];
   return difference;
 }
 

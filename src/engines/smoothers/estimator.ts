@@ -1,12 +1,15 @@
 import { LuDecomposition, Matrix } from "ml-matrix";
 import type { Method } from "../../ir/smoothing.ts";
-import { addScaled, dot } from "../../math/vectors.ts";
+import { addCombination, dot } from "../../math/vectors.ts";
 import type { Work } from "../work.ts";
 import { type Backfit, backfit, centred, squaredNorm } from "./backfit.ts";
 import type { Smoother } from "./smoother.ts";
 
 const products = (a: readonly Float64Array[], b: readonly Float64Array[]) =>
   a.map((left) => b.map((right) => dot(left, 0, right, 0, left.length)));
+
+/** With more rows than this, a search counts each column as one degree of freedom. */
+const MANY_ROWS = 50_000;
 
 /** What the estimator makes of one response. */
 export interface Estimates {
@@ -66,13 +69,16 @@ export class Estimator {
     const coefficients = this.inverse.map((row) => row.reduce((total, entry, i) => total + entry * scores[i][0], 0));
     const net = (own: Float64Array, ofColumns: Float64Array[]) => {
       const result = own.slice();
-      coefficients.forEach((coefficient, i) => addScaled(result, 0, ofColumns[i], 0, -coefficient, result.length));
+      addCombination(result, ofColumns.slice(0, coefficients.length), coefficients.map((coefficient) => -coefficient));
       return result;
     };
+    let partials: Float64Array[] | undefined;
     return {
       coefficients,
       residual: net(fit.residuals[index], all.residuals),
-      partials: fit.partials.map((partials, j) => net(partials[index], all.partials[j])),
+      get partials() {
+        return (partials ??= fit.partials.map((own, j) => net(own[index], all.partials[j])));
+      },
       levels: fit.levels.map((levels, j) =>
         coefficients.reduce((level, coefficient, i) => level - coefficient * all.levels[j][i], levels[index]),
       ),
@@ -91,9 +97,9 @@ export class Estimator {
   }
 
   /** The trace of the hat matrix. With several curves, their part is taken as the sum of their own. */
-  *degreesOfFreedom(): Work<number> {
+  *degreesOfFreedom(roughly = false): Work<number> {
     const ofCurves = this.smoothers.reduce((total, { trace }) => total + trace - 1, 1);
-    if (this.smoothers.length > 1 || this.inverse.length === 0) return ofCurves + this.inverse.length;
+    if (roughly || this.smoothers.length > 1 || this.inverse.length === 0) return ofCurves + this.inverse.length;
     const twice = products(this.tests, (yield* backfit(this.smoothers, this.all.residuals.slice(0, -1))).residuals);
     return this.inverse.reduce(
       (total, row, i) => row.reduce((inner, entry, j) => inner + entry * twice[j][i], total),
@@ -102,7 +108,8 @@ export class Estimator {
   }
 
   *score(): Work<number> {
-    return this.singular ? Infinity : gcvScore(this.fitted.residual, yield* this.degreesOfFreedom());
+    const { residual } = this.fitted;
+    return this.singular ? Infinity : gcvScore(residual, yield* this.degreesOfFreedom(residual.length > MANY_ROWS));
   }
 }
 

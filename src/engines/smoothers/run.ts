@@ -2,20 +2,22 @@ import { count, fail, listOf, type Warning } from "../../ir/diagnostics.ts";
 import type { Estimated, Parameter, Posterior, SmoothDraws } from "../../ir/posterior.ts";
 import { printNumber } from "../../ir/print.ts";
 import type { SmoothingProblem } from "../../ir/smoothing.ts";
-import { mean, variance } from "../../math/statistics.ts";
+import { mean, sampleOf, variance } from "../../math/statistics.ts";
 import { addScaled } from "../../math/vectors.ts";
 import { checkedRows } from "../blocks/residuals.ts";
 import type { Work } from "../work.ts";
 import { centred, minus, squaredNorm } from "./backfit.ts";
-import { type Bandwidth, searchBandwidth, searchPrecision } from "./bandwidth.ts";
+import { type Bandwidth, type Scored, searchBandwidth, searchPrecision } from "./bandwidth.ts";
 import { type Estimates, Estimator, gcvScore } from "./estimator.ts";
-import { type Accuracy, FOR_FIT, FOR_SEARCH, perRow, siteSums, Smoother, type Ties, tiesOf } from "./smoother.ts";
+import { type Accuracy, FOR_FIT, FOR_SEARCH, Smoother } from "./smoother.ts";
+import { perRow, siteSums, type Ties, tiesOf } from "./ties.ts";
 import { exactNormalDraws, noiseDirections } from "./uncertainty.ts";
 import { Window } from "./window.ts";
 
 const MOST_ROUNDS = 20;
 /** This share of the inputs may stand alone in their windows without a warning, as a few do in any tail. */
 const MOST_THIN = 0.1;
+const THIN_SAMPLE = 50_000;
 
 /** Each row's place in the order of an input. Passes over rows in that order run through memory in order. */
 function placesBy(input: Float64Array): Int32Array {
@@ -63,14 +65,16 @@ class SmoothingFit {
     return Estimator.at(smoothers, this.columns, this.response, this.problem.method);
   }
 
-  private *wholeScore(h: number): Work<number> {
-    return yield* (yield* this.estimator([{ h }], FOR_SEARCH)).score();
+  private *wholeScore(h: number): Work<Scored> {
+    const estimator = yield* this.estimator([{ h }], FOR_SEARCH);
+    return { score: yield* estimator.score(), residual: estimator.fitted.residual, trace: estimator.smoothers[0].trace };
   }
 
-  private *partialScore(curve: number, partial: Float64Array, h: number): Work<number> {
+  private *partialScore(curve: number, partial: Float64Array, h: number): Work<Scored> {
     const smoother = this.smoother(curve, h, FOR_SEARCH);
     yield;
-    return gcvScore(minus(partial, smoother.apply([partial])[0]), smoother.trace);
+    const residual = minus(partial, smoother.apply([partial])[0]);
+    return { score: gcvScore(residual, smoother.trace), residual, trace: smoother.trace };
   }
 
   /** With one curve, GJS and Speckman score the whole fit. Otherwise each is scored on its partial residual, until none moves. */
@@ -116,7 +120,8 @@ class SmoothingFit {
         const message = `GCV is lowest at the ${edge} bandwidth searched for ${label}, h = ${printNumber(h)}, so ${meaning}.`;
         this.warnings.push({ code: "gcv-edge", message });
       }
-      const thin = ties.sites.filter((site) => window.isThinAt(site)).length;
+      const sample = sampleOf(ties.sites, THIN_SAMPLE);
+      const thin = Math.round((sample.filter((site) => window.isThinAt(site)).length * ties.sites.length) / sample.length);
       if (thin <= MOST_THIN * ties.sites.length) return;
       const message = `At ${count(thin, "value")} of its input, the window of ${label} holds no other value, so the curve there is just the mean of those rows.`;
       this.warnings.push({

@@ -1,7 +1,7 @@
-import { distinct } from "../../math/distinct.ts";
 import { lastAtMost, lastAtMostAfter } from "../../math/statistics.ts";
 import type { SmootherChoice } from "../../ir/smoothing.ts";
-import { addScaled, dot, indices } from "../../math/vectors.ts";
+import { addScaled, dot } from "../../math/vectors.ts";
+import { atRows, perRow, siteSums, type Ties } from "./ties.ts";
 import type { Window } from "./window.ts";
 
 export interface Accuracy {
@@ -9,45 +9,16 @@ export interface Accuracy {
   exactUpTo: number;
   /** Otherwise crowded stretches are interpolated, from cubics this many to a bandwidth. */
   pieces: Record<SmootherChoice["kernel"], number>;
+  /** And their windows take runs of sites together, about this many to a bandwidth. */
+  runs: number;
 }
 
-export const FOR_SEARCH: Accuracy = { exactUpTo: 2e5, pieces: { epanechnikov: 2, gaussian: 1 } };
-export const FOR_FIT: Accuracy = { exactUpTo: 5e7, pieces: { epanechnikov: 12, gaussian: 6 } };
+export const FOR_SEARCH: Accuracy = { exactUpTo: 2e5, pieces: { epanechnikov: 2, gaussian: 1 }, runs: 16 };
+export const FOR_FIT: Accuracy = { exactUpTo: 5e7, pieces: { epanechnikov: 12, gaussian: 6 }, runs: 512 };
 
 /** A stretch is interpolated only if it has this many sites. */
 const CROWDED = 12;
 const MOST_KEPT = 4e6;
-
-/** Which site each row is at. */
-export interface Ties {
-  sites: Float64Array;
-  counts: Float64Array;
-  siteOfRow: Int32Array;
-}
-
-export function tiesOf(input: Float64Array): Ties {
-  const { values: sites, ranks: siteOfRow } = distinct(input);
-  const counts = new Float64Array(sites.length);
-  for (const site of siteOfRow) counts[site]++;
-  return { sites, counts, siteOfRow };
-}
-
-export function siteSums({ sites, siteOfRow }: Ties, column: Float64Array): Float64Array {
-  const sums = new Float64Array(sites.length);
-  for (let row = 0; row < column.length; row++) sums[siteOfRow[row]] += column[row];
-  return sums;
-}
-
-export function perRow(sums: Float64Array, { counts }: Ties): Float64Array {
-  for (let site = 0; site < sums.length; site++) sums[site] /= counts[site];
-  return sums;
-}
-
-function atRows({ siteOfRow }: Ties, values: Float64Array): Float64Array {
-  const column = new Float64Array(siteOfRow.length);
-  for (let row = 0; row < column.length; row++) column[row] = values[siteOfRow[row]];
-  return column;
-}
 
 /** Sites from `from` up to `to`, whose estimates are a cubic through those at four of them, or at each if `nodes` is left out. */
 interface Stretch {
@@ -61,6 +32,16 @@ function nodesOf(sites: Float64Array, from: number, to: number): number[] | unde
   const span = sites[to - 1] - sites[from];
   const nodes = [from, ...[0.27, 0.73].map((share) => lastAtMost(sites, sites[from] + share * span, from, to)), to - 1];
   return [1, 2, 3].every((i) => sites[nodes[i]] - sites[nodes[i - 1]] > span / 8) ? nodes : undefined;
+}
+
+/** Each node's Lagrange polynomial in powers of t, which runs from 0 at the first node to 1 at the last. */
+function cardinalsOf(sites: Float64Array, nodes: readonly number[]): number[][] {
+  const places = nodes.map((node) => (sites[node] - sites[nodes[0]]) / (sites[nodes[3]] - sites[nodes[0]]));
+  return places.map((t, i) => {
+    const [a, b, c] = [places[(i + 1) % 4], places[(i + 2) % 4], places[(i + 3) % 4]];
+    const scale = 1 / ((t - a) * (t - b) * (t - c));
+    return [-a * b * c * scale, (a * b + b * c + a * c) * scale, -(a + b + c) * scale, scale];
+  });
 }
 
 interface Row {
@@ -78,6 +59,8 @@ export class Smoother {
   readonly work: number = 0;
   private readonly kept: Row[] = [];
   private knownTrace?: number;
+  /** What the rows' weights are over: the sites, or runs of them that start at these. */
+  private readonly source: { window: Window; starts?: Float64Array };
 
   constructor(
     readonly ties: Ties,
@@ -85,6 +68,7 @@ export class Smoother {
     accuracy: Accuracy,
   ) {
     const { sites } = ties;
+    this.source = { window };
     const widthAt = (site: number) =>
       lastAtMost(sites, sites[site] + window.radius) - lastAtMost(sites, sites[site] - window.radius);
     const stride = Math.ceil(sites.length / 256);
@@ -95,6 +79,7 @@ export class Smoother {
     }
     const length = window.h / accuracy.pieces[window.choice.kernel];
     this.work = Math.min(this.work, (8 * sites.length * window.radius) / length);
+    if (widthAt(sites.length >> 1) > 4 * accuracy.runs) this.source = window.merged(accuracy.runs);
     for (let from = 0, to = 0; from < sites.length; from = to) {
       to = lastAtMostAfter(sites, sites[from] + length, from) + 1;
       const nodes = to - from >= CROWDED ? nodesOf(sites, from, to) : undefined;
@@ -106,79 +91,97 @@ export class Smoother {
 
   private rowAt(site: number): Row {
     if (this.kept[site]) return this.kept[site];
-    const { from, to, weights } = this.window.moveTo(this.ties.sites[site]);
+    const { from, to, weights } = this.source.window.moveTo(this.ties.sites[site]);
     if (this.work > MOST_KEPT || this.ties.sites.length > 1e4) return { from, to, weights, start: from };
     return (this.kept[site] = { from, to, weights: weights.slice(from, to), start: 0 });
   }
 
-  /** The share of one node in each site of its stretch. */
-  private cardinal({ from, to, nodes = [] }: Stretch, node: number, shares: Float64Array): void {
+  /** Four numbers for a stretch's nodes, from the sums of a column against 1, t, t² and t³. It is the transpose of `interpolate`. */
+  private shares({ from, to, nodes }: Required<Stretch>, column: Float64Array): number[] {
     const { sites } = this.ties;
-    const [a, b, c] = nodes.filter((other) => other !== node).map((other) => sites[other]);
-    const scale = 1 / ((sites[node] - a) * (sites[node] - b) * (sites[node] - c));
-    for (let site = from; site < to; site++)
-      shares[site] = scale * (sites[site] - a) * (sites[site] - b) * (sites[site] - c);
+    const [origin, scale] = [sites[from], 1 / (sites[to - 1] - sites[from])];
+    let [m0, m1, m2, m3] = [0, 0, 0, 0];
+    for (let site = from; site < to; site++) {
+      const t = (sites[site] - origin) * scale;
+      const value = column[site];
+      m0 += value;
+      m1 += value * t;
+      m2 += value * t * t;
+      m3 += value * t * t * t;
+    }
+    return cardinalsOf(sites, nodes).map(([c0, c1, c2, c3]) => c0 * m0 + c1 * m1 + c2 * m2 + c3 * m3);
   }
 
-  /** Calls `use` with each row that is computed, and the share that each site from `from` up to `to` takes of it. */
-  private forEachRow(use: (row: Row, shares: Float64Array, from: number, to: number) => void): void {
-    const shares = new Float64Array(this.ties.sites.length).fill(1);
-    let trace = 0;
-    for (const stretch of this.stretches) {
-      const { from, to, nodes } = stretch;
-      for (let i = 0; i < (nodes?.length ?? to - from); i++) {
-        const site = nodes ? nodes[i] : from + i;
-        const row = this.rowAt(site);
-        if (nodes) this.cardinal(stretch, site, shares);
-        use(row, shares, nodes ? from : site, nodes ? to : site + 1);
-        if (this.knownTrace !== undefined) continue;
-        const own = row.weights[row.start + site - row.from];
-        trace += nodes ? (own / this.window.massOf(site)) * this.window.massIn(shares, from, to) : own;
-      }
+  /** Fills a stretch with the cubic through some values at its nodes. */
+  private interpolate({ from, to, nodes }: Required<Stretch>, values: readonly number[], column: Float64Array): void {
+    const { sites } = this.ties;
+    const [origin, scale, cardinals] = [sites[from], 1 / (sites[to - 1] - sites[from]), cardinalsOf(sites, nodes)];
+    const [c0, c1, c2, c3] = cardinals.map((_, power) => values.reduce((total, value, i) => total + value * cardinals[i][power], 0));
+    for (let site = from; site < to; site++) {
+      const t = (sites[site] - origin) * scale;
+      column[site] = c0 + t * (c1 + t * (c2 + t * c3));
     }
-    this.knownTrace ??= trace;
+  }
+
+  /** A row's weight on its own site, for each unit of that site's mass. */
+  private ownWeight({ from, weights, start }: Row, site: number): number {
+    const { window, starts } = this.source;
+    const own = starts ? lastAtMost(starts, site) : site;
+    return weights[start + own - from] / window.masses[own];
   }
 
   get trace(): number {
-    if (this.knownTrace === undefined) this.forEachRow(() => {});
+    if (this.knownTrace === undefined) this.apply([]);
     return this.knownTrace!;
+  }
+
+  /** Each run's mean of some values, by mass. */
+  private inRuns(values: Float64Array): Float64Array {
+    const [{ window, starts }, { masses }] = [this.source, this.window];
+    return starts ? window.masses.map((mass, run) => dot(masses, starts[run], values, starts[run], starts[run + 1] - starts[run]) / mass) : values;
+  }
+
+  /** The transpose of that. */
+  private fromRuns(values: Float64Array): Float64Array {
+    const [{ window, starts }, { masses }] = [this.source, this.window];
+    if (!starts) return values;
+    const all = new Float64Array(masses.length);
+    values.forEach((value, run) => addScaled(all, starts[run], masses, starts[run], value / window.masses[run], starts[run + 1] - starts[run]));
+    return all;
   }
 
   /** S times each column. */
   apply(columns: readonly Float64Array[]): Float64Array[] {
-    const means = columns.map((column) => perRow(siteSums(this.ties, column), this.ties));
-    const smoothed = means.map(({ length }) => new Float64Array(length));
-    this.forEachRow((row, shares, from, to) => {
-      for (let i = 0; i < means.length; i++) {
-        addScaled(
-          smoothed[i],
-          from,
-          shares,
-          from,
-          dot(row.weights, row.start, means[i], row.from, row.to - row.from),
-          to - from,
-        );
+    const [{ ties }, { masses }, isKnown] = [this, this.window, this.knownTrace !== undefined];
+    const means = columns.map((column) => this.inRuns(perRow(siteSums(ties, column), ties)));
+    const smoothed = columns.map(() => new Float64Array(ties.sites.length));
+    let trace = 0;
+    for (const { from, to, nodes } of this.stretches) {
+      const shares = nodes && !isKnown ? this.shares({ from, to, nodes }, masses) : undefined;
+      for (let i = 0; i < (nodes?.length ?? to - from); i++) {
+        const site = nodes ? nodes[i] : from + i;
+        const row = this.rowAt(site);
+        for (let k = 0; k < means.length; k++) smoothed[k][site] = dot(row.weights, row.start, means[k], row.from, row.to - row.from);
+        if (!isKnown) trace += this.ownWeight(row, site) * (shares?.[i] ?? masses[site]);
       }
-    });
-    return smoothed.map((values) => atRows(this.ties, values));
+      if (nodes) for (const own of smoothed) this.interpolate({ from, to, nodes }, nodes.map((site) => own[site]), own);
+    }
+    this.knownTrace ??= trace;
+    return smoothed.map((values) => atRows(ties, values));
   }
 
   /** Sᵀ times each column. */
   applyTransposed(columns: readonly Float64Array[]): Float64Array[] {
-    const sums = columns.map((column) => siteSums(this.ties, column));
-    const spread = indices(sums.length).map(() => new Float64Array(this.ties.sites.length));
-    this.forEachRow((row, shares, from, to) => {
-      for (let i = 0; i < sums.length; i++) {
-        addScaled(
-          spread[i],
-          row.from,
-          row.weights,
-          row.start,
-          dot(shares, from, sums[i], from, to - from),
-          row.to - row.from,
-        );
+    const { ties, source } = this;
+    const sums = columns.map((column) => siteSums(ties, column));
+    const spread = columns.map(() => new Float64Array(source.window.sites.length));
+    for (const { from, to, nodes } of this.stretches) {
+      const shares = nodes && sums.map((own) => this.shares({ from, to, nodes }, own));
+      for (let i = 0; i < (nodes?.length ?? to - from); i++) {
+        const row = this.rowAt(nodes ? nodes[i] : from + i);
+        for (let k = 0; k < sums.length; k++) addScaled(spread[k], row.from, row.weights, row.start, shares?.[k][i] ?? sums[k][from + i], row.to - row.from);
       }
-    });
-    return spread.map((values) => atRows(this.ties, perRow(values, this.ties)));
+    }
+    return spread.map((values) => atRows(ties, perRow(this.fromRuns(values), ties)));
   }
 }

@@ -6,7 +6,7 @@ const KERNELS = {
   epanechnikov: {
     radius: 1,
     reach: 1,
-    cdf: (u: number) => (Math.abs(u) < 1 ? 0.5 + 0.75 * u - 0.25 * u ** 3 : +(u > 0)),
+    cdf: (u: number) => (Math.abs(u) < 1 ? 0.5 + 0.75 * u - 0.25 * u * u * u : +(u > 0)),
   },
   // Past the radius a weight is below rounding error, and past the reach a window counts as empty.
   gaussian: { radius: 8.5, reach: 6, cdf: normalCdf },
@@ -20,6 +20,14 @@ export function kernelSd({ kernel }: SmootherChoice): number {
 /** An empty window grows until the nearest site is this far through it. */
 const WIDENED_TO = 2 / 3;
 
+function massesOf(sites: Float64Array, counts: Float64Array, { smoother }: SmootherChoice) {
+  if (smoother === "priestley_chao") return { masses: sites.map((site, i) => (i > 0 ? site - sites[i - 1] : sites[1] - site)) };
+  if (smoother !== "gasser_muller") return { masses: counts };
+  const last = sites.length - 1;
+  const edges = new Float64Array(last + 2).map((_, i) => (sites[Math.max(i - 1, 0)] + sites[Math.min(i, last)]) / 2);
+  return { masses: sites.map((_, i) => edges[i + 1] - edges[i]), edges };
+}
+
 /** One row of a smoother matrix at a time, over the distinct inputs. Tied rows share their site's weight equally. */
 export class Window {
   /** The row's weights are those of the sites from `from` up to `to`, and sum to one. */
@@ -30,24 +38,51 @@ export class Window {
   private before = 0;
   /** How far the kernel reaches. */
   readonly radius: number;
-  /** Each site's weight before the kernel. */
-  private readonly masses: Float64Array;
+  /** Each site's weight before the kernel, or what that is proportional to where the kernel is flat across it. */
+  readonly masses: Float64Array;
+  /** For Gasser–Müller, where each site's interval starts, and then where the last ends. */
+  private readonly edges?: Float64Array;
 
   constructor(
     readonly sites: Float64Array,
-    readonly counts: Float64Array,
+    counts: Float64Array,
     readonly choice: SmootherChoice,
     readonly h: number,
-    like?: Window,
+    like: Pick<Window, "masses"> & { weights?: Float64Array; edges?: Float64Array } = massesOf(sites, counts, choice),
   ) {
-    const gaps = () => sites.map((site, i) => (i > 0 ? site - sites[i - 1] : sites[1] - site));
-    this.weights = like?.weights ?? new Float64Array(sites.length);
-    this.masses = like?.masses ?? (choice.smoother === "priestley_chao" ? gaps() : counts);
+    ({ masses: this.masses, edges: this.edges } = like);
+    this.weights = like.weights ?? new Float64Array(sites.length);
     this.radius = KERNELS[choice.kernel].radius * h;
   }
 
   withBandwidth(h: number): Window {
-    return new Window(this.sites, this.counts, this.choice, h, this);
+    const { sites, masses, choice, weights, edges } = this;
+    return new Window(sites, masses, choice, h, { masses, weights, edges });
+  }
+
+  /**
+   * The window over runs of sites, each taken at its centre of mass, and where each run starts. A run has under one
+   * part in `parts` of a bandwidth, and under four times that of the sites within one.
+   */
+  merged(parts: number): { window: Window; starts: Float64Array } {
+    const { sites, masses, edges, h } = this;
+    const [starts, centres, totals]: number[][] = [[], [], []];
+    for (let from = 0, to = 0, [behind, ahead] = [0, 0]; from < sites.length; from = to) {
+      [behind, ahead] = [lastAtMostAfter(sites, sites[from] - h, behind), lastAtMostAfter(sites, sites[from] + h, ahead)];
+      const last = edges ? lastAtMostAfter(edges, edges[from] + h / parts, from) - 1 : lastAtMostAfter(sites, sites[from] + h / parts, from);
+      to = Math.max(from + 1, Math.min(last + 1, from + Math.floor((2 * (ahead - behind)) / parts)));
+      let [total, moment] = [0, 0];
+      for (let site = from; site < to; site++) {
+        total += masses[site];
+        moment += masses[site] * (sites[site] - sites[from]);
+      }
+      starts.push(from);
+      totals.push(total);
+      centres.push(sites[from] + moment / total);
+    }
+    starts.push(sites.length);
+    const like = { masses: Float64Array.from(totals), edges: edges && Float64Array.from(starts, (start) => edges[start]) };
+    return { window: new Window(Float64Array.from(centres), like.masses, this.choice, h, like), starts: Float64Array.from(starts) };
   }
 
   /** The bandwidth at `x`: wider than `h` only if the window there would be empty. */
@@ -107,13 +142,13 @@ export class Window {
 
   /** The kernel's integral between the midpoints on either side of each site, or the ends of the data. */
   private integrateKernel(x: number, h: number): number {
-    const { sites, weights, from, to } = this;
+    const { sites, weights, edges, from, to } = this;
     const { cdf } = KERNELS[this.choice.kernel];
     const last = sites.length - 1;
     // Beyond the right end, the integrals come from the kernel's lower tail, where they keep their digits.
     const sign = x > sites[last] ? -1 : 1;
     const upTo = (edge: number) =>
-      sign * cdf((sign * (x - (sites[Math.max(edge - 1, 0)] + sites[Math.min(edge, last)]) / 2)) / h);
+      sign * cdf((sign * (x - edges![edge])) / h);
     const first = upTo(from);
     let previous = first;
     for (let j = from; j < to; j++) weights[j] = previous - (previous = upTo(j + 1));
@@ -135,19 +170,5 @@ export class Window {
   private scale(level: number, slope: number, x: number): void {
     const { sites, weights, to } = this;
     for (let j = this.from; j < to; j++) weights[j] *= level + slope * (sites[j] - x);
-  }
-
-  /** The sum over some sites of their masses times their shares. */
-  massIn(shares: Float64Array, from: number, to: number): number {
-    let total = 0;
-    for (let site = from; site < to; site++) total += shares[site] * this.massOf(site);
-    return total;
-  }
-
-  /** What a site's weight is proportional to, where the kernel is wide enough to be flat across it. */
-  massOf(site: number): number {
-    const { sites } = this;
-    if (this.choice.smoother !== "gasser_muller") return this.masses[site];
-    return (sites[Math.min(site + 1, sites.length - 1)] - sites[Math.max(site - 1, 0)]) / 2;
   }
 }

@@ -87,10 +87,10 @@ export class Basis {
 
   private keepsProductsWith(other: Basis): boolean {
     if (!this.columns) return false;
-    // The smaller basis is the cheaper one to carry to the other's sites.
-    return other.columns
-      ? (other.size - this.size || this.curve - other.curve) >= 0
-      : this.size * other.size <= LARGEST_KEPT;
+    if (!other.columns) return this.size * other.size <= LARGEST_KEPT;
+    // Each function that is carried to the other's sites costs a product with a table, so the side with fewer goes.
+    const { functions } = this.system.pairs;
+    return (functions[other.curve] - functions[this.curve] || other.size - this.size || this.curve - other.curve) >= 0;
   }
 
   private room(buffer: number): Float64Array {

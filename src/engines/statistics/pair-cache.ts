@@ -6,6 +6,13 @@ export class PairCache {
   private known = new WeakMap<object, WeakMap<object, Float64Array>>();
   private numbers = 0;
 
+  /** For each curve, the functions in all the bases that a sampler will use. */
+  functions: readonly number[] = [];
+
+  expect(functions: readonly number[]): void {
+    this.functions = functions;
+  }
+
   get(first: object, second: object): Float64Array | undefined {
     return this.known.get(first)?.get(second);
   }

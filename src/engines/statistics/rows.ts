@@ -1,6 +1,7 @@
 import type { CurveRows, Regression } from "../../ir/problem.ts";
+import { LogProduct } from "../../math/log-product.ts";
 import { sum } from "../../math/statistics.ts";
-import { addScaled, copy, dot, vectorAt } from "../../math/vectors.ts";
+import { addScaled, copy, dot, multiply, vectorAt } from "../../math/vectors.ts";
 import type { Work } from "../work.ts";
 import type { LinearTerms } from "./linear.ts";
 import { locateRows, maskRows, multiplyRows, newStencil, type Sites, type Stencil } from "./sites.ts";
@@ -8,6 +9,8 @@ import { addCubicSquares, addOuterProducts, addSquares, carrySingly, gather, sca
 import type { RowSource, SiteSums, Sums } from "./sums.ts";
 
 export const CHUNK = 1024;
+/** Sums take this many rows at a time, so that a table stays in the cache while it is added to. */
+const LONG_CHUNK = 8 * CHUNK;
 const LARGEST_TABLE = 4_000_000;
 
 export function onDifferentRows(a: CurveRows, b: CurveRows): boolean {
@@ -22,7 +25,7 @@ function complete({ sites, gram, weights, share }: SiteSums): void {
     const place = site % width;
     for (let i = 0; i < place; i++) gram[site * width + i] = gram[(site - place + i) * width + place];
     weights[site] = gram[site * width + place];
-    share[site] /= total;
+    share[site] /= total || 1;
   }
 }
 
@@ -78,25 +81,26 @@ export class Rows implements RowSource {
       share: new Float64Array(sites.count),
     }));
     const tables = this.emptyTables();
-    let logWeights = 0;
+    const logWeights = new LogProduct();
 
-    const length = Math.min(CHUNK, rows);
+    const { stride: runs = 1 } = regression;
+    const length = Math.min(runs > 1 ? CHUNK : LONG_CHUNK, rows);
     const columns = Array.from({ length: count }, () => new Float64Array(length));
     const weighted = regression.weights ? columns.map(() => new Float64Array(length)) : columns;
     const ones = new Float64Array(length).fill(1);
     const zeros = new Int32Array(length);
     const stencils = this.sites.map(({ width }) => newStencil(length, width));
-    for (let from = 0; from < rows; from += CHUNK) {
-      const to = Math.min(rows, from + CHUNK);
+    for (let from = 0; from < rows; from += runs * length) {
+      const to = Math.min(rows, from + length);
       const size = to - from;
       const weights = regression.weights?.subarray(from, to) ?? ones;
       for (let i = 0; i < count; i++) {
         if (i < linear.count) linear.readColumn(i, from, to, columns[i]);
         else this.readResponse(from, to, columns[i]);
-        if (regression.weights) for (let row = 0; row < size; row++) weighted[i][row] = weights[row] * columns[i][row];
+        if (regression.weights) multiply(weighted[i], weights, columns[i], size);
         for (let j = 0; j <= i; j++) linearGram[i * count + j] += dot(weighted[i], 0, columns[j], 0, size);
       }
-      if (regression.weights) logWeights += sum(weights.map(Math.log));
+      if (regression.noise && regression.weights) for (let row = 0; row < size; row++) logWeights.multiply(weights[row]);
 
       curves.forEach(({ sites, gram, columns: products, share }, j) => {
         const { width } = sites;
@@ -105,7 +109,7 @@ export class Rows implements RowSource {
         maskRows(regression.curves[j], width, from, to, stencil);
         if (!this.sharesWithIntercept(j)) scatter(stencil, width, size, ones, share);
         multiplyRows(regression.curves[j], width, from, to, stencil);
-        weighted.forEach((column, i) => scatter(stencil, width, size, column, vectorAt(products, i, sites.count)));
+        for (let i = 0; i < count; i++) scatter(stencil, width, size, weighted[i], vectorAt(products, i, sites.count));
         if (width < 4) addSquares(stencil, width, weights, size, gram);
         else if (width === 4) addCubicSquares(stencil, weights, size, gram);
         else addOuterProducts(stencil, width, stencil.weights, width, zeros, weights, size, gram, width);
@@ -115,14 +119,14 @@ export class Rows implements RowSource {
             addOuterProducts(stencil, width, other.weights, otherWidth, other.first, weights, size, table, stride);
         });
       });
-      if (to % (16 * CHUNK) === 0) yield;
+      if (to < rows) yield;
     }
 
     curves.forEach((sums, curve) => {
       if (this.sharesWithIntercept(curve)) sums.share.set(vectorAt(sums.columns, 0, sums.sites.count));
       complete(sums);
     });
-    return { rows, logWeights, gram: linearGram, curves, tables };
+    return { rows, logWeights: logWeights.value, gram: linearGram, curves, tables };
   }
 
   /** A curve's stencil for all the rows, kept for the few uses that cannot do without them. */

@@ -27,6 +27,8 @@ export interface Sites {
   labels?: Labels;
   /** Writes the stencil of rows `from` up to `to`, starting at its index 0. */
   locate(from: number, to: number, stencil: Stencil): void;
+  /** A quicker way than by stencils to add the curve with some values at the sites to a run of rows. */
+  adder?(values: Float64Array): (from: number, to: number, rows: Float64Array) => void;
   /** A point halfway across a cell along one input, where interpolation in that input is at its worst. */
   middleOf?(cell: number, input: number): Point;
   /** Whether the grid is coarser than was asked, since it may have no more sites. */

@@ -69,6 +69,23 @@ export function carrySingly(
   for (let row = 0; row < weights.length; row++) products[targets[row]] += weights[row] * values[sources[row]];
 }
 
+function addCubicProducts({ first, weights }: Stencil, across: Float64Array, columns: Int32Array, rowWeights: Float64Array, count: number, table: Float64Array, stride: number): void {
+  for (let row = 0; row < count; row++) {
+    const weight = rowWeights[row];
+    const a = weight * across[4 * row];
+    const b = weight * across[4 * row + 1];
+    const c = weight * across[4 * row + 2];
+    const d = weight * across[4 * row + 3];
+    for (let i = 0, at = first[row] * stride + columns[row]; i < 4; i++, at += stride) {
+      const own = weights[4 * row + i];
+      table[at] += own * a;
+      table[at + 1] += own * b;
+      table[at + 2] += own * c;
+      table[at + 3] += own * d;
+    }
+  }
+}
+
 /**
  * Adds each row's weighted outer product of two stencils to `table`, which has a line `stride` long for each site
  * of the first. `columns` says where in those lines each row's entries start.
@@ -85,6 +102,7 @@ export function addOuterProducts(
   stride: number,
 ): void {
   const { first, weights } = down;
+  if (downWidth === 4 && acrossWidth === 4) return addCubicProducts(down, across, columns, rowWeights, count, table, stride);
   for (let row = 0; row < count; row++) {
     const corner = first[row] * stride + columns[row];
     const weight = rowWeights[row];

@@ -1,15 +1,9 @@
 // Outside the Gaussian family, a step proposes under a working likelihood and corrects to the true one.
 import { addScaled, atLeast, indices } from "../../math/vectors.ts";
 import type { Block } from "../blocks/block.ts";
-import { residualsAt } from "../blocks/residuals.ts";
 import type { State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
 import type { RowLikelihood, RowValues } from "./row-likelihood.ts";
-
-export function predictorsAt(system: System, state: State): Float64Array {
-  const { response } = system.source.regression;
-  return residualsAt(system, state).map((residual, row) => response[row] - residual);
-}
 
 /** A chain's predictors and family parameters, with the two parts of the log likelihood there. */
 export interface Evaluated extends RowValues {

@@ -1,4 +1,4 @@
-import { centreOf, type Spread } from "../../math/mode.ts";
+import { centreOf, pointAt, type Spread } from "../../math/mode.ts";
 import type { Random } from "../../math/random.ts";
 import { student4 } from "../../math/special.ts";
 import { lastAtMost, sum } from "../../math/statistics.ts";
@@ -50,6 +50,12 @@ export class PseudoTarget<C extends Component = Component> {
     for (let i = 0; i < at.length; i++)
       at[i] = centreOf(component, i, at) + component.sd[i] * student4.quantile(quantiles[i + 1]);
     return { index, at };
+  }
+
+  /** The coordinates at some distances, in sds, from their centres in the first component. */
+  atScores(scores: readonly number[]): number[] {
+    const [component] = this.components;
+    return pointAt(component, scores.map((score, i) => score * component.sd[i]));
   }
 
   private scoreOf({ index, at }: Place, i: number): number {

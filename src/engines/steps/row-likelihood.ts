@@ -1,4 +1,4 @@
-import { scaleOf } from "../../ir/family.ts";
+import { meanOf, type OfRow, scaleOf } from "../../ir/family.ts";
 import type { Problem } from "../../ir/problem.ts";
 import { findMode, type Mode, type Spread } from "../../math/mode.ts";
 import { Axis, Coordinates } from "../hyperparameters/axis.ts";
@@ -113,16 +113,20 @@ export class RowLikelihood {
     return family.logKernel(y, at.predictors[0][row], size, parameters) + family.logConstant(y, size, parameters);
   }
 
+  /** One of the family's functions in every row. */
+  inRows(of: OfRow, at: RowValues, values: Float64Array = new Float64Array(this.sizes.length)): Float64Array {
+    const [{ response }, { sizes, given }, [means]] = [this.problem, this, at.predictors];
+    for (let row = 0; row < values.length; row++)
+      values[row] = of(response[row], means[row], sizes[row], given.length > 0 ? this.parametersIn(at, row) : at.parameters);
+    return values;
+  }
+
   /** Each row's slope in one predictor. */
   scores(at: RowValues, predictor: number, scores: Float64Array): Float64Array {
-    const { family, response } = this.problem;
-    const [means] = at.predictors;
+    if (predictor === 0) return this.inRows(this.problem.family.score, at, scores);
     for (let row = 0; row < scores.length; row++) {
-      scores[row] =
-        predictor === 0
-          ? family.score(response[row], means[row], this.sizes[row], this.parametersIn(at, row))
-          : (this.movedDensity(at, predictor, row, DIFFERENCE) - this.movedDensity(at, predictor, row, -DIFFERENCE)) /
-            (2 * DIFFERENCE);
+      const rise = this.movedDensity(at, predictor, row, DIFFERENCE) - this.movedDensity(at, predictor, row, -DIFFERENCE);
+      scores[row] = rise / (2 * DIFFERENCE);
     }
     return scores;
   }
@@ -131,10 +135,8 @@ export class RowLikelihood {
   information(at: RowValues, predictor: number): Record<"information" | "positive", Float64Array> {
     const { family, response } = this.problem;
     if (predictor === 0) {
-      const inRows = (of: typeof family.information) =>
-        response.map((y, row) => of(y, at.predictors[0][row], this.sizes[row], this.parametersIn(at, row)));
-      const information = inRows(family.information);
-      return { information, positive: family.positiveInformation ? inRows(family.positiveInformation) : information };
+      const information = this.inRows(family.information, at);
+      return { information, positive: family.positiveInformation ? this.inRows(family.positiveInformation, at) : information };
     }
     const information = response.map((_, row) => {
       const densityAt = (move: number) => this.movedDensity(at, predictor, row, move);
@@ -144,6 +146,13 @@ export class RowLikelihood {
     const scores = this.scores(at, predictor, new Float64Array(response.length)).map(Math.abs);
     const positive = information.map((own, row) => Math.max(Math.abs(own), Math.min(scores[row], scores[row] ** 2)));
     return { information, positive };
+  }
+
+  /** Adds each row's expected response. */
+  addExpected(at: RowValues, totals: Float64Array): Float64Array {
+    const [[predictors], mean] = [at.predictors, meanOf(this.problem.family)];
+    for (let row = 0; row < totals.length; row++) totals[row] += mean(predictors[row], this.sizes[row], this.parametersIn(at, row));
+    return totals;
   }
 
   /** Moves the parameters to some coordinates, and returns the log posterior there. */
@@ -166,9 +175,10 @@ export class RowLikelihood {
   }
 
   /** Moves the parameters to their most probable, given the predictors. */
-  maximise(at: RowValues): Mode {
+  maximise(at: RowValues, near?: Spread): Mode {
     const { coordinates } = this;
-    const start = { at: coordinates.read(at.parameters), sd: coordinates.axes.map(() => FIRST_SD) };
+    const start = { at: coordinates.read(at.parameters), sd: near?.sd ?? coordinates.axes.map(() => FIRST_SD) };
+    if (start.at.length === 0) return { ...start, slopes: [], height: 0 };
     const mode = findMode((tried) => this.logPosterior(at, tried), start, LEAST_GAIN);
     coordinates.write(at.parameters, mode.at);
     return mode;

@@ -5,15 +5,17 @@ import type { Random } from "../../math/random.ts";
 import { sum } from "../../math/statistics.ts";
 import type { Block } from "../blocks/block.ts";
 import { placingWork, workOf } from "../blocks/cost.ts";
+import { predictorsAt } from "../blocks/residuals.ts";
 import type { State } from "../blocks/state.ts";
 import type { RampRegression } from "../constraints/regression.ts";
 import type { System } from "../statistics/system.ts";
 import type { CollapsedSlice, CurveSlice } from "./collapsed-slice.ts";
 import { ConstrainedStep, MOVES, SHORT_RUNS } from "./constrained.ts";
-import { Correction, type Evaluated, evaluated, predictorsAt } from "./correction.ts";
+import { Correction, type Evaluated, evaluated } from "./correction.ts";
 import { familySlice, shiftAt, type TunedFamily } from "./family-slice.ts";
 import { Hamiltonian } from "./hamiltonian.ts";
-import { metropolis } from "./metropolis.ts";
+import type { LogRatio } from "./log-ratio.ts";
+import { metropolis, sweepMetropolis } from "./metropolis.ts";
 import { stretch } from "./stretch.ts";
 import { transport } from "./transport.ts";
 
@@ -35,7 +37,8 @@ export interface Tuned {
 export interface Chain {
   /** One for each predictor. */
   states: State[];
-  /** Outside the Gaussian family, the rows' predictors and the family's parameters. */
+  /** Outside the Gaussian family, its parameters and, if steps are corrected to it, the rows' predictors. */
+  parameters?: Float64Array;
   rows?: Evaluated;
   /** Takes every step, and gives the chance of acceptance for each that has one. */
   sweep(): (number | void)[];
@@ -53,6 +56,8 @@ export class Sampler {
     readonly steps: readonly Step[],
     readonly predictors: readonly Tuned[],
     readonly family?: TunedFamily,
+    /** With many rows, the working posterior is corrected by `logRatio` or not at all. What that leaves has the sd `error`. */
+    readonly approximation?: { error: number; logRatio?: LogRatio },
   ) {}
 
   private blockOf({ predictor, curves }: BlockMembers): Block {
@@ -73,9 +78,13 @@ export class Sampler {
   }
 
   private workOf(step: Step): number {
-    if (step.kind === "empirical-bayes") return 0;
+    if (step.kind === "empirical-bayes" || step.kind === "family-draw") return 0;
     if (step.kind === "family-slice" || step.kind === "stretch")
       return SLICE_TRIES * ROW_WORK * this.predictors[0].system.rows;
+    if (step.kind === "sweep-metropolis") {
+      const ofBlocks = step.groupings.map(({ block, curves }) => (1 + SLICE_TRIES * curves.length) * this.costsOf(block).factor);
+      return sum(ofBlocks) + ROW_WORK * step.rows;
+    }
     const { factor, placing, pass } = this.costsOf(step.block);
     switch (step.kind) {
       case "slice":
@@ -122,7 +131,7 @@ export class Sampler {
     random: Random,
     parameters: Float64Array | undefined = this.family?.centre.slice(),
   ): Chain {
-    const { family, predictors } = this;
+    const [family, { predictors }] = [this.approximation ? undefined : this.family, this];
     const shift = family ? shiftAt(family, family.likelihood.coordinates.read(parameters!)) : 0;
     const rowsOf = ({ system }: Tuned, i: number) =>
       predictorsAt(system, states[i]).map((value) => (i === 0 ? value + shift : value));
@@ -135,6 +144,19 @@ export class Sampler {
     const runnerOf = (step: Step, at: number): (() => number | void) => {
       if (step.kind === "empirical-bayes") return () => {};
       if (step.kind === "family-slice") return () => familySlice(family!, corrections[0], rows!, random);
+      if (step.kind === "family-draw") {
+        const { likelihood, pseudoTarget } = this.family!;
+        const { coordinates } = likelihood;
+        return () => coordinates.write(parameters!, pseudoTarget.atScores(coordinates.axes.map(random.normal)));
+      }
+      if (step.kind === "sweep-metropolis") {
+        const proposers = step.groupings.map(({ block, curves }) => ({
+          block: this.blockOf(block),
+          slices: curves.map((curve) => predictors[0].slices[curve]).filter(({ pseudoTarget }) => pseudoTarget.varies),
+        }));
+        const { dimension } = this.family!.pseudoTarget;
+        return sweepMetropolis(states[0], parameters!, dimension, proposers, this.approximation!.logRatio!, random);
+      }
       if (step.kind === "stretch")
         return () => stretch(corrections[0], predictors[0].system.linear, predictors[0].slices, random);
       const { predictor } = step.block;
@@ -174,6 +196,6 @@ export class Sampler {
       }
     };
     const runners = this.steps.map(runnerOf);
-    return { states, rows, sweep: () => runners.map((run) => run()) };
+    return { states, parameters, rows, sweep: () => runners.map((run) => run()) };
   }
 }

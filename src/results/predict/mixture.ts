@@ -29,7 +29,7 @@ function directionsOf(coordinates: readonly Float64Array[]) {
 }
 
 /** `extra` gives a variance that a parameter's draws leave out. In one parameter, this is the three-point Gauss–Hermite rule. */
-function sigmaPoints({ coordinates, scales }: FamilyDraws, extra: (parameter: number) => number) {
+export function sigmaPoints({ coordinates, scales }: FamilyDraws, extra: (parameter: number) => number) {
   const directions = directionsOf(coordinates);
   const quantiles = coordinates.map((own, i) => {
     if (own.length === 1 || extra(i) === 0) return own.length > 1 ? quantilesByScore(own.slice()) : () => own[0];

@@ -5,13 +5,12 @@ import type { Data, Table } from "../../data/table.ts";
 import { type Design, groupOf } from "../../ir/design.ts";
 import { count, fail, listOf, quote, type Warning } from "../../ir/diagnostics.ts";
 import { namesIn } from "../../ir/model.ts";
-import { addScaled, indices } from "../../math/vectors.ts";
+import { indices } from "../../math/vectors.ts";
 import { Combination } from "../combination.ts";
 import type { Estimate } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
-import { NEGLIGIBLE, remainderNoise } from "../joint.ts";
 import { oneTrialWarning } from "../predict/predict.ts";
-import { type Transform, transformOfChange } from "../scales.ts";
+import { transformOfChange } from "../scales.ts";
 import type { FittedRows } from "../record.ts";
 import {
   columnNamed,
@@ -26,7 +25,8 @@ import {
   uses,
 } from "../scenario.ts";
 import { type Cell, repeated, typicalOf, valuesOf } from "../typical.ts";
-import { contrastOf, refuse } from "./contrast.ts";
+import { averageContrast } from "./average.ts";
+import { contrastOf } from "./contrast.ts";
 import { estimateOf, type QuestionOptions } from "./options.ts";
 
 export interface EffectOptions extends QuestionOptions, ReadingOptions {
@@ -45,59 +45,8 @@ export interface Effect extends Estimate {
   warnings: Warning[];
 }
 
-/** Rows × draws for an average effect. Past it, fewer draws are used. */
-const MOST_WORK = 2e8;
 /** The share of rows that may be extrapolated without a warning. */
 const MOST_OUTSIDE = 0.25;
-
-/** Writes a row's predictor in a frame, with each curve's remainder drawn jointly over the rows of all the frames. */
-function jointPredictors(fitted: Fitted, frames: readonly Frame[], rows: readonly number[]) {
-  const [whole, part] = [new Combination(), new Combination()];
-  const noises = fitted.curves.map((_, curve) =>
-    remainderNoise(fitted, curve, () =>
-      frames.flatMap((frame) =>
-        rows.flatMap((row) =>
-          fitted.weightOf(frame, curve, row) ? [Array.from(fitted.pointOf(frame, curve, row))] : [],
-        ),
-      ),
-    ),
-  );
-  return (frame: Frame, row: number, draws: Float64Array) => {
-    fitted.combine(frame, row, whole);
-    whole.writeDraws(draws);
-    if (!(whole.remainder > NEGLIGIBLE * ((draws[0] - draws[1]) ** 2 + (draws[2] - draws[3]) ** 2))) return;
-    fitted.curves.forEach((curve, i) => {
-      const [weight, point] = [fitted.weightOf(frame, i, row), Array.from(fitted.pointOf(frame, i, row))];
-      if (weight === 0) return;
-      curve.addTo(part.clear(), point, 1);
-      if (part.remainder > 0)
-        addScaled(draws, 0, noises[i](point), 0, weight * Math.sqrt(part.remainder), draws.length);
-    });
-  };
-}
-
-/** The second frame's response less the first's, averaged over some rows in proportion to their sizes. */
-function averageContrast(
-  fitted: Fitted,
-  frames: Frame[],
-  transform: Transform | undefined,
-  rows: number[],
-  sizes?: Float64Array,
-): Float64Array {
-  const length = Math.min(fitted.drawCount, 2 * Math.ceil(Math.max(200, MOST_WORK / rows.length / 2)));
-  const [total, draws] = [new Float64Array(length), new Float64Array(length)];
-  const write = jointPredictors(fitted, frames, rows);
-  const whole = rows.reduce((size, row) => size + (sizes?.[row] ?? 1), 0);
-  for (const row of rows) {
-    frames.forEach((frame, side) => {
-      write(frame, row, draws);
-      const fault = transform?.apply(draws, frame, row);
-      if (fault) refuse(fault);
-      addScaled(total, 0, draws, 0, ((2 * side - 1) * (sizes?.[row] ?? 1)) / whole, length);
-    });
-  }
-  return total;
-}
 
 function trialsIn(design: Design, table: Table): Float64Array | undefined {
   if (!design.trials) return undefined;

@@ -178,6 +178,7 @@ export const saved = v.object({
   model: string(),
   design,
   plan: object({
+    approximations: optional(array(string())),
     priors: array(object({ name: string(), prior: string(), default: v.boolean() })),
     blocks: array(
       object({

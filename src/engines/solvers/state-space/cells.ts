@@ -1,10 +1,13 @@
 // A Markov curve that is held at two points in each cell.
 import { type Hyperparameters, type MarkovStructure, type Matrix, stateCovariance } from "../../../ir/prior.ts";
-import { lastAtMost, sum } from "../../../math/statistics.ts";
+import { lastAtMost, mean, sum } from "../../../math/statistics.ts";
 import { indices } from "../../../math/vectors.ts";
 import type { SiteSums } from "../../statistics/sums.ts";
 
 type Step = ReturnType<MarkovStructure["step"]>;
+
+/** Many bends are taken in this many runs, each at its mean. That leaves out under a thousandth of their variance. */
+const MOST_RUNS = 16;
 
 /** The steps through all the bends that lie after one point, up to another, as one. Noise comes only at a bend. */
 export function stepThrough(bends: Float64Array, from: number, to: number, stepOf: (gap: number) => Step): Step {
@@ -22,16 +25,20 @@ export function stepThrough(bends: Float64Array, from: number, to: number, stepO
       }
     }
   };
-  for (let bend = lastAtMost(bends, from) + 1, at = from; at < to; bend++) {
-    const isBend = bends[bend] <= to;
-    const step = stepOf(-at + (at = isBend ? bends[bend] : to));
+  const [first, end] = [from, to].map((point) => lastAtMost(bends, point) + 1);
+  const stride = Math.ceil((end - first) / MOST_RUNS);
+  for (let bend = first, at = from; at < to; bend += stride) {
+    const run = bends.subarray(Math.min(end, bend), Math.min(end, bend + stride));
+    const next = run.length > 0 ? mean(run) : to;
+    const step = stepOf(next - at);
+    at = next;
     apply(step.transition, noise, half);
     apply(step.transition, half, noise);
     apply(step.transition, transition, half);
     for (let i = 0; i < order; i++) {
       for (let j = 0; j < order; j++) {
         transition[i * order + j] = half[j * order + i];
-        if (isBend) noise[i * order + j] += step.noise[i][j];
+        noise[i * order + j] += run.length * step.noise[i][j];
       }
     }
   }

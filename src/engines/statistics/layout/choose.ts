@@ -3,9 +3,8 @@ import { count, fail } from "../../../ir/diagnostics.ts";
 import { LIMITS } from "../../../ir/limits.ts";
 import type { Point } from "../../../ir/prior.ts";
 import { type CurveProblem, type CurveRows, ownInputs } from "../../../ir/problem.ts";
-import { distinctUpTo } from "../../../math/distinct.ts";
+import { distinct, distinctUpTo } from "../../../math/distinct.ts";
 import { orderBy } from "../../../math/ranks.ts";
-import { sortedDistinct } from "../../../math/statistics.ts";
 import { indices } from "../../../math/vectors.ts";
 import { applies, locateRows, newStencil, pointsOf, type Sites } from "../sites.ts";
 import { cutsInCrowds, NO_CUTS, type ScaledRows } from "./cells.ts";
@@ -117,7 +116,7 @@ export function chooseSites(curve: CurveProblem, cells: readonly number[]): Site
   }
   if (structure.kind === "markov" && !curve.isErrors && INPUTS_PER_CELL * cells[0] < Math.min(inputs[0].length, LIMITS.markovSites)) {
     const exact = exactSites(curve, Math.ceil(INPUTS_PER_CELL * cells[0]));
-    return exact ?? gaussSites(curve, cells[0], structure.covarianceBeyond && sortedDistinct(ownInputs(curve)[0]));
+    return exact ?? gaussSites(curve, cells[0], structure.covarianceBeyond && distinct(ownInputs(curve)[0]).values);
   }
   if (structure.kind === "markov" || inputs.length > 2) {
     const limit = inputs.length > 2 ? LIMITS.scatteredSites : LIMITS.markovSites;

@@ -20,6 +20,20 @@ function cubicWeights(t: number, weights: Float64Array, start: number): void {
   weights[start + 3] = outer * (OUTER + t);
 }
 
+/** Each cell's cubic in powers of t, from its even and odd parts at the two distances. */
+function powersOf(values: Float64Array): Float64Array {
+  const powers = new Float64Array(values.length);
+  for (let at = 0; at < values.length; at += 4) {
+    for (const [power, sign] of [[0, 1], [1, -1]]) {
+      const outer = (values[at + 3] + sign * values[at]) / (2 * OUTER ** power);
+      const inner = (values[at + 2] + sign * values[at + 1]) / (2 * INNER ** power);
+      powers[at + power + 2] = (outer - inner) / (OUTER ** 2 - INNER ** 2);
+      powers[at + power] = inner - powers[at + power + 2] * INNER ** 2;
+    }
+  }
+  return powers;
+}
+
 /** Turns the weights of two inputs, held in the first eight places, into their sixteen products. */
 function tensorWeights(weights: Float64Array, start: number): void {
   const [a, b, c, d] = [weights[start], weights[start + 1], weights[start + 2], weights[start + 3]];
@@ -60,6 +74,16 @@ export function cubicSites(curve: ScaledRows, wanted: readonly number[], cuts = 
         position(Math.floor(site / width), i, NODES[(site >> (2 * (length - 1 - i))) & 3]),
       ),
     ),
+    adder: length > 1 ? undefined : (values) => {
+      const [[xs], [middle], [inverse], powers] = [curve.inputs, middles, inverses, powersOf(values)];
+      return (from, to, rows) => {
+        for (let row = from; row < to; row++) {
+          const cell = ofRow[row];
+          const t = (xs[row] - middle[cell]) * inverse[cell];
+          rows[row - from] += powers[4 * cell] + t * (powers[4 * cell + 1] + t * (powers[4 * cell + 2] + t * powers[4 * cell + 3]));
+        }
+      };
+    },
     middleOf: (cell, input) => bounds.map((_, i) => position(cell, i, i === input ? 0 : INNER)),
     locate(from, to, { first, weights }) {
       for (let i = 0; i < length; i++) {

@@ -1,0 +1,107 @@
+// The average over many rows of a change in the expected response. Each row's response is split into a line in its
+// predictor, whose average costs no pass over the draws, and what that leaves, which a sample of the rows can give.
+import type { Frame } from "../../compile/design/frame.ts";
+import { sampleOf } from "../../math/statistics.ts";
+import { addScaled } from "../../math/vectors.ts";
+import { Combination, Covariances } from "../combination.ts";
+import type { Fitted } from "../fitted.ts";
+import { NEGLIGIBLE, remainderNoise } from "../joint.ts";
+import type { Transform } from "../scales.ts";
+import { refuse } from "./contrast.ts";
+
+const SAMPLED_ROWS = 2000;
+/** Running totals are turned into draws once there are this many, since a surface has new draws for every row. */
+const MOST_TOTALS = 2000;
+/** The three-point Gauss–Hermite rule lies this many sds either side. */
+const REACH = Math.sqrt(3);
+
+/** A weighted sum of rows' predictors, with each curve's remainder drawn jointly over the rows of all the frames. */
+class PredictorSum {
+  readonly row = new Combination();
+  private readonly part = new Combination();
+  private readonly covariances = new Covariances();
+  private readonly noises: ((x: number[]) => Float64Array)[];
+  private readonly totals = new Map<Float64Array, number>();
+
+  constructor(
+    private readonly fitted: Fitted,
+    frames: readonly Frame[],
+    rows: readonly number[],
+  ) {
+    const pointsIn = (frame: Frame, curve: number) =>
+      rows.flatMap((row) => (fitted.weightOf(frame, curve, row) ? [Array.from(fitted.pointOf(frame, curve, row))] : []));
+    this.noises = fitted.curves.map((_, curve) => remainderNoise(fitted, curve, () => frames.flatMap((frame) => pointsIn(frame, curve))));
+  }
+
+  /** Moves `row` to a row of a frame, and returns its variance. */
+  moveTo(frame: Frame, row: number): number {
+    this.fitted.combine(frame, row, this.row);
+    return this.row.variance(this.covariances);
+  }
+
+  /** Adds `scale` times the present row's deviations from its mean. */
+  add(frame: Frame, row: number, scale: number, variance: number): void {
+    const { fitted, part, totals } = this;
+    this.row.addWeightsTo(totals, scale);
+    if (!(this.row.remainder > NEGLIGIBLE * variance)) return;
+    fitted.curves.forEach((curve, i) => {
+      const [weight, point] = [fitted.weightOf(frame, i, row), Array.from(fitted.pointOf(frame, i, row))];
+      if (weight !== 0) curve.addTo(part.clear(), point, 1);
+      if (weight === 0 || !(part.remainder > 0)) return;
+      const noise = this.noises[i](point);
+      totals.set(noise, (totals.get(noise) ?? 0) + scale * weight * Math.sqrt(part.remainder));
+    });
+  }
+
+  /** Adds the sum to some draws and starts again, if it has more than `least` parts. */
+  flush(draws: Float64Array, least = 0): Float64Array {
+    if (this.totals.size <= least) return draws;
+    for (const [deviations, weight] of this.totals) addScaled(draws, 0, deviations, 0, weight, draws.length);
+    this.totals.clear();
+    return draws;
+  }
+}
+
+/** The second frame's response less the first's, averaged over some rows in proportion to their sizes. */
+export function averageContrast(fitted: Fitted, frames: Frame[], transform: Transform | undefined, rows: number[], sizes?: Float64Array): Float64Array {
+  const [total, draws, shown] = [0, 1, 2].map(() => new Float64Array(fitted.drawCount));
+  const [predictors, nodes] = [new PredictorSum(fitted, frames, rows), new Float64Array(3)];
+  const whole = rows.reduce((size, row) => size + (sizes?.[row] ?? 1), 0);
+  const shareOf = (row: number, side: number) => ((2 * side - 1) * (sizes?.[row] ?? 1)) / whole;
+  const transformed = (values: Float64Array, frame: Frame, row: number) => {
+    const fault = transform?.apply(values, frame, row);
+    return fault ? refuse(fault) : values;
+  };
+  const isSplit = !transform || (rows.length > 2 * SAMPLED_ROWS && !transform.readsRow);
+  const lineAt = (frame: Frame, row: number) => {
+    const [variance, { mean }] = [predictors.moveTo(frame, row), predictors.row];
+    if (!isSplit || !transform) return { variance, level: isSplit ? mean : 0, slope: Number(isSplit) };
+    const reach = REACH * Math.sqrt(variance);
+    for (let i = 0; i < 3; i++) nodes[i] = mean + (i - 1) * reach;
+    const [below, middle, above] = transformed(nodes, frame, row);
+    return { variance, level: (below + 4 * middle + above) / 6, slope: (above - below) / (2 * reach) || 0 };
+  };
+
+  const sample = !transform ? [] : isSplit ? sampleOf(Float64Array.from(rows), SAMPLED_ROWS) : rows;
+  for (const row of sample) {
+    frames.forEach((frame, side) => {
+      const { variance, level, slope } = lineAt(frame, row);
+      predictors.add(frame, row, 1, variance);
+      predictors.flush(draws.fill(0));
+      const [{ mean }, share] = [predictors.row, (shareOf(row, side) * rows.length) / sample.length];
+      for (let draw = 0; draw < draws.length; draw++) shown[draw] = mean + draws[draw];
+      transformed(shown, frame, row);
+      for (let draw = 0; draw < draws.length; draw++) total[draw] += share * (shown[draw] - level - slope * draws[draw]);
+    });
+  }
+  let mean = 0;
+  for (const row of isSplit ? rows : []) {
+    for (let side = 0; side < 2; side++) {
+      const { variance, level, slope } = lineAt(frames[side], row);
+      mean += shareOf(row, side) * level;
+      predictors.add(frames[side], row, shareOf(row, side) * slope, variance);
+    }
+    predictors.flush(total, MOST_TOTALS);
+  }
+  return predictors.flush(total).map((value) => value + mean);
+}
