@@ -72,7 +72,8 @@ function* score(run: Required<Run>, { frame, problem }: Bound, options: FitOptio
   const isGaussian = problem.isConjugate && tuned.constrained.length === 0;
   const work = isGaussian ? workOf(joint, centre) : Infinity;
   const exact = work < Infinity && ![...slices, noiseSlice].some((slice) => slice?.pseudoTarget.varies);
-  const isSlight = system.rows >= Math.max(MANY_ROWS, ROWS_PER_DEGREE * (system.linear.count + sum(record.posterior.edf)));
+  const isSlight =
+    system.rows >= Math.max(MANY_ROWS, ROWS_PER_DEGREE * (system.linear.count + sum(record.posterior.edf)));
   const settings = exact ? 1 : work < Infinity && !isSlight ? affordableSettings(system, joint, centre, MOST_WORK) : 0;
   const rows =
     settings > 0

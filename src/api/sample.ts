@@ -30,6 +30,7 @@ const MOST_THIN = 32;
 const MOST_WORK = 2e10;
 /** A run that has not converged may take this many times as much, though only to reach the least share. */
 const TO_CONVERGE = 10;
+const MISFITS = ["overdispersion", "rank-limit", "uneven-noise", "constraint"];
 /** With fewer draws than this in all, mixing cannot be judged. */
 const FEWEST_JUDGED = 1000;
 
@@ -37,7 +38,7 @@ const FEWEST_JUDGED = 1000;
 function betterThin({ fit, record: { posterior, warnings } }: Run, sweepWork: number): number {
   const { chains, draws, thin } = posterior;
   if (chains * draws < FEWEST_JUDGED) return thin;
-  const needsChanging = warnings.some(({ code }) => code === "overdispersion" || code === "rank-limit");
+  const needsChanging = warnings.some(({ code }) => MISFITS.includes(code));
   const share = Math.min(...Object.values(fit.parameters).map(({ ess }) => ess ?? Infinity)) / (chains * draws);
   const doubtful = draws >= FEWEST_JUDGED && fit.warnings.length > warnings.length;
   if (share >= LEAST_SHARE && !doubtful) return thin;

@@ -52,7 +52,8 @@ function describeStep(step: Step, names: PlanNames): PlannedBlock {
   const { outline, family } = names;
   const ofFamily = namesOf(outline.parameters.filter(isSampled));
   if (step.kind === "family-slice") return { step: "slice", parameters: ofFamily, method: "given the predictors" };
-  if (step.kind === "family-draw") return { step: "conjugate", parameters: ofFamily, method: "normal, about their mode" };
+  if (step.kind === "family-draw")
+    return { step: "conjugate", parameters: ofFamily, method: "normal, about their mode" };
   if (step.kind === "sweep-metropolis") {
     const all = [...outline.predictors[0].curves.keys()];
     const { terms, sampled, solvers } = wordsFor({ predictor: 0, curves: all }, names);
@@ -76,11 +77,18 @@ function describeStep(step: Step, names: PlanNames): PlannedBlock {
   const { terms, all, solvers, sampled } = wordsFor(step.block, names);
   switch (step.kind) {
     case "slice": {
-      const parameters = [...(step.block.isNarrow || !outline.isConjugate ? [] : ofFamily), ...sampled(step.curve === undefined ? [] : [step.curve])];
+      const parameters = [
+        ...(step.block.isNarrow || !outline.isConjugate ? [] : ofFamily),
+        ...sampled(step.curve === undefined ? [] : [step.curve]),
+      ];
       return { step: step.kind, parameters, method: `with ${all} integrated out` };
     }
     case "conjugate":
-      return { step: step.kind, parameters: terms, method: `Gaussian${outline.isConjugate ? "" : ", under the working likelihood"}${solvers}` };
+      return {
+        step: step.kind,
+        parameters: terms,
+        method: `Gaussian${outline.isConjugate ? "" : ", under the working likelihood"}${solvers}`,
+      };
     case "metropolis": {
       const method = `proposed under a Gaussian working likelihood, and corrected to ${family}`;
       return { step: step.kind, parameters: [...sampled(step.curves), ...terms], method };

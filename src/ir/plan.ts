@@ -89,7 +89,10 @@ export function sampledNames(curve: CurveOutline): string[] {
 
 /** A block for each curve. A constrained or narrow one does not draw all the coefficients, so they may need their own. */
 export function separateBlocks(curves: readonly Pick<CurveOutline, "constrained">[], hasNarrow = false): number[][] {
-  return [...curves.map((_, curve) => [curve]), ...(hasNarrow || curves.every(({ constrained }) => constrained) ? [[]] : [])];
+  return [
+    ...curves.map((_, curve) => [curve]),
+    ...(hasNarrow || curves.every(({ constrained }) => constrained) ? [[]] : []),
+  ];
 }
 
 function separately({ predictors }: Outline): Grouping[] {
@@ -121,7 +124,8 @@ function correctedSteps({ block, curves, correction = UNTUNED }: Grouping): Step
 /** The steps where the working likelihood is taken as the true one or, with `rows`, is corrected once a sweep. */
 export function approximateSteps(outline: Outline, groupings: readonly Grouping[], rows?: number): Step[] {
   const steps = planSteps({ predictors: outline.predictors, parameters: [], isConjugate: true }, groupings);
-  if (rows !== undefined) return [...steps.filter(({ kind }) => kind === "empirical-bayes"), { kind: "sweep-metropolis", groupings, rows }];
+  if (rows !== undefined)
+    return [...steps.filter(({ kind }) => kind === "empirical-bayes"), { kind: "sweep-metropolis", groupings, rows }];
   return outline.parameters.some(isSampled) ? [...steps, { kind: "family-draw" }] : steps;
 }
 
@@ -137,7 +141,8 @@ export function planSteps(
     const { predictor, curves: members } = grouping.block;
     if (predictors[predictor].curves[members[0]]?.constrained) return constrainedSteps(grouping, isConjugate);
     const moves = (curve: number) =>
-      (isConjugate && samplesFamily && !grouping.block.isNarrow) || sampledNames(predictors[predictor].curves[curve]).length > 0;
+      (isConjugate && samplesFamily && !grouping.block.isNarrow) ||
+      sampledNames(predictors[predictor].curves[curve]).length > 0;
     const moving = { ...grouping, curves: grouping.curves.filter(moves) };
     return isConjugate ? conjugateSteps(moving, samplesFamily) : correctedSteps(moving);
   });

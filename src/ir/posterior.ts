@@ -53,6 +53,8 @@ export interface SiteDraws extends DrawnCurve {
   sites: Float64Array;
   /** The mean gap between all the distinct inputs. */
   meanGap: number;
+  /** For a curve that is straight between inputs and has fewer sites, how many inputs lie in each gap between those. */
+  bends?: Float64Array;
   /** The mean value at every site, then the mean of each derivative that is kept. */
   mean: Float64Array;
   /** For one draw in `every`, its distance from `mean`, laid out in the same way. */

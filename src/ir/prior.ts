@@ -279,5 +279,19 @@ export function stateCovariance(structure: MarkovStructure, hyper: Hyperparamete
   return transition.map((a, i) => transition.map((b, j) => carried(a, b) + noise[i][j]));
 }
 
+/** For a curve that is straight between inputs, the covariance of its distances from the chord across a gap that has some. */
+export function covarianceOffChord(
+  { covarianceBeyond }: MarkovStructure,
+  a: number,
+  b: number,
+  gap: number,
+  inputs: number,
+): number {
+  const beyond = (first: number, second: number) => covarianceBeyond!(first, second, gap / inputs);
+  return inputs > 1
+    ? beyond(a, b) - (a * beyond(gap, b) + b * beyond(a, gap) - (a * b * beyond(gap, gap)) / gap) / gap
+    : 0;
+}
+
 /** The name under which a power of a hyperparameter is sampled. */
 export const nameOfPower = (name: string, power = 1) => (power === 1 ? name : `${name}^${printNumber(power)}`);

@@ -89,14 +89,15 @@ export function addCombination(
   target: Float64Array,
   columns: readonly Float64Array[],
   weights: ArrayLike<number>,
+  length = columns[0]?.length,
 ): void {
   let i = 0;
   for (; i + 3 < columns.length; i += 4) {
     const [a, b, c, d] = [columns[i], columns[i + 1], columns[i + 2], columns[i + 3]];
     const [p, q, r, s] = [weights[i], weights[i + 1], weights[i + 2], weights[i + 3]];
-    for (let at = 0; at < a.length; at++) target[at] += p * a[at] + q * b[at] + (r * c[at] + s * d[at]);
+    for (let at = 0; at < length; at++) target[at] += p * a[at] + q * b[at] + (r * c[at] + s * d[at]);
   }
-  for (; i < columns.length; i++) addScaled(target, 0, columns[i], 0, weights[i], columns[i].length);
+  for (; i < columns.length; i++) addScaled(target, 0, columns[i], 0, weights[i], length);
 }
 
 /** target += scale × source */
@@ -187,4 +188,3 @@ export function timesSymmetric(lower: Float64Array, stride: number, vector: Floa
   }
   return product;
 }
-

@@ -1,5 +1,6 @@
 import { mean, variance } from "../math/statistics.ts";
-import { addScaled, dot } from "../math/vectors.ts";
+import { addCombination, concatenate, dot } from "../math/vectors.ts";
+import { type Covariances, LONGEST_RUN, Run } from "./covariances.ts";
 
 /** One draw in `every`, and unless told not to, moved to have the mean of them all. */
 export function thinned(draws: Float64Array, every: number, keepsMean = true): Float64Array {
@@ -9,14 +10,10 @@ export function thinned(draws: Float64Array, every: number, keepsMean = true): F
   return kept.map((value) => value + shift);
 }
 
-let vectorsMade = 0;
-
 /** One quantity's draws, held as their mean and their deviations from it. */
 export class Vector {
-  readonly id = vectorsMade++;
   readonly mean: number;
-  /** Where a table of covariances last put it. */
-  slot = 0;
+  private own?: Run;
 
   /** It takes over `deviations`, which it is given as draws. */
   constructor(readonly deviations: Float64Array) {
@@ -24,43 +21,12 @@ export class Vector {
     for (let i = 0; i < deviations.length; i++) deviations[i] -= this.mean;
   }
 
+  get alone(): Run {
+    return (this.own ??= new Run([this]));
+  }
+
   covariance(other: Vector): number {
     return dot(this.deviations, 0, other.deviations, 0, this.deviations.length) / this.deviations.length;
-  }
-}
-
-const SLOTS = 2048;
-/** Lines a power of two long would all compete for the same part of the processor's cache. */
-const LINE = SLOTS + 40;
-/** Stands for a covariance of zero, since zero marks one that is not yet known. */
-const TINY = 1e-300;
-
-/** Remembers covariances in a table of fixed size, where a later vector may push out an earlier one. */
-export class Covariances {
-  readonly table = new Float64Array(SLOTS * LINE);
-  private readonly owners = new Float64Array(SLOTS).fill(-1);
-
-  /** How many slots have been given out. */
-  taken = 0;
-
-  slotOf(vector: Vector): number {
-    const { id } = vector;
-    if (this.owners[vector.slot] === id) return vector.slot;
-    const slot = (vector.slot = this.taken++ % SLOTS);
-    if (this.owners[slot] >= 0) {
-      for (let other = 0; other < SLOTS; other++) this.table[slot * LINE + other] = this.table[other * LINE + slot] = 0;
-    }
-    this.owners[slot] = id;
-    return slot;
-  }
-
-  /** Makes sure that the table holds every pair of some vectors, and says whether they all have their own slot. */
-  fill(vectors: readonly Vector[], slots: Int32Array, count: number): boolean {
-    for (let i = 0; i < count; i++) if (this.owners[slots[i]] !== vectors[i].id) return false;
-    for (let i = 0; i < count; i++) {
-      for (let j = 0; j <= i; j++) this.table[slots[i] * LINE + slots[j]] ||= vectors[i].covariance(vectors[j]) || TINY;
-    }
-    return true;
   }
 }
 
@@ -73,73 +39,73 @@ export class Combination {
   /** Variance that the draws do not carry, such as a Gaussian process's own beyond the data. */
   remainder = 0;
   private count = 0;
-  private readonly vectors: Vector[] = [];
-  private weights = new Float64Array(64);
-  private slots = new Int32Array(64);
+  private readonly runs: Run[] = [];
+  private weights: Float64Array = new Float64Array(16 * LONGEST_RUN);
 
   clear(): this {
     this.mean = this.remainder = this.count = 0;
     return this;
   }
 
+  /** Returns where the run's weights go. */
+  private append(run: Run): number {
+    if (LONGEST_RUN * this.count === this.weights.length) this.weights = concatenate([this.weights, this.weights]);
+    this.runs[this.count] = run;
+    return LONGEST_RUN * this.count++;
+  }
+
   add(vector: Vector, weight: number): void {
     if (weight === 0) return;
     this.mean += weight * vector.mean;
-    if (this.count === this.weights.length) {
-      this.weights = Float64Array.of(...this.weights, ...this.weights);
-      this.slots = new Int32Array(this.weights.length);
-    }
-    this.vectors[this.count] = vector;
-    this.weights[this.count++] = weight;
+    const at = this.append(vector.alone);
+    const { weights } = this;
+    weights[at] = weight;
+    weights[at + 1] = weights[at + 2] = weights[at + 3] = 0;
   }
 
-  /** Adds `scale` times each vector's weight to a running total for its deviations. */
-  addWeightsTo(totals: Map<Float64Array, number>, scale: number): void {
-    for (let i = 0; i < this.count; i++) {
-      const { deviations } = this.vectors[i];
-      totals.set(deviations, (totals.get(deviations) ?? 0) + scale * this.weights[i]);
-    }
+  /** Adds `scale` times a run, with the four weights from `start`. */
+  addRun(run: Run, from: Float64Array, scale: number, start = 0): void {
+    const at = this.append(run);
+    const { weights } = this;
+    const { means } = run;
+    const p = (weights[at] = scale * from[start]);
+    const q = (weights[at + 1] = scale * from[start + 1]);
+    const r = (weights[at + 2] = scale * from[start + 2]);
+    const s = (weights[at + 3] = scale * from[start + 3]);
+    this.mean += p * means[0] + q * means[1] + (r * means[2] + s * means[3]);
   }
 
-  /** NaN if the table lacks a pair. */
-  private lookUp(table: Float64Array): number {
-    const { weights, slots, count } = this;
-    let total = 0;
-    for (let i = 0; i < count; i++) {
-      const line = slots[i] * LINE;
-      let products = 0;
-      for (let j = 0; j <= i; j++) {
-        const known = table[line + slots[j]];
-        if (known === 0) return NaN;
-        products += weights[j] * known;
-      }
-      total += weights[i] * (2 * products - weights[i] * table[line + slots[i]]);
+  /** Adds `scale` times each run's weights to a running total. */
+  addWeightsTo(totals: Map<Run, number[]>, scale: number): void {
+    for (let a = 0; a < this.count; a++) {
+      const run = this.runs[a];
+      const own =
+        totals.get(run) ??
+        totals
+          .set(
+            run,
+            run.vectors.map(() => 0),
+          )
+          .get(run)!;
+      for (let i = 0; i < own.length; i++) own[i] += scale * this.weights[LONGEST_RUN * a + i];
     }
-    return total;
   }
 
   variance(covariances: Covariances): number {
-    const { vectors, slots, count } = this;
-    if (count > SLOTS / 2)
-      return variance(this.writeDraws(new Float64Array(vectors[0].deviations.length))) + this.remainder;
-    const { taken } = covariances;
-    for (let i = 0; i < count; i++) slots[i] = covariances.slotOf(vectors[i]);
-    let total = covariances.taken === taken ? this.lookUp(covariances.table) : NaN;
-    if (Number.isNaN(total)) {
-      // One of these vectors may have pushed out another, which then takes a fresh slot.
-      while (!covariances.fill(vectors, slots, count))
-        for (let i = 0; i < count; i++) slots[i] = covariances.slotOf(vectors[i]);
-      total = this.lookUp(covariances.table);
-    }
-    return (total > TINY * 1e100 ? total : 0) + this.remainder;
+    const total = covariances.varianceOf(this.runs, this.weights, this.count);
+    const ofDraws = () => variance(this.writeDraws(new Float64Array(this.runs[0].vectors[0].deviations.length)));
+    return (Number.isNaN(total) ? ofDraws() : total) + this.remainder;
   }
 
   /** The draws, with the remainder added as a multiple of `noise` if that is given. */
   writeDraws(draws: Float64Array, noise?: Float64Array): Float64Array {
-    draws.fill(this.mean);
-    for (let i = 0; i < this.count; i++)
-      addScaled(draws, 0, this.vectors[i].deviations, 0, this.weights[i], draws.length);
-    if (noise && this.remainder > 0) addScaled(draws, 0, noise, 0, Math.sqrt(this.remainder), draws.length);
+    const [columns, weights] = [[] as Float64Array[], [] as number[]];
+    for (let a = 0; a < this.count; a++)
+      this.runs[a].vectors.forEach(
+        ({ deviations }, i) => (weights[columns.push(deviations) - 1] = this.weights[LONGEST_RUN * a + i]),
+      );
+    if (noise && this.remainder > 0) weights[columns.push(noise) - 1] = Math.sqrt(this.remainder);
+    addCombination(draws.fill(this.mean), columns, weights, draws.length);
     return draws;
   }
 }

@@ -11,6 +11,7 @@ import { toConditioned } from "../math/regression.ts";
 import { studentQuantile } from "../math/special.ts";
 import { addScaled } from "../math/vectors.ts";
 import { type Combination, thinned, Vector } from "./combination.ts";
+import { Covariances, LONGEST_RUN, Run } from "./covariances.ts";
 import { CoarseCurve } from "./curves/coarse-curve.ts";
 import type { Curve } from "./curves/curve.ts";
 import { ExpansionCurve } from "./curves/expansion-curve.ts";
@@ -69,13 +70,14 @@ export class Fitted {
   readonly drawCount: number;
   readonly family: Family;
   readonly curves: Curve[];
+  readonly covariances = new Covariances();
   private readonly points: number[][];
   private readonly shares: (number[] | undefined)[];
   /** A row's linear columns, as they are conditioned. */
   private readonly conditioned: Float64Array;
   /** What each is measured from. */
   private readonly centres: number[];
-  private vectors?: Vector[];
+  private runs?: Run[];
   private reported?: Parameter[];
   private whole?: Fitted;
   private readonly noises: Float64Array[] = [];
@@ -99,7 +101,7 @@ export class Fitted {
     this.centres = design.coefficients.map(({ mean = 0, parameter }) =>
       interceptOf(design.coefficients, parameter) < 0 ? 0 : mean,
     );
-    this.conditioned = new Float64Array(design.coefficients.length);
+    this.conditioned = new Float64Array(design.coefficients.length + LONGEST_RUN);
   }
 
   /** All the draws of the coefficients as they are reported, then of every other parameter. */
@@ -148,7 +150,7 @@ export class Fitted {
   }
 
   /** The coefficients of the conditioned columns. Those of columns far from zero would cost the variance its digits. */
-  private conditionedVectors(): Vector[] {
+  private conditionedRuns(): Run[] {
     const { design, posterior } = this.record;
     const draws = coefficientsWith(design, posterior, ({ centre }) => centre);
     design.coefficients.forEach(({ mean, parameter }, i) => {
@@ -159,7 +161,8 @@ export class Fitted {
       draws,
       design.coefficients.map(({ overlaps }) => overlaps),
     );
-    return draws.map((values) => new Vector(thinned(values, this.every)));
+    const vectors = draws.map((values) => new Vector(thinned(values, this.every)));
+    return vectors.flatMap((_, i) => (i % LONGEST_RUN === 0 ? new Run(vectors.slice(i, i + LONGEST_RUN)) : []));
   }
 
   /** A curve's inputs in a row, and then any label that it is within, in an array that the next call reuses. */
@@ -199,16 +202,17 @@ export class Fitted {
 
   /** Sets `combination` to a row's linear predictor, or to a parameter's, and says why not if it cannot. */
   combine(frame: Frame, row: number, combination: Combination, exactly = false, parameter?: number): Fault | undefined {
-    const vectors = (this.vectors ??= this.conditionedVectors());
+    const runs = (this.runs ??= this.conditionedRuns());
     const { coefficients } = this.record.design;
     combination.clear().mean = frame.offset && parameter === undefined ? frame.offset[row] : 0;
-    for (let i = 0; i < vectors.length; i++) {
+    for (let i = 0; i < coefficients.length; i++) {
       const column = frame.linear[i];
       const { overlaps, parameter: own } = coefficients[i];
       let value = own !== parameter ? 0 : column ? column[row] - this.centres[i] : 1;
       if (overlaps && own === parameter) for (let k = 0; k < i; k++) value -= overlaps[k] * this.conditioned[k];
-      combination.add(vectors[i], (this.conditioned[i] = value));
+      this.conditioned[i] = value;
     }
+    for (let i = 0; i < runs.length; i++) combination.addRun(runs[i], this.conditioned, 1, LONGEST_RUN * i);
     for (let curve = 0; curve < this.curves.length; curve++) {
       const weight = this.weightOf(frame, curve, row, parameter);
       if (weight === 0) continue;

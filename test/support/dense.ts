@@ -29,7 +29,12 @@ export function hinges(nu, v1, inputs) {
   ];
   const known = new Map();
   const at = (x) => known.get(x) ?? known.set(x, features(x)).get(x);
-  return (a, b) => at(a).reduce((total, value, i) => total + value * at(b)[i], 0);
+  return (a, b) => {
+    const [first, second] = [at(a), at(b)];
+    let total = 0;
+    for (let i = 0; i < first.length; i++) total += first[i] * second[i];
+    return total;
+  };
 }
 
 /** `covariance` is that of two rows' expected responses, and `noise` gives a row's noise variance. */

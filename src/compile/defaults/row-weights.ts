@@ -107,7 +107,8 @@ function resistantWeights(task: Task): Required<RowWeights> {
 
 export function rowWeights(task: Task): RowWeights {
   // With no columns, every row has the same predictor.
-  if (task.family === gaussian || (task.family.discrete && task.centred && task.columns.length === 0)) return { weights: task.sizes };
+  if (task.family === gaussian || (task.family.discrete && task.centred && task.columns.length === 0))
+    return { weights: task.sizes };
   if (task.family.link === "identity") return resistantWeights(task);
   const pilot = pilotFit(task);
   const start = task.family.discrete ? undefined : pilot.map((value, row) => value + (task.offset?.[row] ?? 0));

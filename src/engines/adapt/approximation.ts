@@ -55,7 +55,12 @@ function sampleRows(importance: Float64Array, wanted: number): RowSample {
 }
 
 /** A sampler that keeps to the working posterior, if that is near enough to the true one. */
-export function* approximateSampler(problem: Problem, groupings: readonly Grouping[], tuned: Tuned, family: TunedFamily): Work<Sampler | undefined> {
+export function* approximateSampler(
+  problem: Problem,
+  groupings: readonly Grouping[],
+  tuned: Tuned,
+  family: TunedFamily,
+): Work<Sampler | undefined> {
   const [{ system, centre }, random] = [tuned, new Random(0, "measure")];
   const samplerOf = (error: number, logRatio?: LogRatio) =>
     new Sampler(approximateSteps(problem, groupings, logRatio?.rows), [tuned], family, { error, logRatio });

@@ -15,7 +15,10 @@ export interface Move {
 }
 
 export const groupingsOf = (moves: readonly Move[], predictor: number): Grouping[] =>
-  moves.map(({ block, curves }) => ({ block: { predictor, curves: block.members, isNarrow: block.holdsNoise }, curves }));
+  moves.map(({ block, curves }) => ({
+    block: { predictor, curves: block.members, isNarrow: block.holdsNoise },
+    curves,
+  }));
 
 interface Sharing {
   /** The least coupling at which curves share a block. */
@@ -31,11 +34,13 @@ const DRAW_TOGETHER: Sharing = { coupling: 0.3, factors: () => 1, generosity: 1.
 const COLLAPSE_TOGETHER: Sharing = {
   coupling: 0.75,
   factors: (members) => 2.5 * members,
-  generosity: 15,
+  generosity: 1.5,
   mostWork: 2.5e6,
 };
 /** Past that it may cost this share of them, since the slowest direction is seldom one that is reported. */
 const SURE_SAVING = 0.5;
+/** A block that takes no more multiplications a sweep than this is always worth having. */
+const CHEAP = 1e5;
 /** Nested terms trade variance, however little one of them has at the mode, so they count as this strongly coupled. */
 const NESTED = 0.999;
 const POWER_STEPS = 30;
@@ -76,7 +81,7 @@ function group(system: System, state: State, pairs: number[][], sharing: Sharing
     const joined = [...groups[a], ...groups[b]].sort((x, y) => x - y);
     const saved = ((1 + strength) / Math.max(1e-3, 1 - strength)) * sum(joined.map((curve) => apart[curve]));
     const block = blockOf(system, state, joined);
-    const allowed = Math.max(SURE_SAVING * saved, Math.min(sharing.generosity * saved, sharing.mostWork));
+    const allowed = Math.max(CHEAP, SURE_SAVING * saved, Math.min(sharing.generosity * saved, sharing.mostWork));
     // Nested terms cost together what they do apart.
     if (block.others.length > 0 && sharing.factors(joined.length) * workOf(block, state) > allowed) continue;
     for (const curve of joined) groups[curve] = joined;

@@ -70,7 +70,8 @@ export function* tuneCorrections(
 /** Grids are laid under the working likelihood. Where fresh draws fail, the true posterior may lie to one side of them. */
 export function* keepsToGrids(sampler: Sampler): Work<boolean> {
   const watched = sampler.steps.flatMap((step) => {
-    const slice = step.kind === "transport" && step.chance === 1 && sampler.predictors[step.block.predictor].slices[step.curve];
+    const slice =
+      step.kind === "transport" && step.chance === 1 && sampler.predictors[step.block.predictor].slices[step.curve];
     return slice && slice.pseudoTarget.components.length > 1
       ? { slice, predictor: step.block.predictor, outside: 0 }
       : [];

@@ -77,14 +77,18 @@ class Preparation {
     const [before, { weights }] = [at.predictors[predictor], system.source.regression];
     const towards = (target: State) => {
       const rows = predictorsAt(system, target);
-      for (let row = 0; row < rows.length; row++) rows[row] = before[row] + Math.max(-longest, Math.min(longest, rows[row] - before[row]));
+      for (let row = 0; row < rows.length; row++)
+        rows[row] = before[row] + Math.max(-longest, Math.min(longest, rows[row] - before[row]));
       return rows;
     };
     // A fitted mean lies closer to the rows than the truth does, and a scale estimated from it would shrink to nothing.
     const drawn = state.clone();
     tuner.backfit(1, drawn, new Random(0, "spread").normal);
     const isNeeded = likelihood.coordinates.axes.length > 0;
-    this.spread = likelihood.maximise(isNeeded ? { ...at, predictors: at.predictors.with(predictor, towards(drawn)) } : at, this.spread);
+    this.spread = likelihood.maximise(
+      isNeeded ? { ...at, predictors: at.predictors.with(predictor, towards(drawn)) } : at,
+      this.spread,
+    );
     const after = (at.predictors[predictor] = towards(state));
     let length = 0;
     for (let row = 0; row < after.length; row++) length += weights![row] * (after[row] - before[row]) ** 2;
@@ -201,7 +205,12 @@ class Preparation {
       distance = this.stepTo(tuner, 0);
     }
     const searched = yield* layout.search(this.expansionAbout(tuner), { from: [scanned, scanned] });
-    return yield* approximateSampler(this.problem, groupingsOfAll([searched.tuner]), yield* freeze(searched), this.family);
+    return yield* approximateSampler(
+      this.problem,
+      groupingsOfAll([searched.tuner]),
+      yield* freeze(searched),
+      this.family,
+    );
   }
 
   *sampler(): Work<Sampler> {

@@ -53,7 +53,9 @@ export function reachOf({ structure, scales, inputs }: CurveProblem, { rank }: R
 export function patternsLeft(system: System, state: State): Pattern[] {
   const { curves } = system;
   const searched = indices(curves.length).filter(
-    (curve) => system.sums[curve].sites.chords ?? (curves[curve].shape.some(({ step }) => step !== "fixed") && state.solvers[curve].basis.columns),
+    (curve) =>
+      system.sums[curve].sites.chords ??
+      (curves[curve].shape.some(({ step }) => step !== "fixed") && state.solvers[curve].basis.columns),
   );
   return leftoverPatterns(system, state, searched);
 }
@@ -108,7 +110,11 @@ export function raiseResolutions(
       if (!(excess > 1)) return cells;
       const growth = Math.max(2 ** (1 / length), 1.2 * excess ** (1 / grid.best.solver.errorPower!));
       // A Markov curve has no most, since in the end it is held at every input.
-      return Math.ceil(system.sums[curve].sites.chords ? Math.min(MOST_MARKOV_GROWTH, growth) * cells : Math.min(MOST_CELLS, Math.min(MOST_GROWTH, growth) * cells));
+      return Math.ceil(
+        system.sums[curve].sites.chords
+          ? Math.min(MOST_MARKOV_GROWTH, growth) * cells
+          : Math.min(MOST_CELLS, Math.min(MOST_GROWTH, growth) * cells),
+      );
     });
   });
   return JSON.stringify(resolutions) !== before;

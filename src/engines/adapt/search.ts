@@ -52,7 +52,7 @@ export function* freeze({ tuner, warnings }: Searched, depth = FOR_SAMPLING.dept
   const grids: HyperGrid[][] = [];
   for (const grid of tuner.grids)
     grids.push([
-      depth > grid.precision.depth && unconstrained.includes(grid.space.curve) ? yield* again(grid, centre) : grid,
+      depth > FOR_SAMPLING.depth && unconstrained.includes(grid.space.curve) ? yield* again(grid, centre) : grid,
     ]);
   system.pairs.expect(grids.map(([grid]) => sum(grid.support().map(({ rank }) => rank))));
   const blocks = moves.map(({ block }) => block);
@@ -76,7 +76,8 @@ export function* freeze({ tuner, warnings }: Searched, depth = FOR_SAMPLING.dept
     pilotState = pilotState.clone();
     const pilot = new Sampler(steps, [tuned()]).continueFrom([pilotState], random);
     for (let sweep = 0; sweep < PILOT_SWEEPS; sweep++) yield void pilot.sweep();
-    if (round === 0) moving = moving.filter((curve) => tuner.gridOf(curve, pilotState.clone()).differsFrom(grids[curve][0]));
+    if (round === 0)
+      moving = moving.filter((curve) => tuner.gridOf(curve, pilotState.clone()).differsFrom(grids[curve][0]));
     for (const curve of moving) grids[curve].push(yield* again(grids[curve][0], pilotState));
   }
   return tuned();

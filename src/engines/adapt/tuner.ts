@@ -168,7 +168,11 @@ export class Tuner {
   /** Curves at their means lie too close to the rows, so σ² is found from draws of them, until it stays put. */
   private *settleNoise(): Work<void> {
     const [{ state }, { normal }] = [this, new Random(0, "noise")];
-    for (let round = 0, before = 0; round < MOST_NOISE_ROUNDS && this.noise?.free && !isNear(before, state.noise); round++) {
+    for (
+      let round = 0, before = 0;
+      round < MOST_NOISE_ROUNDS && this.noise?.free && !isNear(before, state.noise);
+      round++
+    ) {
       before = state.noise;
       this.backfit(1, state, normal);
       yield void this.findNoise();
@@ -261,7 +265,10 @@ export class Tuner {
       state.solvers[curve] = this.spaces[curve].solverAt(best.position, FOR_SAMPLING.omission / best.ratio);
       state.roomFor(curve).fill(0);
     });
-    this.moves = earlier.moves.map((move) => ({ ...move, block: move.block.members.length > 0 ? blockOf(system, state, move.block.members) : this.alone.at(-1)! }));
+    this.moves = earlier.moves.map((move) => ({
+      ...move,
+      block: move.block.members.length > 0 ? blockOf(system, state, move.block.members) : this.alone.at(-1)!,
+    }));
     this.backfit();
   }
 

@@ -28,7 +28,8 @@ export class WorkingLikelihood {
     if (this.predictor > 0) return scores.map(Math.abs);
     const { logKernel, start } = this.likelihood.problem.family;
     return this.likelihood.inRows(
-      (y, predictor, size, values) => logKernel(y, start(y, size), size, values) - logKernel(y, predictor, size, values),
+      (y, predictor, size, values) =>
+        logKernel(y, start(y, size), size, values) - logKernel(y, predictor, size, values),
       at,
     );
   }
@@ -37,7 +38,12 @@ export class WorkingLikelihood {
     const { likelihood, predictor, totals } = this;
     const scores = likelihood.scores(at, predictor, new Float64Array(likelihood.sizes.length));
     const headroom = this.isPlain ? undefined : this.headroom(at, scores);
-    const own: Totals = { predictors: at.predictors[predictor].slice(), scores, ...likelihood.information(at, predictor), headroom };
+    const own: Totals = {
+      predictors: at.predictors[predictor].slice(),
+      scores,
+      ...likelihood.information(at, predictor),
+      headroom,
+    };
     // The two informations are often one array.
     const added = new Set<Float64Array>();
     for (const [name, total] of Object.entries(totals ?? {}) as [keyof Totals, Float64Array?][])
@@ -55,7 +61,11 @@ export class WorkingLikelihood {
     for (let row = 0; row < length; row++) {
       // A parabola that promised more than the row can give would lure the hyperparameters into fitting that row.
       const honest = headroom ? scores[row] ** 2 / (2 * Math.max(2 * count, headroom[row] + count / 2)) : 0;
-      weights[row] = Math.max(least, honest, safely ? positive[row] : Math.max(LEAST_OF_OWN * positive[row], information[row]));
+      weights[row] = Math.max(
+        least,
+        honest,
+        safely ? positive[row] : Math.max(LEAST_OF_OWN * positive[row], information[row]),
+      );
     }
     // Raising some information would make the proposals too narrow, unless the others give it back.
     const scale = (safely ? 1 : Math.max(0.5, sum(information) / sum(weights))) / count;

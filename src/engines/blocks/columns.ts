@@ -77,7 +77,8 @@ export class AllColumns implements Columns {
       // ‖y − Σf‖² = ‖y‖² − Σ f·(2(y − the curves before f) − f)
       const rest = (this.spare = atLeast(this.spare, size));
       copy(rest, 0, linear, count * size, size);
-      for (const other of this.earlier[k]) basis.subtractProducts(state.solvers[other].basis, state.curves[other], rest, 0);
+      for (const other of this.earlier[k])
+        basis.subtractProducts(state.solvers[other].basis, state.curves[other], rest, 0);
       for (let i = 0; i < size; i++) rest[i] *= 2;
       basis.subtractProducts(basis, coefficients, rest, 0);
       gram[last + count] -= dot(rest, 0, coefficients, 0, size);
@@ -91,7 +92,11 @@ export class AllColumns implements Columns {
   writeResponse(basis: Basis, state: State, target: Float64Array, start: number): void {
     const { atSites, outside } = this;
     if (atSites && !this.isFixed)
-      return basis.writeProducts((atSites[basis.curve] ??= responseAtSites(this.system, state, basis.curve, outside)), target, start);
+      return basis.writeProducts(
+        (atSites[basis.curve] ??= responseAtSites(this.system, state, basis.curve, outside)),
+        target,
+        start,
+      );
     copy(target, start, basis.linear, this.count * basis.size, basis.size);
     for (const curve of outside) basis.subtractProducts(state.solvers[curve].basis, state.curves[curve], target, start);
   }

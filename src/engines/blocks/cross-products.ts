@@ -35,7 +35,11 @@ export class CrossProducts {
     private readonly columns: Columns,
   ) {
     const runOf = (first: number, count: number) => ({ products: focus.map(() => EMPTY), first, count });
-    this.runs = [runOf(0, columns.count), ...others.map(() => runOf(0, 0)), runOf(columns.isFixed ? columns.count : 0, 1)];
+    this.runs = [
+      runOf(0, columns.count),
+      ...others.map(() => runOf(0, 0)),
+      runOf(columns.isFixed ? columns.count : 0, 1),
+    ];
   }
 
   condition(state: State, forLong = false): void {
@@ -122,7 +126,12 @@ export class CrossProducts {
       const solver = state.solvers[focus[depth]];
       if (this.columns.isFixed) products[depth] = runs[0].products[depth];
       else {
-        this.columns.writeResponse(solver.basis, state, (products[depth] = atLeast(products[depth], solver.basis.size)), 0);
+        this.columns.writeResponse(
+          solver.basis,
+          state,
+          (products[depth] = atLeast(products[depth], solver.basis.size)),
+          0,
+        );
         solver.prepare?.(products[depth], 0);
       }
     }

@@ -4,7 +4,17 @@ import { hypersOf } from "../../ir/plan.ts";
 import { cholesky, solveLower, solveUpper } from "../../math/cholesky.ts";
 import { orthonormalise } from "../../math/regression.ts";
 import { extent, sum } from "../../math/statistics.ts";
-import { addColumnProducts, addCombination, addProducts, addScaled, concatenate, copy, dot, indices, timesSymmetric } from "../../math/vectors.ts";
+import {
+  addColumnProducts,
+  addCombination,
+  addProducts,
+  addScaled,
+  concatenate,
+  copy,
+  dot,
+  indices,
+  timesSymmetric,
+} from "../../math/vectors.ts";
 import type { Basis } from "../statistics/basis.ts";
 import { onDifferentRows } from "../statistics/rows.ts";
 import type { System } from "../statistics/system.ts";
@@ -54,7 +64,9 @@ function ownLevel(system: System, curve: number): Float64Array | undefined {
 function mainFits(system: System, { solvers }: State, curve: number): Float64Array[] {
   const [inputs] = system.sums[curve].sites.coordinates;
   const [least, most] = extent(inputs);
-  const waves = indices(WAVES).map((k) => inputs.map((x) => Math.cos((Math.PI * k * (x - least)) / (most - least || 1))));
+  const waves = indices(WAVES).map((k) =>
+    inputs.map((x) => Math.cos((Math.PI * k * (x - least)) / (most - least || 1))),
+  );
   const functions = solvers[curve].dense().basis.columns!.slice(0, MOST_FUNCTIONS);
   return [...waves, ...functions].map((values) => projected(system, curve, values));
 }
@@ -92,7 +104,10 @@ export class NarrowColumns implements Columns {
     );
     const imagesUnder = (form: Float64Array) =>
       this.directions.map((direction) => timesSymmetric(form, size + 1, Float64Array.of(...direction, 0), size + 1));
-    this.images = { gram: imagesUnder(system.gram), prior: imagesUnder(linear.quadraticForm().map((value) => priorWeight * value)) };
+    this.images = {
+      gram: imagesUnder(system.gram),
+      prior: imagesUnder(linear.quadraticForm().map((value) => priorWeight * value)),
+    };
     [this.gram, this.prior] = [this.images.gram, this.images.prior].map((images) => {
       const form = new Float64Array((count + 1) ** 2);
       images.forEach((image, i) => addColumnProducts(form, i * (count + 1), this.directions, image, 0));
@@ -107,7 +122,8 @@ export class NarrowColumns implements Columns {
   private addAtSites(curve: number, coefficients: Float64Array, sign: number, target?: Float64Array): Float64Array {
     const { columns, sites } = this.system.sums[curve];
     const total = target ?? new Float64Array(sites.count);
-    for (let i = 0; i < coefficients.length; i++) addScaled(total, 0, columns, i * sites.count, sign * coefficients[i], sites.count);
+    for (let i = 0; i < coefficients.length; i++)
+      addScaled(total, 0, columns, i * sites.count, sign * coefficients[i], sites.count);
     return total;
   }
 
@@ -117,7 +133,9 @@ export class NarrowColumns implements Columns {
     this.amounts.fill(0);
     const last = count * (count + 1);
     for (const form of ["gram", "prior"] as const)
-      this.images[form].forEach((image, i) => (this[form][last + i] = image[base.length] - dot(image, 0, base, 0, base.length)));
+      this.images[form].forEach(
+        (image, i) => (this[form][last + i] = image[base.length] - dot(image, 0, base, 0, base.length)),
+      );
     for (const curve of outside) {
       const values = state.valuesAtSites(curve);
       addProducts(gram, last, this.atSites[curve], count, values, 0, values.length, -1);

@@ -1,4 +1,4 @@
-import { addCombination, concatenate, copy, dot, indices } from "../../math/vectors.ts";
+import { addCombination, concatenate, copy, dot, indices, newVector } from "../../math/vectors.ts";
 import { locateRows, newStencil } from "../statistics/sites.ts";
 import type { State } from "./state.ts";
 import { gather } from "../statistics/stencils.ts";
@@ -15,6 +15,9 @@ export function termsAt(state: State): Terms {
   return { linear: state.linear, curves: indices(state.solvers.length).map((curve) => state.valuesAtSites(curve)) };
 }
 
+/** Room for the widest stencil, a surface's. */
+const STENCIL = newStencil(CHUNK, 16);
+
 /** Calls `use` with the residuals of each run of rows, or of one run in every `stride`. */
 export function forEachResidual(
   system: System,
@@ -22,13 +25,13 @@ export function forEachResidual(
   use: (residuals: Float64Array, from: number) => void,
   stride = 1,
 ): void {
-  const residuals = new Float64Array(CHUNK);
-  const stencil = newStencil(CHUNK, Math.max(1, ...system.sums.map(({ sites }) => sites.width)));
+  const residuals = newVector(Math.min(CHUNK, system.rows));
   const subtracters = curves.map((values, j) => {
     const [{ sites }, curve, negated] = [system.sums[j], system.curves[j], values.map((value) => -value)];
     return (
       (curve.only || curve.multiplier ? undefined : sites.adder?.(negated)) ??
-      ((from: number, to: number, rows: Float64Array) => gather(locateRows(curve, sites, from, to, stencil), sites.width, to - from, negated, rows))
+      ((from: number, to: number, rows: Float64Array) =>
+        gather(locateRows(curve, sites, from, to, STENCIL), sites.width, to - from, negated, rows))
     );
   });
   for (let from = 0; from < system.rows; from += stride * CHUNK) {
@@ -76,7 +79,9 @@ export function predictorsIn(system: System, rows: readonly number[]): (state: S
   return (state) => {
     const predictors = base.slice();
     addCombination(predictors, columns, state.linear);
-    stencils.forEach((stencil, curve) => gather(stencil, system.sums[curve].sites.width, length, state.valuesAtSites(curve), predictors));
+    stencils.forEach((stencil, curve) =>
+      gather(stencil, system.sums[curve].sites.width, length, state.valuesAtSites(curve), predictors),
+    );
     return predictors;
   };
 }

@@ -30,7 +30,12 @@ export class WideBlock implements Block {
     const { count, gram, prior } = (this.columns = new AllColumns(system, []));
     const stride = count + 1;
     this.focus = new Focus(system, []);
-    const noise = system.noise?.step === "fixed" ? system.noise.value : system.noise ? system.totalSquares / system.rows + system.noiseFloor : 1;
+    const noise =
+      system.noise?.step === "fixed"
+        ? system.noise.value
+        : system.noise
+          ? system.totalSquares / system.rows + system.noiseFloor
+          : 1;
     const whole = gram.map((value, at) => (at % (stride + 1) === 0 ? 1 + JITTER : 1) * (value / noise) + prior[at]);
     const factor = whole.slice();
     this.logDeterminant = cholesky(factor, count, stride) - system.linear.logDeterminant;
@@ -42,7 +47,9 @@ export class WideBlock implements Block {
     if (system.noise && system.noise.step !== "fixed") {
       const whitened = columns.map((column) => times(gram, column).map((value) => value / noise));
       for (const row of whitened) solveLower(factor, count, row, stride);
-      const { eigenvectorMatrix, realEigenvalues } = new EigenvalueDecomposition(new Matrix(whitened), { assumeSymmetric: true });
+      const { eigenvectorMatrix, realEigenvalues } = new EigenvalueDecomposition(new Matrix(whitened), {
+        assumeSymmetric: true,
+      });
       columns = indices(count).map((i) => unwhitened(Float64Array.from(eigenvectorMatrix.getColumn(i))));
       shares = realEigenvalues.map((share) => Math.max(0, Math.min(1, share)));
     }
@@ -83,7 +90,10 @@ export class WideBlock implements Block {
       determinant.multiply(this.precisionOf(i, state));
       left -= this.scoreOf(i, state) ** 2;
     }
-    return { logDeterminant: this.logDeterminant + determinant.value, quadratic: Math.abs(left) + (rows * noiseFloor) / state.noise };
+    return {
+      logDeterminant: this.logDeterminant + determinant.value,
+      quadratic: Math.abs(left) + (rows * noiseFloor) / state.noise,
+    };
   }
 
   logMarginal(state: State): number {
@@ -104,13 +114,15 @@ export class WideBlock implements Block {
 
   place(state: State, deviates: Float64Array): void {
     const { spare } = this;
-    for (let i = 0; i < spare.length; i++) spare[i] = (this.scoreOf(i, state) + deviates[i]) / Math.sqrt(this.precisionOf(i, state));
+    for (let i = 0; i < spare.length; i++)
+      spare[i] = (this.scoreOf(i, state) + deviates[i]) / Math.sqrt(this.precisionOf(i, state));
     this.multiply("rows", spare, state.linear);
   }
 
   standardise(state: State, deviates: Float64Array): void {
     this.multiply("inverse", state.linear, deviates);
-    for (let i = 0; i < this.columns.count; i++) deviates[i] = deviates[i] * Math.sqrt(this.precisionOf(i, state)) - this.scoreOf(i, state);
+    for (let i = 0; i < this.columns.count; i++)
+      deviates[i] = deviates[i] * Math.sqrt(this.precisionOf(i, state)) - this.scoreOf(i, state);
   }
 
   pullBack(state: State, linear: Float64Array, _: unknown, gradient: Float64Array): void {

@@ -2,7 +2,7 @@ import type { ExpansionDraws, GroupedDraws, Parameter, PriorDraws, SiteDraws } f
 import { hypersOf } from "../../ir/plan.ts";
 import type { Hyper } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
-import { extent, mean, sum, variance } from "../../math/statistics.ts";
+import { extent, lastAtMost, mean, sum, variance } from "../../math/statistics.ts";
 import { addScaled, concatenate, indices, transposed, vectorAt } from "../../math/vectors.ts";
 import { placesOf } from "../blocks/state.ts";
 import type { Knots, Solver } from "../solvers/solver.ts";
@@ -73,6 +73,10 @@ function collectSites(
       kind: "sites",
       sites: Float64Array.from(sites, (site) => inputs[site]),
       meanGap: (most - least) / Math.max(1, bends.length / (starts ? starts.length - 1 : 1) - 1),
+      bends:
+        bends === inputs
+          ? undefined
+          : inputs.subarray(1).map((to, i) => lastAtMost(bends, to) - lastAtMost(bends, inputs[i])),
       mean: atKnots(means),
       deviations,
       every,

@@ -92,10 +92,17 @@ function* summarisePredictor(tuned: Tuned, chains: PredictorRecord[], { draws, s
 }
 
 /** The rows' mean expected responses under a family other than the Gaussian. */
-function expectedResponses({ family, approximation, predictors: [{ system }] }: Sampler, chains: ChainRecord[], terms: Terms): Float64Array {
+function expectedResponses(
+  { family, approximation, predictors: [{ system }] }: Sampler,
+  chains: ChainRecord[],
+  terms: Terms,
+): Float64Array {
   // A posterior that is that nearly normal is so narrow that its mean serves.
   if (approximation)
-    return family!.likelihood.addExpected({ predictors: [predictorsOf(system, terms)], parameters: family!.centre }, new Float64Array(system.rows));
+    return family!.likelihood.addExpected(
+      { predictors: [predictorsOf(system, terms)], parameters: family!.centre },
+      new Float64Array(system.rows),
+    );
   const count = chains.length * Math.ceil(chains[0].draws / EXPECTED_EVERY);
   const means = new Float64Array(chains[0].expected.length);
   for (const { expected } of chains) addScaled(means, 0, expected, 0, 1 / count, means.length);
@@ -105,13 +112,18 @@ function expectedResponses({ family, approximation, predictors: [{ system }] }: 
 function approximationsOf({ predictors, approximation }: Sampler): string[] {
   const ofCurves = predictors.flatMap(({ system: { curves, sums } }) =>
     sums.flatMap(({ sites }, curve) =>
-      sites.chords ? `${curves[curve].label} is held at ${sites.count} points, which miss under ${INTERPOLATION_BUDGET} squared noise sds over all the rows` : [],
+      sites.chords
+        ? `${curves[curve].label} is held at ${sites.count} points, which miss under ${INTERPOLATION_BUDGET} squared noise sds over all the rows`
+        : [],
     ),
   );
   if (!approximation?.error) return ofCurves;
   const { error, logRatio } = approximation;
   const corrected = logRatio ? ` and corrected in a sample of ${count(logRatio.rows, "row")}` : "";
-  return [...ofCurves, `the likelihood is taken as Gaussian${corrected}, which moves no mean by more than about ${printNumber(error, 2)} sds`];
+  return [
+    ...ofCurves,
+    `the likelihood is taken as Gaussian${corrected}, which moves no mean by more than about ${printNumber(error, 2)} sds`,
+  ];
 }
 
 export function* summariseChains(
@@ -160,5 +172,11 @@ export function* summariseChains(
     parameters: Float64Array.from(parameters, (_, i) => familyDraws[i][(chain + 1) * sampling.draws - 1]),
   }));
   const warnings = sampler.predictors.flatMap((predictor) => predictor.warnings);
-  return { posterior, steps: sampler.steps, approximations: approximationsOf(sampler), warnings, atRows: { rows: checkedRows(response.length), draws, means } };
+  return {
+    posterior,
+    steps: sampler.steps,
+    approximations: approximationsOf(sampler),
+    warnings,
+    atRows: { rows: checkedRows(response.length), draws, means },
+  };
 }

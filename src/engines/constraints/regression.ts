@@ -1,5 +1,14 @@
 import { cholesky, JITTER, solveUpper } from "../../math/cholesky.ts";
-import { addColumnProducts, addCombination, addScaled, concatenate, copy, dot, indices, timesSymmetric } from "../../math/vectors.ts";
+import {
+  addColumnProducts,
+  addCombination,
+  addScaled,
+  concatenate,
+  copy,
+  dot,
+  indices,
+  timesSymmetric,
+} from "../../math/vectors.ts";
 import { AllColumns } from "../blocks/columns.ts";
 import { CrossProducts } from "../blocks/cross-products.ts";
 import type { Mixture, State } from "../blocks/state.ts";

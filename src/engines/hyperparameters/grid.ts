@@ -44,12 +44,25 @@ const LOWEST_START = 65;
 
 export const FOR_SAMPLING: Precision = { omission: 0.05, gain: 0.01, depth: 8, maximising: false };
 
+/**
+ * By the number of free axes: the first spacing, the most that the score may bend over one step, and the share of the depth.
+ * The points multiply with each axis, so the last is as sparse as keeps a normal posterior's sds within 5%.
+ */
+const LATTICES = [
+  { spacing: 0.5, bend: 1.2, depth: 1 },
+  { spacing: 0.5, bend: 1.2, depth: 1 },
+  { spacing: 1, bend: 2.3, depth: 1 },
+  { spacing: 1.5, bend: 3.5, depth: 5 / 8 },
+];
+
 /** No shape is tried further than this from its prior's centre, in natural logs. */
 export const FARTHEST = 24;
 /** The steps in which a form that is behind must be set to reach the posterior. */
 const CATCH_UP = 2;
 /** A posterior has moved if, at this many points, a score or a mode has by the second figure, in logs or in sds. */
 const [PROBES, MOVED] = [8, 0.7];
+/** A step may gain this much more than it did at a neighbour. */
+const TWIST = 0.5;
 const FINEST = 2 ** -9;
 const MOST_VISITS = 5000;
 /** A solver with more functions than this is costly to make and to keep, so the grid is sparing with them. */
@@ -70,6 +83,8 @@ export class HyperGrid {
   spacing: number[];
   best!: LiveGridPoint;
   readonly freeAxes: number[];
+  readonly precision: Precision;
+  private readonly lattice: (typeof LATTICES)[number];
   private readonly made = new Set<GridPoint>();
   readonly start: Start;
   private readonly hasForms: boolean;
@@ -81,11 +96,13 @@ export class HyperGrid {
     private readonly block: Block,
     private readonly state: State,
     private readonly rows: number,
-    readonly precision = FOR_SAMPLING,
+    precision = FOR_SAMPLING,
   ) {
     this.freeAxes = space.shape.flatMap((axis, i) => (axis.free ? [i] : []));
+    const { spacing, depth } = (this.lattice = LATTICES[Math.min(this.freeAxes.length, LATTICES.length - 1)]);
+    this.precision = { ...precision, depth: depth * precision.depth };
     this.hasForms = space.forms.length > 1 && !precision.maximising;
-    this.spacing = space.shape.map(() => (this.freeAxes.length > 1 ? 1 : 0.5));
+    this.spacing = space.shape.map(() => spacing);
     const { coordinates, noise } = space;
     this.start = {
       at: space.changed(coordinates.read(state.variances), (axis, at) =>
@@ -244,13 +261,26 @@ export class HyperGrid {
     const probes = points.filter((_, i) => i % Math.ceil(points.length / PROBES) === 0);
     const visits = probes.map(({ position, mode }) => this.visit(position, mode));
     const [least, most] = extent(visits.map(({ score }, i) => score - probes[i].score));
-    const hasShifted = ({ mode }: GridPoint, { mode: { at, sd } }: GridPoint) => mode.at.some((own, i) => Math.abs(own - at[i]) > MOVED * sd[i]);
+    const hasShifted = ({ mode }: GridPoint, { mode: { at, sd } }: GridPoint) =>
+      mode.at.some((own, i) => Math.abs(own - at[i]) > MOVED * sd[i]);
     return most - least > MOVED || visits.some((visit, i) => hasShifted(visit, probes[i]));
   }
 
   support(depth = this.precision.depth): LiveGridPoint[] {
     const least = Math.min(this.level - depth, this.best.score);
     return [...this.visits.values()].filter((visit): visit is LiveGridPoint => visit.score >= least);
+  }
+
+  /** The score after a step, from the same step at each neighbour that has taken it. Where the score is concave, the one behind is a bound. */
+  private foreseen({ position, score }: GridPoint, axis: number, step: number): number {
+    const scoreAt = (at: readonly number[], move = 0) => this.visits.get(at.with(axis, at[axis] + move).join())?.score ?? NaN;
+    const beside = this.freeAxes
+      .filter((other) => other !== axis)
+      .flatMap((other) => [1, -1].map((sign) => position.with(other, position[other] + sign * this.spacing[other])))
+      .map((at) => scoreAt(at, step) - scoreAt(at))
+      .filter(Number.isFinite);
+    const ofBehind = score - scoreAt(position, -step);
+    return score + Math.min(Number.isNaN(ofBehind) ? Infinity : ofBehind, beside.length > 0 ? Math.max(...beside) + TWIST : Infinity);
   }
 
   /** Extends the grid for as long as its edge holds mass. */
@@ -261,9 +291,7 @@ export class HyperGrid {
       for (const axis of this.freeAxes) {
         for (const step of [this.spacing[axis], -this.spacing[axis]]) {
           if (Math.abs(visit.position[axis] + step) > FARTHEST) continue;
-          // Where the score is concave, it falls at least as far again in the next step.
-          const behind = this.visits.get(visit.position.with(axis, visit.position[axis] - step).join());
-          if (this.isCostly(visit.rank) && behind && 2 * visit.score - behind.score < this.floor) continue;
+          if (this.isCostly(visit.rank) && this.foreseen(visit, axis, step) < this.floor) continue;
           const before = this.visits.size;
           const next = this.neighbour(visit, axis, step);
           if (this.visits.size === before) continue;
@@ -306,7 +334,7 @@ export class HyperGrid {
    * sum is nested, so each axis need only suit its margin over the sharper ones. That saves most points on a ridge.
    */
   *refine(): Work<void> {
-    const sharpest = this.freeAxes.length > 1 || this.hasForms ? 2.3 : 1.2;
+    const { bend: sharpest } = this.hasForms ? LATTICES[2] : this.lattice;
     yield* this.fill();
     const bends = this.spacing.map((_, axis) => this.bendAlong(axis, []));
     const order = this.freeAxes.toSorted((a, b) => bends[b] - bends[a] || 0);

@@ -69,7 +69,11 @@ export class Estimator {
     const coefficients = this.inverse.map((row) => row.reduce((total, entry, i) => total + entry * scores[i][0], 0));
     const net = (own: Float64Array, ofColumns: Float64Array[]) => {
       const result = own.slice();
-      addCombination(result, ofColumns.slice(0, coefficients.length), coefficients.map((coefficient) => -coefficient));
+      addCombination(
+        result,
+        ofColumns.slice(0, coefficients.length),
+        coefficients.map((coefficient) => -coefficient),
+      );
       return result;
     };
     let partials: Float64Array[] | undefined;

@@ -67,7 +67,11 @@ class SmoothingFit {
 
   private *wholeScore(h: number): Work<Scored> {
     const estimator = yield* this.estimator([{ h }], FOR_SEARCH);
-    return { score: yield* estimator.score(), residual: estimator.fitted.residual, trace: estimator.smoothers[0].trace };
+    return {
+      score: yield* estimator.score(),
+      residual: estimator.fitted.residual,
+      trace: estimator.smoothers[0].trace,
+    };
   }
 
   private *partialScore(curve: number, partial: Float64Array, h: number): Work<Scored> {
@@ -121,7 +125,9 @@ class SmoothingFit {
         this.warnings.push({ code: "gcv-edge", message });
       }
       const sample = sampleOf(ties.sites, THIN_SAMPLE);
-      const thin = Math.round((sample.filter((site) => window.isThinAt(site)).length * ties.sites.length) / sample.length);
+      const thin = Math.round(
+        (sample.filter((site) => window.isThinAt(site)).length * ties.sites.length) / sample.length,
+      );
       if (thin <= MOST_THIN * ties.sites.length) return;
       const message = `At ${count(thin, "value")} of its input, the window of ${label} holds no other value, so the curve there is just the mean of those rows.`;
       this.warnings.push({

@@ -116,7 +116,9 @@ export class Smoother {
   private interpolate({ from, to, nodes }: Required<Stretch>, values: readonly number[], column: Float64Array): void {
     const { sites } = this.ties;
     const [origin, scale, cardinals] = [sites[from], 1 / (sites[to - 1] - sites[from]), cardinalsOf(sites, nodes)];
-    const [c0, c1, c2, c3] = cardinals.map((_, power) => values.reduce((total, value, i) => total + value * cardinals[i][power], 0));
+    const [c0, c1, c2, c3] = cardinals.map((_, power) =>
+      values.reduce((total, value, i) => total + value * cardinals[i][power], 0),
+    );
     for (let site = from; site < to; site++) {
       const t = (sites[site] - origin) * scale;
       column[site] = c0 + t * (c1 + t * (c2 + t * c3));
@@ -138,7 +140,11 @@ export class Smoother {
   /** Each run's mean of some values, by mass. */
   private inRuns(values: Float64Array): Float64Array {
     const [{ window, starts }, { masses }] = [this.source, this.window];
-    return starts ? window.masses.map((mass, run) => dot(masses, starts[run], values, starts[run], starts[run + 1] - starts[run]) / mass) : values;
+    return starts
+      ? window.masses.map(
+          (mass, run) => dot(masses, starts[run], values, starts[run], starts[run + 1] - starts[run]) / mass,
+        )
+      : values;
   }
 
   /** The transpose of that. */
@@ -146,7 +152,9 @@ export class Smoother {
     const [{ window, starts }, { masses }] = [this.source, this.window];
     if (!starts) return values;
     const all = new Float64Array(masses.length);
-    values.forEach((value, run) => addScaled(all, starts[run], masses, starts[run], value / window.masses[run], starts[run + 1] - starts[run]));
+    values.forEach((value, run) =>
+      addScaled(all, starts[run], masses, starts[run], value / window.masses[run], starts[run + 1] - starts[run]),
+    );
     return all;
   }
 
@@ -161,10 +169,17 @@ export class Smoother {
       for (let i = 0; i < (nodes?.length ?? to - from); i++) {
         const site = nodes ? nodes[i] : from + i;
         const row = this.rowAt(site);
-        for (let k = 0; k < means.length; k++) smoothed[k][site] = dot(row.weights, row.start, means[k], row.from, row.to - row.from);
+        for (let k = 0; k < means.length; k++)
+          smoothed[k][site] = dot(row.weights, row.start, means[k], row.from, row.to - row.from);
         if (!isKnown) trace += this.ownWeight(row, site) * (shares?.[i] ?? masses[site]);
       }
-      if (nodes) for (const own of smoothed) this.interpolate({ from, to, nodes }, nodes.map((site) => own[site]), own);
+      if (nodes)
+        for (const own of smoothed)
+          this.interpolate(
+            { from, to, nodes },
+            nodes.map((site) => own[site]),
+            own,
+          );
     }
     this.knownTrace ??= trace;
     return smoothed.map((values) => atRows(ties, values));
@@ -179,7 +194,15 @@ export class Smoother {
       const shares = nodes && sums.map((own) => this.shares({ from, to, nodes }, own));
       for (let i = 0; i < (nodes?.length ?? to - from); i++) {
         const row = this.rowAt(nodes ? nodes[i] : from + i);
-        for (let k = 0; k < sums.length; k++) addScaled(spread[k], row.from, row.weights, row.start, shares?.[k][i] ?? sums[k][from + i], row.to - row.from);
+        for (let k = 0; k < sums.length; k++)
+          addScaled(
+            spread[k],
+            row.from,
+            row.weights,
+            row.start,
+            shares?.[k][i] ?? sums[k][from + i],
+            row.to - row.from,
+          );
       }
     }
     return spread.map((values) => atRows(ties, perRow(this.fromRuns(values), ties)));

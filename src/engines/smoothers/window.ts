@@ -21,7 +21,8 @@ export function kernelSd({ kernel }: SmootherChoice): number {
 const WIDENED_TO = 2 / 3;
 
 function massesOf(sites: Float64Array, counts: Float64Array, { smoother }: SmootherChoice) {
-  if (smoother === "priestley_chao") return { masses: sites.map((site, i) => (i > 0 ? site - sites[i - 1] : sites[1] - site)) };
+  if (smoother === "priestley_chao")
+    return { masses: sites.map((site, i) => (i > 0 ? site - sites[i - 1] : sites[1] - site)) };
   if (smoother !== "gasser_muller") return { masses: counts };
   const last = sites.length - 1;
   const edges = new Float64Array(last + 2).map((_, i) => (sites[Math.max(i - 1, 0)] + sites[Math.min(i, last)]) / 2);
@@ -68,8 +69,13 @@ export class Window {
     const { sites, masses, edges, h } = this;
     const [starts, centres, totals]: number[][] = [[], [], []];
     for (let from = 0, to = 0, [behind, ahead] = [0, 0]; from < sites.length; from = to) {
-      [behind, ahead] = [lastAtMostAfter(sites, sites[from] - h, behind), lastAtMostAfter(sites, sites[from] + h, ahead)];
-      const last = edges ? lastAtMostAfter(edges, edges[from] + h / parts, from) - 1 : lastAtMostAfter(sites, sites[from] + h / parts, from);
+      [behind, ahead] = [
+        lastAtMostAfter(sites, sites[from] - h, behind),
+        lastAtMostAfter(sites, sites[from] + h, ahead),
+      ];
+      const last = edges
+        ? lastAtMostAfter(edges, edges[from] + h / parts, from) - 1
+        : lastAtMostAfter(sites, sites[from] + h / parts, from);
       to = Math.max(from + 1, Math.min(last + 1, from + Math.floor((2 * (ahead - behind)) / parts)));
       let [total, moment] = [0, 0];
       for (let site = from; site < to; site++) {
@@ -81,8 +87,14 @@ export class Window {
       centres.push(sites[from] + moment / total);
     }
     starts.push(sites.length);
-    const like = { masses: Float64Array.from(totals), edges: edges && Float64Array.from(starts, (start) => edges[start]) };
-    return { window: new Window(Float64Array.from(centres), like.masses, this.choice, h, like), starts: Float64Array.from(starts) };
+    const like = {
+      masses: Float64Array.from(totals),
+      edges: edges && Float64Array.from(starts, (start) => edges[start]),
+    };
+    return {
+      window: new Window(Float64Array.from(centres), like.masses, this.choice, h, like),
+      starts: Float64Array.from(starts),
+    };
   }
 
   /** The bandwidth at `x`: wider than `h` only if the window there would be empty. */
@@ -147,8 +159,7 @@ export class Window {
     const last = sites.length - 1;
     // Beyond the right end, the integrals come from the kernel's lower tail, where they keep their digits.
     const sign = x > sites[last] ? -1 : 1;
-    const upTo = (edge: number) =>
-      sign * cdf((sign * (x - edges![edge])) / h);
+    const upTo = (edge: number) => sign * cdf((sign * (x - edges![edge])) / h);
     const first = upTo(from);
     let previous = first;
     for (let j = from; j < to; j++) weights[j] = previous - (previous = upTo(j + 1));

@@ -1,4 +1,4 @@
-import { addColumnProducts, addProducts, addScaled, newVector, vectorAt } from "../../math/vectors.ts";
+import { addColumnProducts, addProducts, addScaled, newVector, transposed, vectorAt } from "../../math/vectors.ts";
 import type { Functions } from "./functions.ts";
 import { onDifferentRows } from "./rows.ts";
 import type { System } from "./system.ts";
@@ -61,7 +61,14 @@ export class Basis {
   productsWith(other: Basis): Float64Array {
     if (other === this) return (this.ownProducts ??= this.ownGram?.() ?? this.gram());
     const { pairs } = this.system;
-    return pairs.get(this, other) ?? pairs.keep(this, other, other.projectAll(this.carriedTo(other)));
+    const known = pairs.get(this, other);
+    if (known) return known;
+    const isTheirs = other.curve !== this.curve && other.keepsProductsWith(this);
+    return pairs.keep(
+      this,
+      other,
+      isTheirs ? transposed(other.productsWith(this), this.size) : other.projectAll(this.carriedTo(other)),
+    );
   }
 
   private gram(): Float64Array {

@@ -100,7 +100,7 @@ export class Rows implements RowSource {
         if (regression.weights) multiply(weighted[i], weights, columns[i], size);
         for (let j = 0; j <= i; j++) linearGram[i * count + j] += dot(weighted[i], 0, columns[j], 0, size);
       }
-      if (regression.noise && regression.weights) for (let row = 0; row < size; row++) logWeights.multiply(weights[row]);
+      if (regression.weights) for (let row = 0; row < size; row++) logWeights.multiply(weights[row]);
 
       curves.forEach(({ sites, gram, columns: products, share }, j) => {
         const { width } = sites;

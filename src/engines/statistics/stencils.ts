@@ -69,7 +69,15 @@ export function carrySingly(
   for (let row = 0; row < weights.length; row++) products[targets[row]] += weights[row] * values[sources[row]];
 }
 
-function addCubicProducts({ first, weights }: Stencil, across: Float64Array, columns: Int32Array, rowWeights: Float64Array, count: number, table: Float64Array, stride: number): void {
+function addCubicProducts(
+  { first, weights }: Stencil,
+  across: Float64Array,
+  columns: Int32Array,
+  rowWeights: Float64Array,
+  count: number,
+  table: Float64Array,
+  stride: number,
+): void {
   for (let row = 0; row < count; row++) {
     const weight = rowWeights[row];
     const a = weight * across[4 * row];
@@ -102,7 +110,8 @@ export function addOuterProducts(
   stride: number,
 ): void {
   const { first, weights } = down;
-  if (downWidth === 4 && acrossWidth === 4) return addCubicProducts(down, across, columns, rowWeights, count, table, stride);
+  if (downWidth === 4 && acrossWidth === 4)
+    return addCubicProducts(down, across, columns, rowWeights, count, table, stride);
   for (let row = 0; row < count; row++) {
     const corner = first[row] * stride + columns[row];
     const weight = rowWeights[row];
@@ -132,7 +141,13 @@ export function addOuterProducts(
 }
 
 /** Only the diagonal of those, for a stencil with itself. */
-export function addSquares({ first, weights }: Stencil, width: number, rowWeights: Float64Array, count: number, gram: Float64Array): void {
+export function addSquares(
+  { first, weights }: Stencil,
+  width: number,
+  rowWeights: Float64Array,
+  count: number,
+  gram: Float64Array,
+): void {
   for (let row = 0, at = 0; row < count; row++)
     for (let i = 0; i < width; i++, at++) gram[first[row] + i] += rowWeights[row] * weights[at] * weights[at];
 }

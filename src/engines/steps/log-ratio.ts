@@ -17,11 +17,16 @@ const PROBE = Math.sqrt(3);
 
 /** The product of some values in the rows with a state's predictors, less a constant. */
 function productWith({ linear, source, sums }: System, rows: Float64Array): (state: State) => number {
-  const [ofLinear, ...atSites] = [linear.count, ...sums.map(({ sites }) => sites.count)].map((count) => new Float64Array(count));
+  const [ofLinear, ...atSites] = [linear.count, ...sums.map(({ sites }) => sites.count)].map(
+    (count) => new Float64Array(count),
+  );
   linear.project(rows, ofLinear);
   atSites.forEach((products, curve) => source.scatter(curve, rows, products));
   return (state) =>
-    atSites.reduce((total, products, curve) => total + dot(products, 0, state.valuesAtSites(curve), 0, products.length), dot(ofLinear, 0, state.linear, 0, linear.count));
+    atSites.reduce(
+      (total, products, curve) => total + dot(products, 0, state.valuesAtSites(curve), 0, products.length),
+      dot(ofLinear, 0, state.linear, 0, linear.count),
+    );
 }
 
 export class LogRatio {
@@ -45,14 +50,24 @@ export class LogRatio {
     { rows, chances }: RowSample,
   ) {
     const [{ likelihood, pseudoTarget }, { response, weights }] = [family, system.source.regression];
-    const [observed, sizes, ...rest] = [likelihood.problem.response, likelihood.sizes, weights!, response, centre].map((all) =>
-      Float64Array.from(rows, (row) => all[row]),
+    const [observed, sizes, ...rest] = [likelihood.problem.response, likelihood.sizes, weights!, response, centre].map(
+      (all) => Float64Array.from(rows, (row) => all[row]),
     );
-    this.own = { observed, sizes, weights: rest[0], response: rest[1], centre: rest[2], chances: Float64Array.from(chances) };
+    this.own = {
+      observed,
+      sizes,
+      weights: rest[0],
+      response: rest[1],
+      centre: rest[2],
+      chances: Float64Array.from(chances),
+    };
     [this.rows, this.predictorsOf] = [rows.length, predictorsIn(system, rows)];
     const axes = indices(pseudoTarget.dimension);
     const valuesAt = (axis: number, score: number) => {
-      const [values, at] = [{ predictors: [centre], parameters: family.centre.slice() }, pseudoTarget.atScores(axes.map((i) => (i === axis ? score : 0)))];
+      const [values, at] = [
+        { predictors: [centre], parameters: family.centre.slice() },
+        pseudoTarget.atScores(axes.map((i) => (i === axis ? score : 0))),
+      ];
       return { values, logRatio: likelihood.logPosterior(values, at) + (score * score) / 2 };
     };
     const probes = axes.map((axis) => [-PROBE, 0, PROBE].map((score) => valuesAt(axis, score)));
@@ -61,7 +76,9 @@ export class LogRatio {
       return [(above - below) / (2 * PROBE), (above + below - 2 * middle) / (2 * PROBE * PROBE)];
     });
     this.crosses = probes.map(([below, , above]) => {
-      const [slopes, lower] = [above, below].map(({ values }) => likelihood.inRows(likelihood.problem.family.score, values));
+      const [slopes, lower] = [above, below].map(({ values }) =>
+        likelihood.inRows(likelihood.problem.family.score, values),
+      );
       for (let row = 0; row < slopes.length; row++) slopes[row] = (slopes[row] - lower[row]) / (2 * PROBE);
       const overAll = productWith(system, slopes);
       return { inSample: Float64Array.from(rows, (row) => slopes[row]), overAll, atCentre: overAll(mode) };
@@ -71,10 +88,15 @@ export class LogRatio {
 
   /** Turns each row's predictor into its true log likelihood less its working one. */
   private excessAt(predictors: Float64Array, parameters: Float64Array): Float64Array {
-    const [{ observed, sizes, weights, response, centre }, { logKernel }] = [this.own, this.family.likelihood.problem.family];
+    const [{ observed, sizes, weights, response, centre }, { logKernel }] = [
+      this.own,
+      this.family.likelihood.problem.family,
+    ];
     for (let i = 0; i < predictors.length; i++) {
       const predictor = predictors[i];
-      predictors[i] = logKernel(observed[i], predictor, sizes[i], parameters) + weights[i] * (predictor - centre[i]) * ((predictor + centre[i]) / 2 - response[i]);
+      predictors[i] =
+        logKernel(observed[i], predictor, sizes[i], parameters) +
+        weights[i] * (predictor - centre[i]) * ((predictor + centre[i]) / 2 - response[i]);
     }
     return predictors;
   }
@@ -97,6 +119,10 @@ export class LogRatio {
       if (chances[i] < 1) difference += (sign = -sign) * part;
     }
     this.halfDifference = difference;
-    return this.parabolas.reduce((all, [slope, bend], i) => all + scores[i] * (slope + bend * scores[i] + this.crosses[i].overAll(state) - this.crosses[i].atCentre), total);
+    return this.parabolas.reduce(
+      (all, [slope, bend], i) =>
+        all + scores[i] * (slope + bend * scores[i] + this.crosses[i].overAll(state) - this.crosses[i].atCentre),
+      total,
+    );
   }
 }

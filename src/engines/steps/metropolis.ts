@@ -22,7 +22,12 @@ function propose(proposal: State, { block, slices }: Proposer, random: Random): 
 }
 
 /** Only the likelihoods' ratio is left to correct. It returns the chance of acceptance. */
-export function metropolis(correction: Correction, block: Block, slices: readonly CurveSlice[], random: Random): number {
+export function metropolis(
+  correction: Correction,
+  block: Block,
+  slices: readonly CurveSlice[],
+  random: Random,
+): number {
   propose(correction.proposal, { block, slices }, random);
   const chance = Math.min(1, Math.exp(correction.gain(block)));
   correction.settle(block, random.uniform() < chance);
@@ -30,7 +35,14 @@ export function metropolis(correction: Correction, block: Block, slices: readonl
 }
 
 /** The same for every block at once, with `dimension` of the family's parameters drawn afresh. */
-export function sweepMetropolis(state: State, parameters: Float64Array, dimension: number, proposers: readonly Proposer[], logRatio: LogRatio, random: Random) {
+export function sweepMetropolis(
+  state: State,
+  parameters: Float64Array,
+  dimension: number,
+  proposers: readonly Proposer[],
+  logRatio: LogRatio,
+  random: Random,
+) {
   const [proposal, proposed, all] = [state.clone(), parameters.slice(), indices(state.solvers.length)];
   let present = logRatio.at(state, indices(dimension).fill(0), parameters);
   return (): number => {

@@ -55,7 +55,10 @@ export class PseudoTarget<C extends Component = Component> {
   /** The coordinates at some distances, in sds, from their centres in the first component. */
   atScores(scores: readonly number[]): number[] {
     const [component] = this.components;
-    return pointAt(component, scores.map((score, i) => score * component.sd[i]));
+    return pointAt(
+      component,
+      scores.map((score, i) => score * component.sd[i]),
+    );
   }
 
   private scoreOf({ index, at }: Place, i: number): number {

@@ -117,7 +117,12 @@ export class RowLikelihood {
   inRows(of: OfRow, at: RowValues, values: Float64Array = new Float64Array(this.sizes.length)): Float64Array {
     const [{ response }, { sizes, given }, [means]] = [this.problem, this, at.predictors];
     for (let row = 0; row < values.length; row++)
-      values[row] = of(response[row], means[row], sizes[row], given.length > 0 ? this.parametersIn(at, row) : at.parameters);
+      values[row] = of(
+        response[row],
+        means[row],
+        sizes[row],
+        given.length > 0 ? this.parametersIn(at, row) : at.parameters,
+      );
     return values;
   }
 
@@ -125,7 +130,8 @@ export class RowLikelihood {
   scores(at: RowValues, predictor: number, scores: Float64Array): Float64Array {
     if (predictor === 0) return this.inRows(this.problem.family.score, at, scores);
     for (let row = 0; row < scores.length; row++) {
-      const rise = this.movedDensity(at, predictor, row, DIFFERENCE) - this.movedDensity(at, predictor, row, -DIFFERENCE);
+      const rise =
+        this.movedDensity(at, predictor, row, DIFFERENCE) - this.movedDensity(at, predictor, row, -DIFFERENCE);
       scores[row] = rise / (2 * DIFFERENCE);
     }
     return scores;
@@ -136,7 +142,10 @@ export class RowLikelihood {
     const { family, response } = this.problem;
     if (predictor === 0) {
       const information = this.inRows(family.information, at);
-      return { information, positive: family.positiveInformation ? this.inRows(family.positiveInformation, at) : information };
+      return {
+        information,
+        positive: family.positiveInformation ? this.inRows(family.positiveInformation, at) : information,
+      };
     }
     const information = response.map((_, row) => {
       const densityAt = (move: number) => this.movedDensity(at, predictor, row, move);
@@ -151,7 +160,8 @@ export class RowLikelihood {
   /** Adds each row's expected response. */
   addExpected(at: RowValues, totals: Float64Array): Float64Array {
     const [[predictors], mean] = [at.predictors, meanOf(this.problem.family)];
-    for (let row = 0; row < totals.length; row++) totals[row] += mean(predictors[row], this.sizes[row], this.parametersIn(at, row));
+    for (let row = 0; row < totals.length; row++)
+      totals[row] += mean(predictors[row], this.sizes[row], this.parametersIn(at, row));
     return totals;
   }
 

@@ -82,7 +82,9 @@ export class Sampler {
     if (step.kind === "family-slice" || step.kind === "stretch")
       return SLICE_TRIES * ROW_WORK * this.predictors[0].system.rows;
     if (step.kind === "sweep-metropolis") {
-      const ofBlocks = step.groupings.map(({ block, curves }) => (1 + SLICE_TRIES * curves.length) * this.costsOf(block).factor);
+      const ofBlocks = step.groupings.map(
+        ({ block, curves }) => (1 + SLICE_TRIES * curves.length) * this.costsOf(block).factor,
+      );
       return sum(ofBlocks) + ROW_WORK * step.rows;
     }
     const { factor, placing, pass } = this.costsOf(step.block);
@@ -140,7 +142,8 @@ export class Sampler {
     const corrections = family
       ? predictors.map(({ system }, i) => new Correction(system, family.likelihood, rows!, i, states[i]))
       : [];
-    const sometimes = (chance: number, run: () => number | void) => () => (random.uniform() < chance ? run() : undefined);
+    const sometimes = (chance: number, run: () => number | void) => () =>
+      random.uniform() < chance ? run() : undefined;
     const runnerOf = (step: Step, at: number): (() => number | void) => {
       if (step.kind === "empirical-bayes") return () => {};
       if (step.kind === "family-slice") return () => familySlice(family!, corrections[0], rows!, random);

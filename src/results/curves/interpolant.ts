@@ -1,5 +1,6 @@
 import { addScaled, dot } from "../../math/vectors.ts";
 import { type Combination, Vector } from "../combination.ts";
+import { Run } from "../covariances.ts";
 
 /** A curve's draws at one input, and the variance that they leave out. */
 export interface Sample {
@@ -12,13 +13,15 @@ interface Piece {
   width: number;
   depth: number;
   /** At 0, ⅓, ⅔ and 1 of the way across, if the cubic through them is good enough. */
-  samples?: Sample[];
+  samples?: { run: Run; remainders: Float64Array };
   halves: (Piece | undefined)[];
 }
 
 /** The errors allowed, as shares of the curve's posterior sd: in its mean, and in a typical draw. */
 const [MEAN_TOLERANCE, DRAW_TOLERANCE] = [1e-3, 1e-2];
 const DEEPEST = 12;
+/** The first cells are kept in an array, which is quicker than a map. */
+const NEAR_ROOTS = 256;
 const KEPT_NUMBERS = 30_000_000;
 
 const cubic = new Float64Array(4);
@@ -42,6 +45,7 @@ export function addSample(combination: Combination, { vector, remainder }: Sampl
  */
 export class Interpolant {
   private readonly roots = new Map<number, Piece>();
+  private readonly near = Array.from<Piece | undefined>({ length: NEAR_ROOTS });
   private kept = 0;
 
   /** `edge` gives the left end of each of the coarsest cells. */
@@ -70,32 +74,37 @@ export class Interpolant {
       );
     });
     if (passes) this.kept += 4 * samples[0].vector.deviations.length;
-    return { from, width, depth, samples: passes ? samples : undefined, halves: [undefined, undefined] };
+    const kept = {
+      run: new Run(samples.map(({ vector }) => vector)),
+      remainders: Float64Array.from(samples, ({ remainder }) => remainder),
+    };
+    return { from, width, depth, samples: passes ? kept : undefined, halves: [undefined, undefined] };
   }
 
   addTo(combination: Combination, x: number, root: number, weight: number): void {
-    let cell = this.roots.get(root);
+    let cell = root >= 0 && root < NEAR_ROOTS ? this.near[root] : this.roots.get(root);
     if (!cell) {
       if (this.kept > KEPT_NUMBERS) {
         this.roots.clear();
+        this.near.fill(undefined);
         this.kept = 0;
       }
       cell = this.cell(this.edge(root), this.edge(root + 1) - this.edge(root), 0);
-      this.roots.set(root, cell);
+      if (root >= 0 && root < NEAR_ROOTS) this.near[root] = cell;
+      else this.roots.set(root, cell);
     }
     while (!cell.samples && cell.depth < DEEPEST) {
       const width: number = cell.width / 2;
-      const side: number = x < cell.from + width ? 0 : 1;
+      const side: number = +(x >= cell.from + width);
       cell = cell.halves[side] ??= this.cell(cell.from + side * width, width, cell.depth + 1);
     }
     const { samples } = cell;
     if (!samples || !(cell.width > 0)) return addSample(combination, this.sample(x), weight);
     setCubicWeights((x - cell.from) / cell.width);
-    let remainder = 0;
-    for (let i = 0; i < 4; i++) {
-      combination.add(samples[i].vector, weight * cubic[i]);
-      remainder += cubic[i] * samples[i].remainder;
-    }
+    const { run, remainders } = samples;
+    combination.addRun(run, cubic, weight);
+    const remainder =
+      cubic[0] * remainders[0] + cubic[1] * remainders[1] + (cubic[2] * remainders[2] + cubic[3] * remainders[3]);
     combination.remainder += weight * weight * Math.max(0, remainder);
   }
 }

@@ -1,5 +1,5 @@
 import type { SiteDraws } from "../../ir/posterior.ts";
-import type { Hyperparameters, MarkovStructure, Point } from "../../ir/prior.ts";
+import { covarianceOffChord, type Hyperparameters, type MarkovStructure, type Point } from "../../ir/prior.ts";
 import { lastAtMost, sum } from "../../math/statistics.ts";
 import { type Combination, Vector } from "../combination.ts";
 import { Bridge } from "./bridge.ts";
@@ -11,6 +11,7 @@ import { drawsAtSite } from "./site-draws.ts";
 /** A curve under a Markov prior: its draws at the sites, and between and beyond them the prior given those. */
 export class MarkovCurve implements Curve {
   private byShape?: Float64Array;
+  private amplitude?: number;
   private readonly last: number;
   private readonly vectors: Vector[] = [];
   private readonly interpolant: Interpolant;
@@ -101,9 +102,12 @@ export class MarkovCurve implements Curve {
     if (first.site !== second.site || first.backwards !== second.backwards || first.distance * second.distance === 0)
       return 0;
     if (structure.covarianceBeyond) {
-      return first.gap < Infinity
-        ? 0
-        : sum(amplitudes) * structure.covarianceBeyond(first.distance, second.distance, this.draws.meanGap);
+      const { bends, meanGap } = this.draws;
+      const covariance =
+        first.gap < Infinity
+          ? covarianceOffChord(structure, first.distance, second.distance, first.gap, bends?.[first.site] ?? 0)
+          : structure.covarianceBeyond(first.distance, second.distance, meanGap);
+      return (this.amplitude ??= sum(amplitudes)) * covariance;
     }
     const covariance = (hyper: Hyperparameters) =>
       new Bridge(structure, hyper, first.gap).covariance(first.distance, second.distance);
@@ -118,7 +122,8 @@ export class MarkovCurve implements Curve {
     if (x === sites[before]) return combination.add(this.vectorAt(before), weight);
     if (this.structure.covarianceBeyond) {
       this.addLine(combination, Math.max(0, Math.min(this.last - 1, before)), x, weight);
-      if (!inside) combination.remainder += weight * weight * this.remainder(point, point);
+      if (!inside || this.draws.bends)
+        combination.remainder += weight * weight * Math.max(0, this.remainder(point, point));
       return;
     }
     if (exactly) return addSample(combination, this.sample(x), weight);

@@ -1,6 +1,6 @@
 import type { Frame } from "../../compile/design/frame.ts";
 import type { Work } from "../../engines/work.ts";
-import { Combination, Covariances } from "../combination.ts";
+import { Combination } from "../combination.ts";
 import { FamilyDraws } from "../family-draws.ts";
 import type { Fitted } from "../fitted.ts";
 import { sigmaPoints } from "../predict/mixture.ts";
@@ -41,7 +41,7 @@ export function* heldOutFromDraws(
   response: Float64Array,
   sizes: Float64Array | undefined,
 ): Work<HeldOut[]> {
-  const [{ family }, combination, covariances] = [fitted, new Combination(), new Covariances()];
+  const [{ family, covariances }, combination] = [fitted, new Combination()];
   const [parameters, results, left] = [new FamilyDraws(fitted), [] as HeldOut[], [] as number[]];
   // Those points leave out how the parameters move with the predictor, as an ordered response's cuts do.
   const isPlain = parameters.predicted.length === 0 && !family.cuts && !family.mean;
@@ -53,7 +53,9 @@ export function* heldOutFromDraws(
     if (!found) left.push(row);
     if (row % ROWS_PER_YIELD === 0) yield;
   }
-  const draws = new Float64Array(Math.min(fitted.drawCount, Math.max(FEWEST_DRAWS, Math.floor(MOST_WORK / left.length))));
+  const draws = new Float64Array(
+    Math.min(fitted.drawCount, Math.max(FEWEST_DRAWS, Math.floor(MOST_WORK / left.length))),
+  );
   for (const row of left) {
     fitted.combine(frame, row, combination);
     combination.writeDraws(draws, fitted.noise());

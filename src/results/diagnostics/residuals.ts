@@ -9,7 +9,7 @@ import { Random } from "../../math/random.ts";
 import { normalScoreOf } from "../../math/special.ts";
 import { indices } from "../../math/vectors.ts";
 import { reportedMean } from "../centring.ts";
-import { Combination, Covariances } from "../combination.ts";
+import { Combination } from "../combination.ts";
 import { FamilyDraws } from "../family-draws.ts";
 import type { Fitted } from "../fitted.ts";
 import { predictiveMaker } from "../predict/mixture.ts";
@@ -72,7 +72,7 @@ export function residualsOf(fitted: Fitted, { table, dropped }: FittedRows): Res
     standardised: [],
     curves: Object.fromEntries(design.curves.map(({ label }, i) => [label, curves[i]])),
   };
-  const [combination, covariances, values] = [new Combination(), new Covariances(), new FamilyDraws(fitted)];
+  const [combination, { covariances }, values] = [new Combination(), fitted, new FamilyDraws(fitted)];
   const [predictiveOf, expectedAt] = [predictiveMaker(fitted, values), meanOf(family)];
   const curveMeans = curves.map((_, i) => reportedMean(fitted, i));
   const { uniform } = new Random(0, "residuals");

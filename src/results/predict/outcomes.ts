@@ -6,7 +6,7 @@ import { scoresOf } from "../../ir/family.ts";
 import { normalQuantile, studentQuantile } from "../../math/special.ts";
 import { mean, variance } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
-import { Combination, Covariances } from "../combination.ts";
+import { Combination } from "../combination.ts";
 import { estimateFrom } from "../estimate.ts";
 import { FamilyDraws } from "../family-draws.ts";
 import type { Fault, Fitted } from "../fitted.ts";
@@ -49,7 +49,7 @@ function gaussianWriter(fitted: Fitted, { frame, expected, news, level, scale }:
   const [{ values: noise }] = fitted.record.posterior.parameters;
   const half = scoreOf(fitted, noise, (1 + level) / 2);
   const scores = news.map(({ probability }) => scoreOf(fitted, noise, probability));
-  const [meanNoise, covariances] = [mean(noise), new Covariances()];
+  const [meanNoise, { covariances }] = [mean(noise), fitted];
   const [combination, draws] = [new Combination(), new Float64Array(fitted.drawCount)];
   const [transform, undo] = [transformTo(fitted, scale), scale === "original" ? undoing(fitted) : undefined];
   const hasLeftOut = frame.curves.some(({ isLeftOut }) => isLeftOut);
@@ -88,7 +88,7 @@ function familyWriter(
   const middles = indices(STRATA).map((i) => normalQuantile((i + 0.5) / STRATA));
   const strata = Float64Array.from(middles, (score) => score / Math.sqrt(variance(middles)));
   const half = normalQuantile((1 + level) / 2);
-  const [combination, covariances, all] = [new Combination(), new Covariances(), new Float64Array(fitted.drawCount)];
+  const [combination, { covariances }, all] = [new Combination(), fitted, new Float64Array(fitted.drawCount)];
   const scores = record.design.levels && scoresOf(record.design.levels);
 
   return (row, size) => {

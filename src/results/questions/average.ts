@@ -2,14 +2,15 @@
 // predictor, whose average costs no pass over the draws, and what that leaves, which a sample of the rows can give.
 import type { Frame } from "../../compile/design/frame.ts";
 import { sampleOf } from "../../math/statistics.ts";
-import { addScaled } from "../../math/vectors.ts";
-import { Combination, Covariances } from "../combination.ts";
+import { addCombination } from "../../math/vectors.ts";
+import { Combination } from "../combination.ts";
+import type { Run } from "../covariances.ts";
 import type { Fitted } from "../fitted.ts";
 import { NEGLIGIBLE, remainderNoise } from "../joint.ts";
 import type { Transform } from "../scales.ts";
 import { refuse } from "./contrast.ts";
 
-const SAMPLED_ROWS = 2000;
+const [SAMPLED_ROWS, NOISE_ROWS] = [1000, 5000];
 /** Running totals are turned into draws once there are this many, since a surface has new draws for every row. */
 const MOST_TOTALS = 2000;
 /** The three-point Gauss–Hermite rule lies this many sds either side. */
@@ -19,29 +20,40 @@ const REACH = Math.sqrt(3);
 class PredictorSum {
   readonly row = new Combination();
   private readonly part = new Combination();
-  private readonly covariances = new Covariances();
   private readonly noises: ((x: number[]) => Float64Array)[];
-  private readonly totals = new Map<Float64Array, number>();
+  private readonly totals = new Map<Run, number[]>();
+  private readonly ofNoises = new Map<Float64Array, number>();
 
   constructor(
     private readonly fitted: Fitted,
     frames: readonly Frame[],
     rows: readonly number[],
   ) {
-    const pointsIn = (frame: Frame, curve: number) =>
-      rows.flatMap((row) => (fitted.weightOf(frame, curve, row) ? [Array.from(fitted.pointOf(frame, curve, row))] : []));
-    this.noises = fitted.curves.map((_, curve) => remainderNoise(fitted, curve, () => frames.flatMap((frame) => pointsIn(frame, curve))));
+    const pointsOf = (curve: number) => {
+      const own = rows.filter((row) => frames.some((frame) => fitted.weightOf(frame, curve, row)));
+      // A curve's noise is made at a sample of the points, but each label needs its own.
+      const some =
+        fitted.record.design.curves[curve].within === undefined
+          ? [...sampleOf(Float64Array.from(own), NOISE_ROWS)]
+          : own;
+      return frames.flatMap((frame) =>
+        some.flatMap((row) =>
+          fitted.weightOf(frame, curve, row) ? [Array.from(fitted.pointOf(frame, curve, row))] : [],
+        ),
+      );
+    };
+    this.noises = fitted.curves.map((_, curve) => remainderNoise(fitted, curve, () => pointsOf(curve)));
   }
 
   /** Moves `row` to a row of a frame, and returns its variance. */
   moveTo(frame: Frame, row: number): number {
     this.fitted.combine(frame, row, this.row);
-    return this.row.variance(this.covariances);
+    return this.row.variance(this.fitted.covariances);
   }
 
   /** Adds `scale` times the present row's deviations from its mean. */
   add(frame: Frame, row: number, scale: number, variance: number): void {
-    const { fitted, part, totals } = this;
+    const { fitted, part, totals, ofNoises } = this;
     this.row.addWeightsTo(totals, scale);
     if (!(this.row.remainder > NEGLIGIBLE * variance)) return;
     fitted.curves.forEach((curve, i) => {
@@ -49,21 +61,36 @@ class PredictorSum {
       if (weight !== 0) curve.addTo(part.clear(), point, 1);
       if (weight === 0 || !(part.remainder > 0)) return;
       const noise = this.noises[i](point);
-      totals.set(noise, (totals.get(noise) ?? 0) + scale * weight * Math.sqrt(part.remainder));
+      ofNoises.set(noise, (ofNoises.get(noise) ?? 0) + scale * weight * Math.sqrt(part.remainder));
     });
   }
 
   /** Adds the sum to some draws and starts again, if it has more than `least` parts. */
   flush(draws: Float64Array, least = 0): Float64Array {
     if (this.totals.size <= least) return draws;
-    for (const [deviations, weight] of this.totals) addScaled(draws, 0, deviations, 0, weight, draws.length);
+    const parts = [...this.totals].flatMap(([{ vectors }, weights]) =>
+      vectors.map(({ deviations }, i) => [deviations, weights[i]] as const),
+    );
+    parts.push(...this.ofNoises);
+    addCombination(
+      draws,
+      parts.map(([column]) => column),
+      parts.map(([, weight]) => weight),
+    );
     this.totals.clear();
+    this.ofNoises.clear();
     return draws;
   }
 }
 
 /** The second frame's response less the first's, averaged over some rows in proportion to their sizes. */
-export function averageContrast(fitted: Fitted, frames: Frame[], transform: Transform | undefined, rows: number[], sizes?: Float64Array): Float64Array {
+export function averageContrast(
+  fitted: Fitted,
+  frames: Frame[],
+  transform: Transform | undefined,
+  rows: number[],
+  sizes?: Float64Array,
+): Float64Array {
   const [total, draws, shown] = [0, 1, 2].map(() => new Float64Array(fitted.drawCount));
   const [predictors, nodes] = [new PredictorSum(fitted, frames, rows), new Float64Array(3)];
   const whole = rows.reduce((size, row) => size + (sizes?.[row] ?? 1), 0);
@@ -91,7 +118,8 @@ export function averageContrast(fitted: Fitted, frames: Frame[], transform: Tran
       const [{ mean }, share] = [predictors.row, (shareOf(row, side) * rows.length) / sample.length];
       for (let draw = 0; draw < draws.length; draw++) shown[draw] = mean + draws[draw];
       transformed(shown, frame, row);
-      for (let draw = 0; draw < draws.length; draw++) total[draw] += share * (shown[draw] - level - slope * draws[draw]);
+      for (let draw = 0; draw < draws.length; draw++)
+        total[draw] += share * (shown[draw] - level - slope * draws[draw]);
     });
   }
   let mean = 0;

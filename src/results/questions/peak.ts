@@ -3,7 +3,7 @@ import { fail, quote } from "../../ir/diagnostics.ts";
 import { phaseOf } from "../../ir/prior.ts";
 import { mean, variance } from "../../math/statistics.ts";
 import { addScaled, indices } from "../../math/vectors.ts";
-import { Combination, Covariances } from "../combination.ts";
+import { Combination } from "../combination.ts";
 import { type Estimate, estimateFrom } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
 import { jointDraws } from "../joint.ts";
@@ -33,7 +33,7 @@ const FEWEST_ROWS = 5;
 
 /** The rows that could be highest, with their neighbours. */
 function contenders(fitted: Fitted, frame: Frame, sign: number): number[] {
-  const [combination, covariances] = [new Combination(), new Covariances()];
+  const [combination, { covariances }] = [new Combination(), fitted];
   let floor = -Infinity;
   const ceilings = indices(frame.rows).map((row) => {
     const fault = fitted.combine(frame, row, combination);

@@ -29,13 +29,14 @@ function curveIsWhole(curve: CurveDraws, total: number, labels: number | undefin
       curve.weights.length === sum(shape.map((at, draw) => (draw % every === 0 ? sizes[at] : 0)))
     );
   }
-  const { sites, mean, deviations, every, margins, starts } = curve;
+  const { sites, mean, deviations, every, margins, starts, bends } = curve;
   return (
     (starts && starts.length - 1) === labels &&
     (!starts ||
       (starts.at(-1) === sites.length &&
         starts.every((start, i) => (i === 0 ? start === 0 : start > starts[i - 1])))) &&
     [0, 1, 2, 3].some((order) => mean.length === order * sites.length) &&
+    (!bends || bends.length === sites.length - 1) &&
     (sites.length > 1 || margins !== undefined) &&
     deviations.length === Math.ceil(total / every) * mean.length &&
     (!margins || [margins.mean, margins.variance].every(({ length }) => length === margins.sites.length))

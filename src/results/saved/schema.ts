@@ -147,6 +147,7 @@ const posterior = object({
         kind: v.literal("sites"),
         sites: doubles,
         meanGap: number,
+        bends: optional(doubles),
         mean: doubles,
         every,
         margins: optional(object({ sites: doubles, mean: doubles, variance: doubles })),

@@ -1,5 +1,11 @@
 // A Markov curve that is held at two points in each cell.
-import { type Hyperparameters, type MarkovStructure, type Matrix, stateCovariance } from "../../../ir/prior.ts";
+import {
+  covarianceOffChord,
+  type Hyperparameters,
+  type MarkovStructure,
+  type Matrix,
+  stateCovariance,
+} from "../../../ir/prior.ts";
 import { lastAtMost, mean, sum } from "../../../math/statistics.ts";
 import { indices } from "../../../math/vectors.ts";
 import type { SiteSums } from "../../statistics/sums.ts";
@@ -57,18 +63,26 @@ function sagOf(structure: MarkovStructure, hyper: Hyperparameters, from: number,
   return formOf(noise, atMiddle) + noise[0][0] / 4 + formOf(stateCovariance(structure, hyper, from), atStart);
 }
 
-/** A straight curve's slope between sites is only its chord's, so its error counts this many times over. */
-const FOR_SLOPES = 10;
-
 /** The weighted variance of the error in taking the curve as straight within each cell. */
 export function chordError({ sites, weights }: SiteSums, structure: MarkovStructure, hyper: Hyperparameters): number {
-  const [{ coordinates: [points], bends }, { covarianceBeyond }] = [sites, structure];
+  const {
+    coordinates: [points],
+    bends,
+    chords = [],
+  } = sites;
   let error = 0;
-  for (const site of sites.chords ?? []) {
-    const [from, to, weight] = [points[site], points[site + 1], weights[site] + weights[site + 1]];
-    const [length, gap] = [to - from, bends ? (to - from) / Math.max(1, lastAtMost(bends, to) - lastAtMost(bends, from)) : 0];
-    const beyond = (a: number, b: number) => covarianceBeyond!(a * length, b * length, gap);
-    error += weight * (bends ? FOR_SLOPES * (beyond(0.5, 0.5) - beyond(0.5, 1) + beyond(1, 1) / 4) : sagOf(structure, hyper, from - points[0], length));
+  for (const site of chords) {
+    const [from, to] = [points[site], points[site + 1]];
+    const sag = bends
+      ? covarianceOffChord(
+          structure,
+          (to - from) / 2,
+          (to - from) / 2,
+          to - from,
+          1 + lastAtMost(bends, to) - lastAtMost(bends, from),
+        )
+      : sagOf(structure, hyper, from - points[0], to - from);
+    error += (weights[site] + weights[site + 1]) * sag;
   }
   return error;
 }

@@ -73,7 +73,8 @@ function chainOver(
       continue;
     }
     if (bends) step = stepThrough(bends, inputs[site - 1], inputs[site], (own) => structure.step(own, hyper));
-    else if (inputs[site] - inputs[site - 1] !== gap) step = structure.step((gap = inputs[site] - inputs[site - 1]), hyper);
+    else if (inputs[site] - inputs[site - 1] !== gap)
+      step = structure.step((gap = inputs[site] - inputs[site - 1]), hyper);
     for (let i = 0; i < order; i++) {
       for (let j = 0; j < order; j++) transitions[ORDER * (ORDER * site + i) + j] = step.transition[i][j];
     }
@@ -96,7 +97,10 @@ class StateSpaceSolver implements Solver {
       const order = structure.covarianceBeyond ? 1 : this.coefficientCount / basis.size;
       const hyper = system.curves[basis.curve].nameShape(this.shape);
       const sums = system.sums[basis.curve];
-      const sites = sums.sites.labels || sums.sites.chords ? indices(basis.size) : markovKnots(sums, structure, hyper, ratio, most / order);
+      const sites =
+        sums.sites.labels || sums.sites.chords
+          ? indices(basis.size)
+          : markovKnots(sums, structure, hyper, ratio, most / order);
       return { sites, inputs: sums.sites.coordinates[0], order };
     },
   };

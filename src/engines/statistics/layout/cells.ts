@@ -27,8 +27,8 @@ class CellAxis {
     this.density = cells / (range.max - range.min);
     [this.min, this.last] = [range.min, cells - 1 + cuts.length];
     const cellsOfCuts = cuts.map((cut) => this.evenCellOf(cut));
-    this.cutsBefore = new Int32Array(cuts.length > 0 ? Math.min(TABLE, cells) + 1 : 0).map((_, cell) =>
-      lastAtMost(cellsOfCuts, cell - 1) + 1,
+    this.cutsBefore = new Int32Array(cuts.length > 0 ? Math.min(TABLE, cells) + 1 : 0).map(
+      (_, cell) => lastAtMost(cellsOfCuts, cell - 1) + 1,
     );
   }
 
@@ -37,9 +37,11 @@ class CellAxis {
   }
 
   cellOf(x: number): number {
-    const [even, { cuts, cutsBefore }] = [this.evenCellOf(x), this];
+    const [even, cuts, cutsBefore] = [this.evenCellOf(x), this.cuts, this.cutsBefore];
     if (cuts.length === 0) return even;
-    return even + 1 + (even < TABLE ? lastAtMost(cuts, x, cutsBefore[even], cutsBefore[even + 1]) : lastAtMost(cuts, x));
+    return (
+      even + 1 + (even < TABLE ? lastAtMost(cuts, x, cutsBefore[even], cutsBefore[even + 1]) : lastAtMost(cuts, x))
+    );
   }
 
   /** The cell that holds `x`. */
@@ -59,13 +61,24 @@ export interface Cells {
 }
 
 /** `wanted` is how many to lay across each input's spread. It gives nothing once more than `most` have rows. */
-export function occupiedCells(curve: ScaledRows, wanted: readonly number[], cuts: Float64Array, most: number): Cells | undefined {
+export function occupiedCells(
+  curve: ScaledRows,
+  wanted: readonly number[],
+  cuts: Float64Array,
+  most: number,
+): Cells | undefined {
   const axes = curve.scales.map((scale, i) => {
     const cells = Math.ceil((wanted[i] * (scale.max - scale.min)) / scale.occupied);
     // A cell's number must be exact in a double.
     return new CellAxis(scale, Math.max(1, Math.min(cells, 2 ** Math.floor(48 / wanted.length))), cuts);
   });
-  const [[along, across], { inputs: [xs, zs], only }] = [axes, curve];
+  const [
+    [along, across],
+    {
+      inputs: [xs, zs],
+      only,
+    },
+  ] = [axes, curve];
   const ofRow = new Int32Array(xs.length);
   const firstRows: number[] = [];
   const table = new Int32Array(Math.min(TABLE, (along.last + 1) * (across ? across.last + 1 : 1))).fill(-1);
@@ -92,4 +105,3 @@ export function cutsInCrowds(curve: ScaledRows, cells: number): Float64Array {
   const isCrowded = (i: number) => quantiles[i + 1] - quantiles[i - 1] < curve.scales[0].occupied / cells;
   return quantiles.filter((_, i) => isCrowded(i));
 }
-

@@ -114,7 +114,11 @@ export function chooseSites(curve: CurveProblem, cells: readonly number[]): Site
     const message = `${curve.label} may have ${count(limit, "distinct input")} over all its labels, under this prior.`;
     return sites.count <= limit ? sites : fail("limit", message, undefined, "Round its input, or use a Matérn prior.");
   }
-  if (structure.kind === "markov" && !curve.isErrors && INPUTS_PER_CELL * cells[0] < Math.min(inputs[0].length, LIMITS.markovSites)) {
+  if (
+    structure.kind === "markov" &&
+    !curve.isErrors &&
+    INPUTS_PER_CELL * cells[0] < Math.min(inputs[0].length, LIMITS.markovSites)
+  ) {
     const exact = exactSites(curve, Math.ceil(INPUTS_PER_CELL * cells[0]));
     return exact ?? gaussSites(curve, cells[0], structure.covarianceBeyond && distinct(ownInputs(curve)[0]).values);
   }
@@ -146,4 +150,3 @@ export function quadratureOver(rows: ScaledRows, cells: number): { points: Point
     for (let site = first[row]; site < first[row] + sites.width; site++) weights[site] += shares[at++] / length;
   return { points: pointsOf(sites), weights };
 }
-

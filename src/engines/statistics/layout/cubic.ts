@@ -24,11 +24,11 @@ function cubicWeights(t: number, weights: Float64Array, start: number): void {
 function powersOf(values: Float64Array): Float64Array {
   const powers = new Float64Array(values.length);
   for (let at = 0; at < values.length; at += 4) {
-    for (const [power, sign] of [[0, 1], [1, -1]]) {
-      const outer = (values[at + 3] + sign * values[at]) / (2 * OUTER ** power);
-      const inner = (values[at + 2] + sign * values[at + 1]) / (2 * INNER ** power);
-      powers[at + power + 2] = (outer - inner) / (OUTER ** 2 - INNER ** 2);
-      powers[at + power] = inner - powers[at + power + 2] * INNER ** 2;
+    for (let power = 0; power < 2; power++) {
+      const outer = (values[at + 3] + (power ? -values[at] : values[at])) / (power ? 2 * OUTER : 2);
+      const inner = (values[at + 2] + (power ? -values[at + 1] : values[at + 1])) / (power ? 2 * INNER : 2);
+      powers[at + power + 2] = (outer - inner) / (OUTER * OUTER - INNER * INNER);
+      powers[at + power] = inner - powers[at + power + 2] * INNER * INNER;
     }
   }
   return powers;
@@ -59,7 +59,14 @@ export function cubicSites(curve: ScaledRows, wanted: readonly number[], cuts = 
   const found = occupiedCells(curve, wanted, cuts, MOST_SITES / width);
   if (!found) {
     const fewer = wanted.map((cells) => cells * 0.7 ** (1 / length));
-    return { ...cubicSites(curve, fewer, cuts.filter((_, i) => i % 3 > 0)), isFull: true };
+    return {
+      ...cubicSites(
+        curve,
+        fewer,
+        cuts.filter((_, i) => i % 3 > 0),
+      ),
+      isFull: true,
+    };
   }
   const { ofRow, bounds } = found;
   const position = (cell: number, i: number, t: number) => bounds[i][cell].middle + t * bounds[i][cell].half;
@@ -74,16 +81,20 @@ export function cubicSites(curve: ScaledRows, wanted: readonly number[], cuts = 
         position(Math.floor(site / width), i, NODES[(site >> (2 * (length - 1 - i))) & 3]),
       ),
     ),
-    adder: length > 1 ? undefined : (values) => {
-      const [[xs], [middle], [inverse], powers] = [curve.inputs, middles, inverses, powersOf(values)];
-      return (from, to, rows) => {
-        for (let row = from; row < to; row++) {
-          const cell = ofRow[row];
-          const t = (xs[row] - middle[cell]) * inverse[cell];
-          rows[row - from] += powers[4 * cell] + t * (powers[4 * cell + 1] + t * (powers[4 * cell + 2] + t * powers[4 * cell + 3]));
-        }
-      };
-    },
+    adder:
+      length > 1
+        ? undefined
+        : (values) => {
+            const [[xs], [middle], [inverse], powers] = [curve.inputs, middles, inverses, powersOf(values)];
+            return (from, to, rows) => {
+              for (let row = from; row < to; row++) {
+                const cell = ofRow[row];
+                const t = (xs[row] - middle[cell]) * inverse[cell];
+                rows[row - from] +=
+                  powers[4 * cell] + t * (powers[4 * cell + 1] + t * (powers[4 * cell + 2] + t * powers[4 * cell + 3]));
+              }
+            };
+          },
     middleOf: (cell, input) => bounds.map((_, i) => position(cell, i, i === input ? 0 : INNER)),
     locate(from, to, { first, weights }) {
       for (let i = 0; i < length; i++) {

@@ -8,7 +8,11 @@ import { type Cells, NO_CUTS, occupiedCells, type ScaledRows } from "./cells.ts"
 const AT_ONE_POINT = 1e-6;
 
 /** For each cell, its rows' weighted sums of 1, t, t² and t³, where t is the distance from its middle. */
-function momentsOf({ inputs: [xs], only, multiplier }: ScaledRows, { ofRow, bounds: [bounds] }: Cells, weights?: Float64Array) {
+function momentsOf(
+  { inputs: [xs], only, multiplier }: ScaledRows,
+  { ofRow, bounds: [bounds] }: Cells,
+  weights?: Float64Array,
+) {
   const [moments, middles] = [new Float64Array(4 * bounds.length), Float64Array.from(bounds, ({ middle }) => middle)];
   for (let row = 0; row < xs.length; row++) {
     if (only && only.codes[row] !== only.level) continue;
@@ -34,15 +38,29 @@ function gaussPoints([total, ...sums]: Float64Array, { middle, half }: Cells["bo
 }
 
 function sitesUnder(curve: ScaledRows, cells: Cells, bends: Float64Array | undefined, weights?: Float64Array): Sites {
-  const [{ ofRow, bounds: [bounds] }, { inputs: [xs], scales: [{ min, max }] }] = [cells, curve];
+  const [
+    {
+      ofRow,
+      bounds: [bounds],
+    },
+    {
+      inputs: [xs],
+      scales: [{ min, max }],
+    },
+  ] = [cells, curve];
   const moments = momentsOf(curve, cells, weights);
   // The ends are sites too, so that the chain starts and stops where the data do.
   const points = [min];
   const [firsts, inverses] = [new Int32Array(bounds.length), new Float64Array(bounds.length)];
   const add = (point: number) => (point > points[points.length - 1] ? points.push(point) : points.length) - 1;
   for (const cell of indices(bounds.length).sort((a, b) => bounds[a].middle - bounds[b].middle)) {
-    const [own, hair] = [gaussPoints(moments.subarray(4 * cell, 4 * cell + 4), bounds[cell]), AT_ONE_POINT * bounds[cell].half];
-    const [first, second = first] = own.map((point) => add(point < min + hair ? min : point > max - hair ? max : point));
+    const [own, hair] = [
+      gaussPoints(moments.subarray(4 * cell, 4 * cell + 4), bounds[cell]),
+      AT_ONE_POINT * bounds[cell].half,
+    ];
+    const [first, second = first] = own.map((point) =>
+      add(point < min + hair ? min : point > max - hair ? max : point),
+    );
     [firsts[cell], inverses[cell]] = [first, second > first ? 1 / (points[second] - points[first]) : 0];
   }
   add(max);
