@@ -2,19 +2,22 @@ import { writeFileSync } from "node:fs";
 import { readTable } from "halfline/node";
 import writeExcelFile from "write-excel-file/node";
 import { fourCurves, oneCurve, yesOrNo } from "./data.js";
-import { halfline, heading, inProject, inScratch, peer, row, run, timed, timeFit, writeCsv } from "./harness.js";
+import {
+  halfline,
+  heading,
+  inProject,
+  inScratch,
+  measured,
+  peer,
+  row,
+  run,
+  timed,
+  timeFit,
+  writeCsv,
+} from "./harness.js";
 import { fourTerms } from "./samplers.js";
 
 const seconds = async (work) => (await timed(work)).seconds;
-
-/** The command's time and its peak memory, which it is made to print as it exits. */
-function measured(...args) {
-  const report = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
-  const started = performance.now();
-  const { status, stderr } = run(process.execPath, ["--import", report, inProject("dist/cli.js"), ...args]);
-  if (status !== 0) throw new Error(stderr);
-  return [(performance.now() - started) / 1000, Number(stderr.trim().split("\n").at(-1)) / 1024];
-}
 
 async function startUp() {
   heading("The command on wage, in ms", "node -e 0", "the fit in a fresh process", "the command", "allowed");

@@ -22,7 +22,7 @@ export function dataFile(name) {
 /** The median time of some runs, in seconds, after runs that warm the JIT. Slow work gets fewer of both. */
 export async function timed(work) {
   const runs = [];
-  for (let spent = 0; runs.length < 12 && spent < 4; spent += runs.at(-1).seconds) {
+  for (let spent = 0; runs.length < 24 && spent < 2.5; spent += runs.at(-1).seconds) {
     const started = performance.now();
     const result = await work(runs.length);
     runs.push({ seconds: (performance.now() - started) / 1000, result });
@@ -60,6 +60,15 @@ export function halfline(...args) {
   const result = run(process.execPath, [inProject("dist/cli.js"), ...args]);
   if (result.status !== 0) throw new Error(result.stderr);
   return result;
+}
+
+/** The command's time and its peak memory, which it is made to print as it exits. */
+export function measured(...args) {
+  const report = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
+  const started = performance.now();
+  const { status, stderr } = run(process.execPath, ["--import", report, inProject("dist/cli.js"), ...args]);
+  if (status !== 0) throw new Error(stderr);
+  return [(performance.now() - started) / 1000, Number(stderr.trim().split("\n").at(-1)) / 1024];
 }
 
 /** Times a peer in R, or gives nothing if it is not installed. `RSCRIPT_NP` can name another R that has np. */

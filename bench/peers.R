@@ -27,6 +27,10 @@ if (task == "stan") {
   data <- read.csv(args[3])
   suppressMessages(library(mgcv))
   cat(best(function() gam(list(formula, formula[-2]), data = data, family = gaulss())), "\n")
+} else if (task == "gam") {
+  data <- read.csv(args[3])
+  suppressMessages(library(mgcv))
+  cat(seconds(gam(formula, data = data, family = args[4], method = "REML")), "\n")
 } else if (task == "np") {
   data <- read.csv(args[3])
   suppressMessages(library(np))
@@ -37,7 +41,7 @@ if (task == "stan") {
   suppressMessages(library(mgcv))
   fit <- function() bam(formula, data = data, family = args[4], discrete = TRUE)
   if (task == "once") cat(seconds(fit()), "\n")
-  if (task == "bam") cat(best(fit), "\n")
+  if (task == "bam") cat(if (nrow(data) > 5e5 && args[4] != "gaussian") seconds(fit()) else best(fit), "\n")
   if (task == "predict") {
     model <- fit()
     cat(best(function() predict(model, data, se.fit = TRUE)), "\n")

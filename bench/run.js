@@ -5,12 +5,25 @@ import { seed } from "./data.js";
 import { families } from "./families.js";
 import { features } from "./features.js";
 import { groups } from "./groups.js";
-import { large } from "./large.js";
+import { answers, large, wide } from "./large.js";
 import { real } from "./real.js";
 import { constraints, plugins, samplers } from "./samplers.js";
 import { smoothers } from "./smoothers.js";
 
-const SUITES = { samplers, real, groups, families, constraints, plugins, smoothers, large, features, command };
+const SUITES = {
+  samplers,
+  real,
+  groups,
+  families,
+  constraints,
+  plugins,
+  smoothers,
+  large,
+  wide,
+  answers,
+  features,
+  command,
+};
 
 const wanted = process.argv.slice(2).filter((argument) => !argument.startsWith("--"));
 const unknown = wanted.find((name) => !Object.hasOwn(SUITES, name));

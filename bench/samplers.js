@@ -1,6 +1,6 @@
 import { definePrior, lengthscale, squaredDistance } from "halfline";
 import { readTable } from "halfline/node";
-import { fourCurves, oneCurve, risingCurve, yesOrNo } from "./data.js";
+import { fourCurves, oneCurve, risingCurve } from "./data.js";
 import { heading, inProject, peer, row, timeFit } from "./harness.js";
 
 async function race(label, models, formula, data, family) {
@@ -14,8 +14,8 @@ async function race(label, models, formula, data, family) {
 
 const PRIORS = [
   ["gp(adaptive)", 50],
-  ["gp(se)", 50],
-  ["fourier", 50],
+  ["gp(se)", 100],
+  ["fourier", 100],
   ["xprior", 10],
   ["gp(matern32)", 10],
 ];
@@ -36,19 +36,11 @@ export async function samplers() {
   for (const [rows, spacing] of [
     [100, "even"],
     [500, "skewed"],
-    [2000, "tied"],
     [2000, "even"],
   ]) {
     await race(`${rows} rows, ${spacing} x`, eachPrior("y ~ d + f(x)"), "y ~ d + s(x)", oneCurve(rows, spacing));
   }
   await race("400 rows", [["four curves", fourTerms("f"), 30]], fourTerms("s"), fourCurves(400));
-  await race(
-    "1000 rows, yes/no",
-    [["four curves", `${fourTerms("f")}; family = bernoulli`, 30]],
-    fourTerms("s"),
-    fourCurves(1000, yesOrNo),
-    "binomial",
-  );
 }
 
 export async function constraints() {

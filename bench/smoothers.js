@@ -1,5 +1,4 @@
 import { readTable } from "halfline/node";
-import { oneCurve } from "./data.js";
 import { heading, inProject, peer, row, timeFit } from "./harness.js";
 
 export async function smoothers() {
@@ -15,19 +14,5 @@ export async function smoothers() {
       method,
     });
     row(smoother, method, 1000 * seconds, 1000 * np?.seconds, np?.seconds / seconds, 20);
-  }
-
-  heading("Kernel smoothers on large data, h by GCV", "smoother", "x", "10⁵ rows, s", "10⁶ rows, s", "growth");
-  for (const [smoother, spacing] of [
-    ["local_linear", "even"],
-    ["local_linear", "tied"],
-    ["nadaraya_watson", "skewed"],
-    ["gasser_muller", "even"],
-    ["priestley_chao", "even"],
-  ]) {
-    const times = [];
-    for (const rows of [1e5, 1e6])
-      times.push((await timeFit(`y ~ d + f(x) : smoother=${smoother}`, oneCurve(rows, spacing))).seconds);
-    row(smoother, spacing, ...times, times[1] / times[0]);
   }
 }

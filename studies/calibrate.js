@@ -35,14 +35,21 @@ const CASES = [
   { priors: ["increasing", "gp(se)", "iid"], family: "gaussian" },
   { priors: ["increasing"], family: "negative_binomial" },
   { priors: ["increasing"], family: "bernoulli", rows: 120, strong: true },
+  // These take the short cuts for large problems: Markov cells, narrow blocks, sums from the rows and a Gaussian likelihood.
+  { priors: ["gp(matern32)"], family: "gaussian", rows: 400 },
+  { priors: ["xprior"], family: "gaussian", rows: 600 },
+  { priors: ["gp(se)"], family: "gaussian", rows: 150, labels: 50, factor: true },
+  { priors: ["gp(se)", "gp(periodic)", "gp(matern12)", "iid"], family: "gaussian" },
+  { priors: ["fourier, geometric"], family: "bernoulli", rows: 4000 },
+  { priors: ["fourier, geometric"], family: "negative_binomial", rows: 4000 },
 ];
 
 /** Draws from priors, and writes them as a model does. */
 class Simulation {
   truth = {};
 
-  constructor({ wrong, rows = 40, labels = 10 }, random) {
-    Object.assign(this, { wrong, random });
+  constructor({ wrong, factor, rows = 40, labels = 10 }, random) {
+    Object.assign(this, { wrong, factor, random });
     const x = column(rows, (row) => (row + 0.2 + 0.6 * random.uniform()) / rows);
     this.data = {
       x,
@@ -86,6 +93,14 @@ class Simulation {
   predictor(priors, prefix, [centre, sd], changes) {
     const [intercept, slope] = [0, 1].map(() => centre + sd * this.random.normal());
     const parts = priors.map((name, i) => GROUPED[name]?.draw(this.data, this.random) ?? this.curve(name, i, changes));
+    if (this.factor) {
+      const effects = this.data.g.map((_, label) => (label > 0 ? centre + sd * this.random.normal() : 0));
+      parts.push({
+        term: "factor(g)",
+        values: this.data.g.map((label) => effects[label]),
+        truth: { "g[1]": effects[1] },
+      });
+    }
     const level = parts.reduce((total, part) => total + (part.level ?? 0), intercept);
     const truth = Object.assign({ intercept: level, d: slope }, ...parts.map((part) => part.truth));
     for (const [name, value] of Object.entries(truth)) this.truth[prefix + name] = value;
@@ -160,11 +175,14 @@ function chiSquared(bins, ofDeciles) {
 await study(import.meta.url, ranksOf, async (map) => {
   const repeats = Number(process.argv[2] ?? 500);
   const rows = [];
-  for (const [index, { priors, family, wrong = false, strong, predicted, rows: size, labels }] of CASES.entries()) {
+  for (const [
+    index,
+    { priors, family, wrong = false, strong, predicted, rows: size, labels, factor },
+  ] of CASES.entries()) {
     const label = [
       priors.join(" + "),
       size && `${size} rows`,
-      labels && `${labels} labels`,
+      labels && `${labels} ${factor ? "levels of a factor" : "labels"}`,
       strong && "strong",
       predicted && `and for ${predicted}`,
       wrong && "with no Jacobian",

@@ -18,6 +18,8 @@ export const LIMITS = {
   /** Distinct inputs of a Markov prior, and distinct points of a curve in three or more inputs. */
   markovSites: 2_000_000,
   scatteredSites: 20_000,
+  /** The same where a lengthscale is sampled, which takes a basis at each of hundreds of shapes. */
+  searchedSites: 4000,
   chains: 64,
   /** Over all chains. */
   draws: 1_000_000,

@@ -21,28 +21,49 @@ describe("a Markov curve in cells", () => {
   test.each([
     ["gp(matern32, variance=1, lengthscale=2)", matern(2, 1, 2)],
     ["gp(matern52, variance=1, lengthscale=2)", matern(3, 1, 2)],
-    ["xprior(nu=0.002, v1=0.01)", hinges(0.002, 0.01, rows.map(({ x }) => x))],
+    [
+      "xprior(nu=0.002, v1=0.01)",
+      hinges(
+        0.002,
+        0.01,
+        rows.map(({ x }) => x),
+      ),
+    ],
   ])("under %s has the dense posterior", async (prior, curve) => {
     const model = `y ~ d + f(x) : prior=${prior}; weights = w; sigma2 = 1; coefs ~ normal(0, 2)`;
     const result = await fit(model, rows, { draws: 2000 });
-    const dense = densePosterior(rows, (a, b) => 4 + 4 * a.d * b.d + curve(a.x, b.x), ({ w }) => 1 / w);
+    const dense = densePosterior(
+      rows,
+      (a, b) => 4 + 4 * a.d * b.d + curve(a.x, b.x),
+      ({ w }) => 1 / w,
+    );
     expect(approximationsOf(result)).toMatch(/^f\(x\) is held at \d+ points/);
-    expectSamePosterior(result.parameters.d, dense.of(4, ({ d }) => 4 * d), "d");
+    expectSamePosterior(
+      result.parameters.d,
+      dense.of(4, ({ d }) => 4 * d),
+      "d",
+    );
     expectSamePredictions(result, dense, [...rows.slice(0, 6), { x: 5, d: 5, w: 1 }]);
   });
 });
 
 describe("beside many coefficients", () => {
   const { normal, uniform } = generator(2);
-  const rows = column(180, (i) => ({ x: uniform() + (i % 60) / 60, z: uniform(), g: `g${i % 60}`, h: `h${i % 8}` })).map(
-    (row, i) => ({ ...row, y: Math.sin(3 * row.x) + row.z + Math.cos(i % 60) + 0.4 * normal() }),
-  );
+  const rows = column(180, (i) => ({
+    x: uniform() + (i % 60) / 60,
+    z: uniform(),
+    g: `g${i % 60}`,
+    h: `h${i % 8}`,
+  })).map((row, i) => ({ ...row, y: Math.sin(3 * row.x) + row.z + Math.cos(i % 60) + 0.4 * normal() }));
   const fixed = "prior=gp(se, variance=1, lengthscale=0.5)";
   const [curve, ofLevels] = [se(1, 0.5), (a, b, first) => 4 + 4 * Number(a === b && a !== first)];
 
   test.each([
     [`g + f(x) : ${fixed} + f(z) : ${fixed}`, (a, b) => ofLevels(a.g, b.g, "g0") + curve(a.x, b.x) + curve(a.z, b.z)],
-    [`z + f(x) : ${fixed}, by=h`, (a, b) => ofLevels(a.h, b.h, "h0") + 4 * a.z * b.z + Number(a.h === b.h) * curve(a.x, b.x)],
+    [
+      `z + f(x) : ${fixed}, by=h`,
+      (a, b) => ofLevels(a.h, b.h, "h0") + 4 * a.z * b.z + Number(a.h === b.h) * curve(a.x, b.x),
+    ],
   ])("narrow blocks of %s give the dense posterior, of sigma too", async (terms, covariance) => {
     const model = `y ~ ${terms}; coefs ~ normal(0, 2); sigma ~ lognormal(0, 1)`;
     const result = await fit(model, rows, { draws: 3000, workers: 1 });
@@ -60,7 +81,11 @@ describe("beside many coefficients", () => {
       const centre = expected((point) => of(point).mean);
       return { mean: centre, sd: Math.sqrt(expected((point) => of(point).sd ** 2 + (of(point).mean - centre) ** 2)) };
     };
-    expectSamePosterior({ mean, sd }, mixed(({ sigma }) => ({ mean: sigma, sd: 0 })), "sigma");
+    expectSamePosterior(
+      { mean, sd },
+      mixed(({ sigma }) => ({ mean: sigma, sd: 0 })),
+      "sigma",
+    );
     expectSamePredictions(result, { at: (row) => mixed(({ dense }) => dense.at(row)) }, rows.slice(0, 3));
     const [{ logMarginal }] = await compare([model], rows, { draws: 100 });
     const area = (average(grid.map(({ height }) => Math.exp(height - grid[6].height))) * 13 * 0.7 * sd) / mean;
@@ -97,7 +122,11 @@ describe("with many rows", () => {
     const quick = await fit(model, data, { draws: 4000, workers: 1 });
     vi.spyOn(approximation, "mayApproximate").mockReturnValue(false);
     const exact = await fit(model, data, { draws: 2000, workers: 1 });
-    expect([approximationsOf(quick), approximationsOf(exact), codesOf(quick)]).toEqual([expect.stringMatching(said), "", []]);
+    expect([approximationsOf(quick), approximationsOf(exact), codesOf(quick)]).toEqual([
+      expect.stringMatching(said),
+      "",
+      [],
+    ]);
     const [got, wanted] = [quick, exact].map((result) => {
       const { mean, sd } = result.predict({ x: [0.02, 0.4, 0.98], d: [0, 0, 0] }, { scale: "link" });
       const { d, shape = d } = result.parameters;
@@ -111,7 +140,11 @@ describe("with many rows", () => {
 
   test("an outcome that a curve separates is left to the exact sampler", async () => {
     const { x } = dataOf(4000, "bernoulli", 0);
-    const result = await fit("y ~ f(x) : prior=gp(se); family = bernoulli", { x, y: x.map((at) => +(at > 0.5)) }, { draws: 10, warmup: 10 });
+    const result = await fit(
+      "y ~ f(x) : prior=gp(se); family = bernoulli",
+      { x, y: x.map((at) => +(at > 0.5)) },
+      { draws: 10, warmup: 10 },
+    );
     expect(approximationsOf(result)).toBe("");
   });
 
@@ -153,7 +186,10 @@ describe("with many rows", () => {
       const scored = vi.spyOn(Estimator.prototype, "score").mockClear();
       const y = x.map((at) => Math.sin(5 * at) + cycle * Math.sin(6000 * at) + 0.5 * normal());
       const result = await fit("y ~ f(x) : smoother=nadaraya_watson", { x, y });
-      return { sigma: result.parameters.sigma.mean, least: Math.min(...scored.mock.contexts.map(({ smoothers }: Estimator) => smoothers[0].window.h)) };
+      return {
+        sigma: result.parameters.sigma.mean,
+        least: Math.min(...scored.mock.contexts.map(({ smoothers }: Estimator) => smoothers[0].window.h)),
+      };
     };
     expect((await searched(0)).least).toBeGreaterThan(1e-4);
     expectWithin((await searched(0.5)).sigma, 0.5, 0.02);

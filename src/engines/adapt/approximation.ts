@@ -25,7 +25,7 @@ export function mayApproximate({ family, response, predictors: [{ curves, linear
   const labels = curves.map(({ structure, context }) => (structure.kind === "labels" ? context.inputs[0].max : 0));
   const isPlain = !curves.some(({ constrained, within, isErrors }) => constrained ?? within ?? isErrors);
   const fewest = Math.max(FEWEST_ROWS, ROWS_PER_NUMBER * (linear.columns.length + sum(labels)));
-  return isPlain && others.length === 0 && !family.positiveInformation && response.length >= fewest;
+  return isPlain && others.length === 0 && !family.cuts && response.length >= fewest;
 }
 
 /** A row's part in the log ratio is about its weight times the cube of its distance from the centre. */

@@ -3,7 +3,7 @@ import { type Correction, type Grouping, planSteps } from "../../ir/plan.ts";
 import type { Problem, Regression } from "../../ir/problem.ts";
 import { covering, type Spread } from "../../math/mode.ts";
 import { Random } from "../../math/random.ts";
-import { sum } from "../../math/statistics.ts";
+import { extent, sum } from "../../math/statistics.ts";
 import { predictorsAt } from "../blocks/residuals.ts";
 import type { State } from "../blocks/state.ts";
 import { FOR_SAMPLING } from "../hyperparameters/grid.ts";
@@ -66,7 +66,8 @@ class Preparation {
     };
   }
 
-  private atMode(predictor: number, isPlain = false): Regression {
+  private atMode(predictor: number): Regression {
+    const isPlain = mayApproximate(this.problem) && !this.problem.family.positiveInformation;
     return new WorkingLikelihood(this.likelihood, predictor, isPlain).add(this.at).asRegression(true);
   }
 
@@ -98,14 +99,15 @@ class Preparation {
   /** Finds the mode of the coefficients, at the hyperparameters that `searched` found or else at typical ones. */
   private *findMode(searched?: readonly Tuner[]): Work<Tuner[]> {
     const rows = this.problem.response.length;
-    const stride = searched || !mayApproximate(this.problem) ? 1 : Math.max(1, Math.floor(rows / ROWS_TO_START));
+    const isLarge = mayApproximate(this.problem) && !this.problem.family.isLocation;
+    const stride = searched || !isLarge ? 1 : Math.max(1, Math.floor(rows / ROWS_TO_START));
     // A scan needs the weights only roughly, and many rows make any step long in sds.
-    const near = searched ? 3 : mayApproximate(this.problem) ? rows / 100 : 1;
+    const near = searched ? 3 : isLarge ? rows / 100 : 1;
     for (let round = 1; ; round++) {
       const tuners: Tuner[] = [];
       let length = 0;
       for (const [i, layout] of this.layouts.entries()) {
-        const tuner = (tuners[i] = yield* layout.tunerFor({ ...this.atMode(i, near > 3), stride }));
+        const tuner = (tuners[i] = yield* layout.tunerFor({ ...this.atMode(i), stride }));
         if (searched) tuner.adopt(searched[i]);
         else tuner.backfit();
         yield void (length += this.stepTo(tuner, i));
@@ -191,16 +193,18 @@ class Preparation {
       for (let row = 0; row < rows.length; row++) rows[row] = 2 * centre[row] - rows[row];
       working.add({ ...at, predictors: [rows] });
     }
-    return working.asRegression(true);
+    return working.asRegression(false);
   }
 
   /** A sampler of the working posterior, if that is near enough to the true one. */
   private *approximate(scanned: Tuner, distance: number): Work<Sampler | undefined> {
-    const [layout] = this.layouts;
+    const [[layout], { likelihood }, { family }] = [this.layouts, this, this.problem];
+    // No Gaussian fits a row whose density curves upwards.
+    if (family.positiveInformation && extent(likelihood.inRows(family.information, this.at))[0] < 0) return undefined;
     let tuner = scanned;
     for (let turn = 0; distance > NEAR_MODE * Math.sqrt(this.problem.response.length); turn++) {
       if (turn === MOST_TURNS) return undefined;
-      tuner = yield* layout.tunerFor(this.atMode(0, true));
+      tuner = yield* layout.tunerFor(new WorkingLikelihood(likelihood, 0, true).add(this.at).asRegression(false));
       tuner.adopt(scanned);
       distance = this.stepTo(tuner, 0);
     }
@@ -216,11 +220,10 @@ class Preparation {
   *sampler(): Work<Sampler> {
     yield* this.findMode();
     const scanned: Tuner[] = [];
-    const isLarge = mayApproximate(this.problem);
     for (const [i, layout] of this.layouts.entries()) {
-      scanned.push((yield* layout.search(this.atMode(i, isLarge), { roughly: true })).tuner);
+      scanned.push((yield* layout.search(this.atMode(i), { roughly: true })).tuner);
       const distance = this.stepTo(scanned[i], i);
-      const approximate = isLarge && (yield* this.approximate(scanned[i], distance));
+      const approximate = mayApproximate(this.problem) && (yield* this.approximate(scanned[i], distance));
       if (approximate) return approximate;
     }
     const searched = yield* this.settle(scanned);

@@ -64,7 +64,7 @@ export class WorkingLikelihood {
       weights[row] = Math.max(
         least,
         honest,
-        safely ? positive[row] : Math.max(LEAST_OF_OWN * positive[row], information[row]),
+        safely ? positive[row] : Math.max(headroom ? LEAST_OF_OWN * positive[row] : 0, information[row]),
       );
     }
     // Raising some information would make the proposals too narrow, unless the others give it back.

@@ -3,6 +3,7 @@ import { addScaled, atLeast, copy, dot, indices, vectorAt } from "../../math/vec
 import type { Basis } from "../statistics/basis.ts";
 import { onDifferentRows } from "../statistics/rows.ts";
 import type { System } from "../statistics/system.ts";
+import { prefersRows, productsFromRows } from "./row-response.ts";
 import type { State } from "./state.ts";
 
 export interface Columns {
@@ -47,19 +48,21 @@ export class AllColumns implements Columns {
   private readonly outside: number[];
   /** For each curve outside, the earlier ones that share rows with it. */
   private readonly earlier: number[][];
+  private readonly readsRows: boolean;
   private atSites?: Float64Array[];
   private spare: Float64Array = new Float64Array(0);
 
   /** `priorWeight` near 0 makes their prior flat. */
   constructor(
     private readonly system: System,
-    members: readonly number[],
+    private readonly members: readonly number[],
     priorWeight = 1,
   ) {
     const { curves, linear, gram } = system;
     const outside = (this.outside = outsideOf(system, members));
     [this.count, this.gram, this.isFixed] = [linear.count, gram.slice(), outside.length === 0];
     this.prior = linear.quadraticForm().map((value) => priorWeight * value);
+    this.readsRows = prefersRows(system);
     this.earlier = outside.map((curve) =>
       outside.filter((other) => other < curve && !onDifferentRows(curves[curve], curves[other])),
     );
@@ -68,6 +71,10 @@ export class AllColumns implements Columns {
   condition(state: State, forLong: boolean): void {
     const { count, gram, outside } = this;
     const last = count * (count + 1);
+    if (this.readsRows) {
+      this.atSites = productsFromRows(this.system, state, this.members, outside, gram.subarray(last));
+      return;
+    }
     this.atSites = forLong ? [] : undefined;
     copy(gram, last, this.system.gram, last, count + 1);
     for (let k = 0; k < outside.length; k++) {

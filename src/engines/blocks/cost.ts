@@ -4,7 +4,7 @@ import { EffectsSolver } from "../solvers/effects.ts";
 import type { System } from "../statistics/system.ts";
 import { type Block, DenseBlock } from "./block.ts";
 import { AllColumns } from "./columns.ts";
-import { isNarrow, NarrowColumns } from "./narrow.ts";
+import { isNarrow, isWide, NarrowColumns } from "./narrow.ts";
 import type { State } from "./state.ts";
 import { WideBlock } from "./wide.ts";
 
@@ -43,7 +43,8 @@ export function wholeBlockOf(system: System, state: State, members: readonly num
 
 /** The cheapest block for some curves, or with none for the coefficients. */
 export function blockOf(system: System, state: State, members: readonly number[], priorWeight?: number): Block {
-  if (members.length === 0 && system.curves.some((_, curve) => isNarrow(system, curve))) return new WideBlock(system);
+  if (members.length === 0 && (isWide(system) || system.curves.some((_, curve) => isNarrow(system, curve))))
+    return new WideBlock(system);
   if (members.length === 0 || !members.every((curve) => isNarrow(system, curve)))
     return wholeBlockOf(system, state, members, priorWeight);
   const columns = new NarrowColumns(system, state, members, priorWeight);

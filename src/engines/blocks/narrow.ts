@@ -28,9 +28,11 @@ const [WAVES, MOST_FUNCTIONS] = [6, 16];
 /** Shares of a sum of squares that count as none. */
 const NEGLIGIBLE = 1e-10;
 
+export const isWide = ({ linear }: Pick<System, "linear">) => linear.count >= MANY_COEFFICIENTS;
+
 /** Whether a curve has a narrow block. Random terms can mimic any number of coefficients, and `eb` moves σ² too. */
 export function isNarrow({ curves, linear, sums }: System, curve: number): boolean {
-  const isMany = linear.count >= MANY_COEFFICIENTS || curves.filter(({ only }) => only).length >= MANY_LEVELS;
+  const isMany = isWide({ linear }) || curves.filter(({ only }) => only).length >= MANY_LEVELS;
   const isEmpirical = curves.some((own) => hypersOf(own).some(({ step }) => step === "eb"));
   return isMany && linear.count > 0 && !isEmpirical && !sums[curve].sites.labels && !curves[curve].constrained;
 }

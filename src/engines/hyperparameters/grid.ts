@@ -273,14 +273,18 @@ export class HyperGrid {
 
   /** The score after a step, from the same step at each neighbour that has taken it. Where the score is concave, the one behind is a bound. */
   private foreseen({ position, score }: GridPoint, axis: number, step: number): number {
-    const scoreAt = (at: readonly number[], move = 0) => this.visits.get(at.with(axis, at[axis] + move).join())?.score ?? NaN;
+    const scoreAt = (at: readonly number[], move = 0) =>
+      this.visits.get(at.with(axis, at[axis] + move).join())?.score ?? NaN;
     const beside = this.freeAxes
       .filter((other) => other !== axis)
       .flatMap((other) => [1, -1].map((sign) => position.with(other, position[other] + sign * this.spacing[other])))
       .map((at) => scoreAt(at, step) - scoreAt(at))
       .filter(Number.isFinite);
     const ofBehind = score - scoreAt(position, -step);
-    return score + Math.min(Number.isNaN(ofBehind) ? Infinity : ofBehind, beside.length > 0 ? Math.max(...beside) + TWIST : Infinity);
+    return (
+      score +
+      Math.min(Number.isNaN(ofBehind) ? Infinity : ofBehind, beside.length > 0 ? Math.max(...beside) + TWIST : Infinity)
+    );
   }
 
   /** Extends the grid for as long as its edge holds mass. */

@@ -123,11 +123,12 @@ export function chooseSites(curve: CurveProblem, cells: readonly number[]): Site
     return exact ?? gaussSites(curve, cells[0], structure.covarianceBeyond && distinct(ownInputs(curve)[0]).values);
   }
   if (structure.kind === "markov" || inputs.length > 2) {
-    const limit = inputs.length > 2 ? LIMITS.scatteredSites : LIMITS.markovSites;
+    const isSearched = curve.shape.some(({ step }) => step !== "fixed");
+    const limit = inputs.length <= 2 ? LIMITS.markovSites : isSearched ? LIMITS.searchedSites : LIMITS.scatteredSites;
     const message = `${curve.label} may have ${count(limit, "distinct input")} under this prior.`;
     return (
       exactSites(curve, limit) ??
-      fail("limit", message, undefined, "Round its inputs, or use gp(se) in one or two of them.")
+      fail("limit", message, undefined, "Round its inputs, fix its lengthscales, or use gp(se) in one or two of them.")
     );
   }
   return sitesFor(curve, cells);
