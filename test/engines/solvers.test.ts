@@ -2,6 +2,7 @@
 import { CholeskyDecomposition, Matrix, solve } from "ml-matrix";
 import { describe, expect, test } from "vitest";
 import { blockOf } from "../../src/engines/blocks/cost.ts";
+import { WideBlock } from "../../src/engines/blocks/wide.ts";
 import { residualsAt } from "../../src/engines/blocks/residuals.ts";
 import { State } from "../../src/engines/blocks/state.ts";
 import { solverMakerFor } from "../../src/engines/solvers/index.ts";
@@ -193,6 +194,31 @@ describe.each([
       moves.forEach((move, i) => expectWithin(gradient[i], dot(move, 0, scores, 0, rows.length), 1e-4));
     });
   });
+});
+
+test("the block for many coefficients is the dense one, at any noise", () => {
+  const { system, state } = engineFor(`factor(g) + z + ${curve("kernel", "x").term}`);
+  blockOf(system, state, [0]).draw(state, generator(2).normal);
+  const [wide, dense, { count }] = [new WideBlock(system), blockOf(system, state, []), system.linear];
+  for (const noise of [1e-3, NOISE, 50]) {
+    state.variances[0] = noise;
+    for (const block of [wide, dense]) block.condition(state);
+    expectWithin(wide.logMarginal(state), dense.logMarginal(state), 100 * ROUNDING);
+    // The deviates of the two differ by a rotation, which keeps lengths and products.
+    const [deviates, scores] = [3, 4].map((seed) => generator(seed).fillNormal(new Float64Array(count)));
+    wide.place(state, deviates);
+    const [own, theirs] = [wide, dense].map((block) => {
+      const [found, gradient] = [0, 1].map(() => new Float64Array(count));
+      block.standardise(state, found, generator(5).normal);
+      block.pullBack(state, scores, [], gradient);
+      return {
+        found,
+        products: [found, gradient].flatMap((a) => [found, gradient].map((b) => dot(a, 0, b, 0, count))),
+      };
+    });
+    own.found.forEach((value, i) => expectWithin(value, deviates[i], 1e-6));
+    own.products.forEach((value, i) => expectWithin(value, theirs.products[i], 1e-6));
+  }
 });
 
 test("nested labels are all integrated out by their own solvers, the innermost first", () => {
