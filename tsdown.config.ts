@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { builtinModules } from "node:module";
 import { resolve } from "node:path";
 import { defineConfig, type Rolldown, type UserConfig } from "tsdown";
+import manifest from "./package.json" with { type: "json" };
 
 /** Writes out the licence of every package whose code is bundled. */
 const notices: Rolldown.Plugin = {
@@ -12,7 +14,10 @@ const notices: Rolldown.Plugin = {
     for (const folder of [...folders].sort()) {
       const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
       const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
-      const text = files.map((file) => readFileSync(`${folder}/${file}`, "utf8")).join("\n") || `Licence: ${license}\n`;
+      const read = (file: string) => readFileSync(`${folder}/${file}`, "utf8");
+      // seedrandom has its licence only at the end of its README.
+      const text =
+        files.map(read).join("\n") || (/^Copyright [^]*/m.exec(read("README.md"))?.[0] ?? `Licence: ${license}\n`);
       packagesByText.set(text, [...(packagesByText.get(text) ?? []), name]);
     }
     const source = [...packagesByText].map(([text, names]) => `==== ${names.join(", ")} ====\n\n${text}`).join("\n");
@@ -22,9 +27,7 @@ const notices: Rolldown.Plugin = {
 
 const NATIVE: Record<string, string> = {
   ...Object.fromEntries(
-    "abs exp expm1 floor log1p max min pow sin sqrt tan trunc"
-      .split(" ")
-      .map((name) => [`math-base-special-${name}`, `Math.${name}`]),
+    "abs exp floor pow sqrt tan trunc".split(" ").map((name) => [`math-base-special-${name}`, `Math.${name}`]),
   ),
   "math-base-special-ln": "Math.log",
   "math-base-special-sinpi": "(x) => Math.sin(Math.PI * x)",
@@ -44,6 +47,22 @@ const nativeMath: Rolldown.Plugin = {
   },
 };
 
+/** An ES module has no `require`, so a bundled package's calls for Node's own modules become imports. */
+const requiresAsImports: Rolldown.Plugin = {
+  name: "requires-as-imports",
+  resolveId: {
+    order: "pre",
+    handler: (id, _, { kind }) =>
+      kind === "require-call" && builtinModules.includes(id) && !["buffer", "string_decoder"].includes(id)
+        ? `\0builtin:${id}`
+        : null,
+  },
+  load: (id) =>
+    id.startsWith("\0builtin:") ? `export { default as "module.exports" } from "node:${id.slice(9)}";` : null,
+};
+
+const WORKER = { "halfline-worker": "src/api/threads/worker.ts" };
+
 const common = {
   target: "es2023",
   logLevel: "warn",
@@ -55,8 +74,10 @@ const common = {
     "lodash-es": "es-toolkit/compat",
   },
   checks: { pluginTimings: false },
-  // Bundled, these load in a fraction of the time that their hundreds of modules would take.
-  deps: { neverBundle: [/^node:/, "stream"], alwaysBundle: [/^(chevrotain|ml-matrix|seedrandom)/], onlyBundle: false },
+  // A worker is started only if it has this mark.
+  outputOptions: { postBanner: ({ name }) => (name in WORKER ? `/*! halfline ${manifest.version} worker */` : "") },
+  // Packages in devDependencies are bundled, and those in dependencies are imported.
+  deps: { neverBundle: [/^node:/, "stream"], onlyBundle: false },
 } satisfies UserConfig;
 
 export default defineConfig([
@@ -67,25 +88,24 @@ export default defineConfig([
       node: "src/node/index.ts",
       plot: "src/plot/index.ts",
       cli: "src/cli/main.ts",
-      worker: "src/api/threads/worker.ts",
-      "dom-node": "src/plot/dom-node.ts",
-      "dom-browser": "src/plot/dom-browser.ts",
+      "plot-node": "src/plot/node.ts",
+      ...WORKER,
     },
     platform: "neutral",
     dts: true,
-    deps: { ...common.deps, neverBundle: [...common.deps.neverBundle, "#dom"] },
+    plugins: [...common.plugins, requiresAsImports],
+    define: { __filename: "import.meta.url" },
     inputOptions: { resolve: { mainFields: ["module", "main"] } },
   },
   {
     ...common,
-    entry: { page: "src/playground/page.ts", fitter: "src/playground/fitter.ts", worker: "src/api/threads/worker.ts" },
+    entry: { page: "src/playground/page.ts", fitter: "src/playground/fitter.ts", ...WORKER },
     outDir: "dist/playground",
     platform: "browser",
     dts: false,
     minify: true,
     // A browser cannot load a package by its name.
     deps: { ...common.deps, alwaysBundle: [/./] },
-    alias: { ...common.alias, "#dom": resolve("src/plot/dom-browser.ts") },
     loader: { ".csv": "text", ".plm": "text" },
     copy: ["src/playground/index.html", "src/playground/page.css"],
   },

@@ -35,9 +35,9 @@ export async function large() {
   await oneAgainstBam(`${sizeOf(1e6)}, skewed x`, under("prior", smooth, 5), oneCurve(1e6, "skewed"));
   await oneAgainstBam(sizeOf(1e5), under("prior", rough, 0.2), oneCurve(1e5));
   await race(sizeOf(1e6), [["four curves", fourTerms("f"), 3]], fourCurves(1e6), "bam", fourTerms("s"));
-  for (const [family, theirs, respond] of [
-    ["bernoulli", "binomial", yesOrNo],
-    ["poisson", "poisson", (sum) => poisson(Math.exp(sum / 5 - 1))],
+  for (const { family, theirs, respond } of [
+    { family: "bernoulli", theirs: "binomial", respond: yesOrNo },
+    { family: "poisson", theirs: "poisson", respond: (sum) => poisson(Math.exp(sum / 5 - 1)) },
   ]) {
     for (const [rows, target] of [
       [1e5, 0.5],

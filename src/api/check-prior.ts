@@ -57,14 +57,14 @@ function markovCovariance(structure: MarkovStructure, hyper: Hyperparameters, po
   return covariance;
 }
 
-function covarianceAt(structure: Structure, hyper: Hyperparameters, points: number[]): Matrix {
-  if (structure.kind === "markov") return markovCovariance(structure, hyper, points);
-  const between = (a: number, b: number) => {
+function covarianceAt(structure: Structure, hyper: Hyperparameters, points: number[][]): Matrix {
+  if (structure.kind === "markov") return markovCovariance(structure, hyper, points.flat());
+  const between = (a: number[], b: number[]) => {
     if (structure.kind !== "basis")
-      return structure.kind === "kernel" ? structure.covariance([a], [b], hyper) : Number(a === b);
+      return structure.kind === "kernel" ? structure.covariance(a, b, hyper) : Number(a === b);
     return sum(
       indices(Math.min(structure.size, 300)).map(
-        (i) => structure.variance(i, hyper) * (structure.evaluate([a], i) * structure.evaluate([b], i)),
+        (i) => structure.variance(i, hyper) * (structure.evaluate(a, i) * structure.evaluate(b, i)),
       ),
     );
   };
@@ -108,13 +108,11 @@ function densePosterior(covariance: Matrix, rows: number[], response: number[]) 
   };
 }
 
-/**
- * Tests a prior: that it is a covariance, that the engine's fits with it agree with dense algebra, and that it can be
- * sampled, set by empirical Bayes and saved. It throws a `HalflineError` that says what failed.
- */
-export async function checkPrior(prior: Prior, options: { args?: Arguments } = {}): Promise<PriorReport> {
+/** Whether the first two points, which differ only in the second input, are one point to the prior. */
+const ignoresSecond = (covariance: Matrix) => covariance.getRow(0).every((value, i) => value === covariance.get(1, i));
+
+async function checkIn(inputs: readonly string[], prior: Prior, options: { args?: Arguments }): Promise<void> {
   const priors = [prior];
-  libraryFrom({ priors });
   const refuse = (fault: string): never => fail("plugin-check", `The prior ${keyOf(prior)} fails its check: ${fault}.`);
   const args = {
     ...Object.fromEntries(Object.entries(prior.arguments ?? {}).map(([name, spec]) => [name, sampleArgument(spec)])),
@@ -124,19 +122,28 @@ export async function checkPrior(prior: Prior, options: { args?: Arguments } = {
     const written = Object.entries({ ...args, ...values }).flatMap(([name, value]) =>
       value === undefined ? [] : [`${name}=${value === "eb" ? value : JSON.stringify(value)}`],
     );
-    return `y ~ f(x) : prior=${prior.name}(${[...(prior.variant ? [prior.variant] : []), ...written].join(", ")})`;
+    return `y ~ f(${inputs.join(", ")}) : prior=${prior.name}(${[...(prior.variant ? [prior.variant] : []), ...written].join(", ")})`;
   };
 
   const { uniform, normal } = new Random(1, "check");
   const x = [0, 10, ...indices(ROWS - 2).map(() => 1 + Math.round(80 * uniform()) / 10)];
-  const data = { x, y: x.map((value) => Math.sin(value) + Math.sqrt(NOISE) * normal()) };
-  const structure = prior.structure({ args, inputs: [{ min: 0, max: 10 }] });
+  const z = x.map((_, row) => (row < 2 ? 10 * row : 10 * uniform()));
+  const data = { x, z, y: x.map((value) => Math.sin(value) + Math.sqrt(NOISE) * normal()) };
+  const structure = prior.structure({ args, inputs: inputs.map(() => ({ min: 0, max: 10 })) });
   const unseen =
     structure.kind === "markov" && structure.covarianceBeyond ? [] : structure.kind === "basis" ? [4.321] : [4.321, 11];
-  const points = [...new Set([...x, ...unseen])].sort((a, b) => a - b);
-  const rows = x.map((value) => points.indexOf(value));
+  const seen = x.map((value, row) => [value, z[row]].slice(0, inputs.length));
+  const points =
+    inputs.length > 1
+      ? [[4.321, 3], [4.321, 3.9], ...seen]
+      : [...new Set([...x, ...unseen])].sort((a, b) => a - b).map((value) => [value]);
+  const rows = seen.map((own) => points.findIndex((point) => point.join() === own.join()));
+  const atPoints = Object.fromEntries(inputs.map((name, i) => [name, points.map((point) => point[i])]));
   const hypers = Object.entries(prior.hyperparameters ?? {});
-  const scale = { args, sd: 2, centred: true, inputs: [inputScale(Float64Array.from(x), { min: 0, max: 10 })] };
+  const scales = [x, z]
+    .slice(0, inputs.length)
+    .map((values) => inputScale(Float64Array.from(values), { min: 0, max: 10 }));
+  const scale = { args, sd: 2, centred: true, inputs: scales };
 
   try {
     for (const factor of hypers.length > 0 ? [1, 0.3, 3] : [1]) {
@@ -151,9 +158,15 @@ export async function checkPrior(prior: Prior, options: { args?: Arguments } = {
       const model = `${modelWith({ ...values, [amplitudeNameOf(prior)]: AMPLITUDE })}; intercept ~ normal(0, 1); sigma2 = ${NOISE}`;
       const forms = prior.forms?.(scale);
       const parts = (forms ?? [{ weight: 1 }]).map(({ weight }, form) => {
-        const hyper = shapeNamer(prior, 1, forms)([...shape, form]);
+        const hyper = shapeNamer(
+          prior,
+          inputs.length,
+          forms,
+        )([...hypers.flatMap(([, { perInput }], i) => (perInput ? inputs.map(() => shape[i]) : shape[i])), form]);
         const covariance = covarianceAt(structure, hyper, points);
-        const fault = faultIn(structure, hyper, covariance);
+        const fault =
+          faultIn(structure, hyper, covariance) ??
+          (inputs.length > 1 && !forms && ignoresSecond(covariance) && "it ignores its second input");
         return fault ? refuse(`${fault}, in ${model}`) : { weight, ...densePosterior(covariance, rows, data.y) };
       });
       const logMasses = parts.map(({ weight, logMarginal }) => Math.log(weight) + logMarginal);
@@ -163,13 +176,13 @@ export async function checkPrior(prior: Prior, options: { args?: Arguments } = {
       const [{ logMarginal }] = await compare([model], data, { priors });
       if (!(Math.abs(Number(logMarginal) - dense) < 0.05))
         refuse(`the log marginal likelihood is ${logMarginal}, and not ${dense}, in ${model}`);
-      const prediction = (await fit(model, data, { priors, draws: 2500 })).predict({ x: points });
+      const prediction = (await fit(model, data, { priors, draws: 2500 })).predict(atPoints);
       points.forEach((point, i) => {
         const mean = average(({ means }) => means[i]);
         const sd = Math.sqrt(average(({ means, variances }) => variances[i] + (means[i] - mean) ** 2));
         if (Math.abs(prediction.mean[i] - mean) < 0.08 * sd && Math.abs(prediction.sd[i] - sd) < 0.05 * sd) return;
         refuse(
-          `at x = ${point} the posterior is ${prediction.mean[i]} ± ${prediction.sd[i]}, and not ${mean} ± ${sd}, in ${model}`,
+          `at ${inputs.join()} = ${point.join()} the posterior is ${prediction.mean[i]} ± ${prediction.sd[i]}, and not ${mean} ± ${sd}, in ${model}`,
         );
       });
     }
@@ -179,7 +192,7 @@ export async function checkPrior(prior: Prior, options: { args?: Arguments } = {
     for (const model of [modelWith({}), modelWith(empirical)]) {
       const result = await fit(model, data, { priors, draws: 200 });
       const [before, after] = [result, load(JSON.stringify(result), { priors })].map(
-        (fitted) => fitted.predict({ x: points }).mean,
+        (fitted) => fitted.predict(atPoints).mean,
       );
       if (!before.every((value, i) => Number.isFinite(value) && value === after[i]))
         refuse(`a saved fit of ${model} does not predict the same`);
@@ -188,8 +201,16 @@ export async function checkPrior(prior: Prior, options: { args?: Arguments } = {
     if (error instanceof HalflineError) throw error;
     refuse(`its own code threw ${String(error)}`);
   }
-  return {
-    ok: true,
-    passed: ["covariance", "marginal likelihood", "posterior", "sampling", "empirical Bayes", "saving"],
-  };
+}
+
+/**
+ * Tests a prior: that it is a covariance, that the engine's fits with it agree with dense algebra, and that it can be
+ * sampled, set by empirical Bayes and saved. It throws a `HalflineError` that says what failed.
+ */
+export async function checkPrior(prior: Prior, options: { args?: Arguments } = {}): Promise<PriorReport> {
+  libraryFrom({ priors: [prior] });
+  await checkIn(["x"], prior, options);
+  if (prior.severalInputs) await checkIn(["x", "z"], prior, options);
+  const passed = ["covariance", "marginal likelihood", "posterior", "sampling", "empirical Bayes", "saving"];
+  return { ok: true, passed: prior.severalInputs ? [...passed, "two inputs"] : passed };
 }

@@ -1,5 +1,5 @@
 import type { Bound } from "../compile/bind.ts";
-import type { Data } from "../data/table.ts";
+import { type Data, rereadable } from "../data/table.ts";
 import { affordableSettings, heldOutDensities } from "../engines/evidence/leave-one-out.ts";
 import { type Evidence, logMarginalOf } from "../engines/evidence/marginal.ts";
 import type { Block } from "../engines/blocks/block.ts";
@@ -159,13 +159,15 @@ function tabulate(models: readonly CompiledModel[], scores: readonly Score[]): C
 /** Fits each model to the rows that all of them can use, and scores it. Results are in the order given. */
 export async function compare(
   models: readonly (string | CompiledModel)[],
-  data: Data,
+  given: Data,
   options: FitOptions = {},
 ): Promise<Comparison[]> {
   if (!Array.isArray(models) || models.length === 0) fail("compare", "compare needs an array of one or more models.");
   const compiled = models.map((model: string | CompiledModel) =>
     model instanceof CompiledModel ? model : new CompiledModel(model),
   );
+  // An iterable may give its rows only once.
+  const data = rereadable(given);
   let bindings = compiled.map((model) => model.bind(data, options));
   checkComparable(bindings.map(({ bound }) => bound));
   const masks = bindings.flatMap(({ bound }) => (bound.dropped ? [bound.dropped] : []));

@@ -8,6 +8,7 @@ import { type Assignment, withoutSpans } from "../ir/model.ts";
 import { checkOptions, type OptionRules, READING_RULES } from "../ir/options.ts";
 import { definePrior, keyOf, type Prior } from "../ir/prior.ts";
 import { builtInPriors } from "../priors/index.ts";
+import { guarded } from "./guard.ts";
 import type { Pacing } from "./pace.ts";
 
 export interface PluginOptions {
@@ -84,7 +85,11 @@ function withPlugins<Kind>(
   nameOf: (own: Kind) => string,
 ): Kind[] {
   if (!Array.isArray(given as unknown)) fail("plugin", `${option} must be an array of ${option}.`);
-  const all = [...new Set([...builtIn, ...given.map((own) => define(own as never))])];
+  const others = [...new Set(given)].filter((own) => !builtIn.includes(own)).map((own) => define(own as never));
+  const all = [
+    ...builtIn,
+    ...others.map((own) => guarded(own, `the ${option === "priors" ? "prior" : "family"} ${nameOf(own)}`)),
+  ];
   const repeated = all.map(nameOf).find((name, i, names) => names.indexOf(name) < i);
   if (repeated) fail("plugin", `Two ${option} are called ${repeated}.`, undefined, "Give yours a name of its own.");
   return all;

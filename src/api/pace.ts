@@ -7,8 +7,23 @@ export interface Pacing {
   signal?: AbortSignal;
 }
 
-/** Milliseconds of work between turns of the event loop. */
+/** Milliseconds of work between turns of the event loop, shared by all the fits on a thread. */
 const TURN = 40;
+
+const waiting: (() => void)[] = [];
+let running = 0;
+
+function wakeNext(): void {
+  setTimeout(() => {
+    waiting.shift()!();
+    if (waiting.length > 0) wakeNext();
+  });
+}
+
+/** Fits wait in line, and each has a turn of the event loop to itself. */
+function nextTurn(): Promise<void> {
+  return new Promise((resume) => waiting.push(resume) === 1 && wakeNext());
+}
 
 /** Runs work to its end, letting the event loop turn so that a page stays alive and a signal can fire. */
 export async function pace<Result>(work: Work<Result>, { onProgress, signal }: Pacing): Promise<Result> {
@@ -20,6 +35,9 @@ export async function pace<Result>(work: Work<Result>, { onProgress, signal }: P
   signal?.throwIfAborted();
   report();
   try {
+    // Fits that are started together must not each work before the loop has turned.
+    await (running++ > 0 ? nextTurn() : undefined);
+    signal?.throwIfAborted();
     for (let due = performance.now() + TURN; ;) {
       const { done, value } = work.next();
       if (done) {
@@ -31,12 +49,13 @@ export async function pace<Result>(work: Work<Result>, { onProgress, signal }: P
       if (typeof value === "object" && (value.phase !== progress.phase || value.fraction > progress.fraction))
         progress = value;
       const isDue = performance.now() >= due;
-      if (isDue || value === "waiting") await new Promise((resume) => setTimeout(resume));
+      if (isDue || value === "waiting") await nextTurn();
       if (!isDue) continue;
       report();
       due = performance.now() + TURN;
     }
   } finally {
+    running--;
     work.return(undefined as Result);
   }
 }

@@ -36,7 +36,7 @@ async function runFit(modelArgument: string, dataArgument: string, flags: FitFla
   const outputs = [
     { path: flags.save, make: (result: Fit) => JSON.stringify(result) },
     // Plots take a while to load, so only a report pays for them.
-    { path: flags.report, make: async (result: Fit) => (await import("../plot/index.ts")).report(result) },
+    { path: flags.report, make: async (result: Fit) => (await import("../plot/node.ts")).report(result) },
     { path: flags.drawsCsv, make: drawsCsv },
   ].flatMap(({ path, make }) => (path === undefined ? [] : [{ path, make }]));
   checkOutputs(
@@ -64,7 +64,8 @@ async function runCheck(modelArgument: string, dataArgument: string | undefined,
 }
 
 const MODEL = "a .plm file, or the model's text";
-export const DATA = "a CSV, TSV, JSON, JSON Lines or xlsx file, which may be gzipped, or - for standard input";
+export const DATA =
+  "a CSV, TSV, JSON, JSON Lines or xlsx file, which may be gzipped, a Parquet file, or - for standard input";
 
 export function addFitCommands(program: Command): void {
   const fitCommand = program

@@ -1,28 +1,28 @@
 import { utc } from "@date-fns/utc";
-import { parse } from "date-fns/parse";
+import { parseISO } from "date-fns/parseISO";
 import type { DateOrder } from "../ir/design.ts";
 
 export const DAY = 86_400_000;
 const ZONE = /(?<=:\d\d(?:[.,]\d+)?(?:\s?[ap]m)?) ?(?:Z|UTC|GMT|(?:UTC|GMT)?([+-])([01]?\d)(?::?([0-5]\d))?)$/i;
 const TIME = /(?:^|[T\s,]+|(?<=[a-z]\d{4}):)(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s?(?:([ap])\.?m\.?)?$/i;
-/** date-fns puts a two-digit year within fifty of this one, which gives 1969 to 2068. */
-const PIVOT = Date.UTC(2019, 0);
+/** Two-digit years run from this one to 2068. */
+const FIRST_SHORT_YEAR = 69;
+const MONTHS = "january february march april may june july august september october november december".split(" ");
 
-/** The format for each shape of date, where 9 is one or two digits, Y is four and a is a word. */
-const FORMATS = new Map<string, string | Record<DateOrder, string>>([
-  ["Y 9 9", "yyyy M d"],
-  ["9 9 Y", { dmy: "d M yyyy", mdy: "M d yyyy", ymd: "" }],
-  ["9 9 9", { dmy: "d M yy", mdy: "M d yy", ymd: "yy M d" }],
-  ["9 a Y", "d MMMM yyyy"],
-  ["9 a 9", "d MMMM yy"],
-  ["a 9 Y", "MMMM d yyyy"],
-  ["Y a 9", "yyyy MMMM d"],
-  ["Y 9", "yyyy M"],
-  ["9 Y", "M yyyy"],
-  ["Y a", "yyyy MMMM"],
-  ["a Y", "MMMM yyyy"],
-  ["a 9", "MMMM yy"],
-  ["YY", "yyyyMMdd"],
+/** The order of the fields in each shape of date, where 9 is one or two digits, Y is four and a is a word. */
+const ORDERS = new Map<string, string | Record<DateOrder, string>>([
+  ["Y 9 9", "ymd"],
+  ["9 9 Y", { dmy: "dmy", mdy: "mdy", ymd: "" }],
+  ["9 9 9", { dmy: "dmy", mdy: "mdy", ymd: "ymd" }],
+  ["9 a Y", "dmy"],
+  ["9 a 9", "dmy"],
+  ["a 9 Y", "mdy"],
+  ["Y a 9", "ymd"],
+  ["Y 9", "ym"],
+  ["9 Y", "my"],
+  ["Y a", "ym"],
+  ["a Y", "my"],
+  ["a 9", "my"],
 ]);
 
 /** In other spellings, such as May 5 or 3-2010, these shapes are more often labels. */
@@ -43,10 +43,15 @@ function parseDay(text: string, order: DateOrder): number {
     .replace(/[a-z]{3,}/g, "a")
     .replace(/\d{4}/g, "Y")
     .replace(/\d\d?/g, "9");
-  const formats = FORMATS.get(shape);
-  const format = typeof formats === "object" ? formats[order] : formats;
-  if (!format || ONLY_AS.get(shape)?.test(text) === false) return NaN;
-  return parse(words, format, PIVOT, { in: utc }).getTime();
+  if (shape === "YY") return parseISO(words, { in: utc }).getTime();
+  const orders = ORDERS.get(shape);
+  const fields = typeof orders === "object" ? orders[order] : orders;
+  if (!fields || ONLY_AS.get(shape)?.test(text) === false) return NaN;
+  const [year, month, day = "1"] = ["y", "m", "d"].map((field) => words.split(" ")[fields.indexOf(field)]);
+  const century = year.length > 2 ? 0 : Number(year) < FIRST_SHORT_YEAR ? 2000 : 1900;
+  const number = Number(month) || MONTHS.findIndex((name) => month === name || month === name.slice(0, 3)) + 1;
+  const padded = (value: number | string, length = 2) => String(value).padStart(length, "0");
+  return parseISO(`${padded(century + Number(year), 4)}-${padded(number)}-${padded(day)}`, { in: utc }).getTime();
 }
 
 function hoursIn([, hours, minutes, seconds = "0", half]: RegExpExecArray): number {

@@ -1,12 +1,13 @@
 import type { ColumnKind, Guesses } from "../ir/design.ts";
 import { count, fail, quote, type Warning } from "../ir/diagnostics.ts";
 import { LIMITS } from "../ir/limits.ts";
+import { arrowColumn, isArrow } from "./arrow.ts";
 import { type Column, readColumn } from "./column.ts";
 import { refuseOtherUnit } from "./number-column.ts";
 import { type Reading, readingOf, type ReadingOptions } from "./reading.ts";
 
-/** An array of row objects, or an object of columns. */
-export type Data = readonly object[] | Readonly<Record<string, ArrayLike<unknown>>>;
+/** Row objects in an array or any other iterable, an object of columns, or an Arrow table. */
+export type Data = object;
 
 /** What a file's reader learned of the whole file. It rides on the columns under `FILE_NOTES`. */
 export interface FileNotes {
@@ -38,17 +39,21 @@ function isColumn(value: unknown): value is ArrayLike<unknown> {
 
 function keysOfRows(rows: readonly unknown[]): string[] {
   const keys = new Set<string>();
-  let previous: string[] = [];
+  const previous: string[] = [];
   rows.forEach((row, i) => {
     if (typeof row !== "object" || row === null || Array.isArray(row)) {
       fail("data", `Row ${i + 1} of the data is not an object.`, undefined, "Give rows such as { x: 1, y: 2 }.");
     }
-    const own = Object.keys(row);
-    if (own.length !== previous.length || own.some((key, at) => key !== previous[at]))
-      for (const key of own) keys.add(key);
-    previous = own;
+    // This makes no array for each row, as `Object.keys` would.
+    let at = 0;
+    for (const key in row) if (key !== previous[at++] && Object.hasOwn(row, key)) keys.add((previous[at - 1] = key));
   });
   return [...keys];
+}
+
+export function rereadable(data: Data): Data {
+  const isRows = typeof data === "object" && data !== null && Symbol.iterator in data && !Array.isArray(data);
+  return isRows && !isArrow(data) ? [...(data as Iterable<object>)] : data;
 }
 
 /** The user's data behind one interface. Columns are read when first asked for. */
@@ -59,22 +64,25 @@ export class Table {
   private readonly keys: Map<string, string[]>;
   readonly guessed: Guesses;
   readonly reading: Reading;
+  private readonly data: Data;
   private readonly read = new Map<string, Column>();
 
-  constructor(
-    private readonly data: Data,
-    options: ReadingOptions = {},
-  ) {
-    if (typeof data !== "object" || data === null || ArrayBuffer.isView(data)) {
+  constructor(given: Data, options: ReadingOptions = {}) {
+    if (typeof given !== "object" || given === null || ArrayBuffer.isView(given) || Symbol.asyncIterator in given) {
       fail("data", "The data must be an array of row objects, or an object of columns.");
     }
+    const data = (this.data = rereadable(given));
     const notes = (data as { [FILE_NOTES]?: FileNotes })[FILE_NOTES];
     this.warnings = notes?.warnings ?? [];
     this.guessed = notes?.guessed ?? {};
     this.reading = { ...notes?.reading, ...readingOf(options) };
     if (!Array.isArray(this.reading.missing ?? []))
       fail("value", 'The option missing must be an array, such as ["-999"].');
-    const keys = Array.isArray(data) ? keysOfRows(data) : Object.keys(data);
+    const keys = Array.isArray(data)
+      ? keysOfRows(data)
+      : isArrow(data)
+        ? data.schema.fields.map(({ name }) => name)
+        : Object.keys(data);
     if (keys.length > LIMITS.columnsInData) {
       fail(
         "limit",
@@ -86,7 +94,13 @@ export class Table {
     this.keys = new Map();
     for (const key of keys) this.keys.set(tidyName(key), [...(this.keys.get(tidyName(key)) ?? []), key]);
     this.names = [...new Set([...this.keys.keys(), ...(notes?.names ?? [])])];
-    this.rows = Array.isArray(data) ? data.length : keys.length > 0 ? this.commonLength(keys) : (notes?.rows ?? 0);
+    this.rows = Array.isArray(data)
+      ? data.length
+      : isArrow(data)
+        ? data.numRows
+        : keys.length > 0
+          ? this.commonLength(keys)
+          : (notes?.rows ?? 0);
     if (this.rows > LIMITS.rows)
       fail("limit", `The data may have ${count(LIMITS.rows, "row")}.`, undefined, "Fit a sample.");
   }
@@ -124,6 +138,7 @@ export class Table {
     const [key, twin] = this.keys.get(this.spelling(name) ?? name) ?? [];
     if (twin !== undefined) fail("data", `The data have two columns named ${quote(name)}.`, undefined, "Rename one.");
     if (key === undefined) return [];
+    if (isArrow(this.data)) return arrowColumn(this.data, key);
     if (!Array.isArray(this.data)) return (this.data as Record<string, ArrayLike<unknown>>)[key];
     return this.data.map((row: Record<string, unknown>) => (Object.hasOwn(row, key) ? row[key] : undefined));
   }

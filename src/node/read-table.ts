@@ -1,14 +1,19 @@
 import { stat } from "node:fs/promises";
+import { fileURLToPath } from "node:url";
+import { peek } from "../data/files/bytes.ts";
 import type { Columns } from "../data/files/grid.ts";
 import { type FormatOptions, readFile } from "../data/files/read.ts";
 import { isPath, type Source, withBytes } from "./sources.ts";
+
+/** Its mark, and the first byte of a page's header. */
+const PARQUET = Buffer.from("PAR1\x15");
 
 export interface ReadOptions extends FormatOptions {
   /** Called with the share of a file that has been read. */
   onProgress?: (fraction: number) => void;
 }
 
-/** Reads CSV, TSV, JSON, JSON Lines or xlsx into an object of columns, ready for `fit` or `predict`. */
+/** Reads CSV, TSV, JSON, JSON Lines, xlsx or Parquet into an object of columns, ready for `fit` or `predict`. */
 export function readTable(source: Source, options: ReadOptions = {}): Promise<Columns> {
   async function* reported(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     const { size } = isPath(source) ? await stat(source) : { size: 0 };
@@ -18,5 +23,10 @@ export function readTable(source: Source, options: ReadOptions = {}): Promise<Co
       yield chunk;
     }
   }
-  return withBytes(source, (bytes) => readFile(reported(bytes), isPath(source) ? String(source) : "", options));
+  return withBytes(source, async (bytes) => {
+    const [opening, chunks] = await peek(reported(bytes), PARQUET.length);
+    if (!isPath(source) || !PARQUET.equals(opening.subarray(0, PARQUET.length)))
+      return readFile(chunks, isPath(source) ? String(source) : "", options);
+    return (await import("./parquet.ts")).readParquet(source instanceof URL ? fileURLToPath(source) : source, options);
+  });
 }

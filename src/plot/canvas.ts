@@ -1,4 +1,3 @@
-import { page } from "#dom";
 import * as Plot from "@observablehq/plot";
 import { type Data, type Fit, HalflineError, printable, printNumber } from "../index.ts";
 
@@ -9,6 +8,13 @@ export interface PlotOptions {
   /** The rows to show. A fit that was loaded has none of its own. */
   data?: Data;
   width?: number;
+}
+
+let page: Document | undefined;
+
+/** Left uncalled, plots are made in the global `document`. */
+export function drawOn(document: Document): void {
+  page = document;
 }
 
 /** Okabe and Ito's colours, which stay apart under colour blindness. */
@@ -69,7 +75,7 @@ export function render(description: string, { width = WIDTH }: PlotOptions, opti
   if (!(width >= 100))
     throw new HalflineError([{ code: "value", message: "A plot's width must be a number from 100." }]);
   const svg = Plot.plot({
-    document: page,
+    document: page ?? document,
     className: "halfline-plot",
     width,
     height: 280,

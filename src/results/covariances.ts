@@ -1,6 +1,5 @@
 // The covariances of vectors of draws, each found once, from which any row's variance is a small quadratic form.
 import { addColumnProducts, vectorAt } from "../math/vectors.ts";
-import type { Vector } from "./combination.ts";
 
 let runsMade = 0;
 
@@ -11,7 +10,7 @@ export class Run {
   slot = 0;
   readonly means: number[];
 
-  constructor(readonly vectors: readonly Vector[]) {
+  constructor(readonly vectors: readonly { deviations: Float64Array }[]) {
     this.means = [0, 1, 2, 3].map((i) => vectors[i]?.mean ?? 0);
   }
 }

@@ -9,19 +9,20 @@ import { checkOptions, type OptionRules, READING_RULES } from "../ir/options.ts"
 import { keyOf } from "../ir/prior.ts";
 import { indices } from "../math/vectors.ts";
 import { builtInPriors } from "../priors/index.ts";
-import type { Estimate } from "./estimate.ts";
 import { Fitted } from "./fitted.ts";
+import { type DrawsOptions, predictDraws } from "./predict/draws.ts";
 import { predict, type Prediction, type PredictOptions } from "./predict/predict.ts";
 import { type CentileOptions, type Centiles, centiles } from "./questions/centiles.ts";
 import { type Effect, effect, type EffectOptions } from "./questions/effect.ts";
 import type { Held } from "./questions/held.ts";
-import type { QuestionOptions } from "./questions/options.ts";
+import type { Answer, QuestionOptions } from "./questions/options.ts";
 import { type Peak, peak } from "./questions/peak.ts";
 import { difference, type DifferenceOptions, type Profile, slope } from "./questions/profiles.ts";
 import type { FitRecord, FittedRows } from "./record.ts";
 import { type Residuals, residualsOf } from "./diagnostics/residuals.ts";
 import { SCALES } from "./scales.ts";
 import { toSaved } from "./saved/format.ts";
+import { checkProbes, probesOf } from "./saved/probes.ts";
 import type { Cell } from "./typical.ts";
 import { convergenceWarnings, type ParameterSummary, summarise, summariseParameters, type Summary } from "./summary.ts";
 
@@ -39,6 +40,7 @@ export class Fit {
   constructor(record: FitRecord, library: Library, rows?: FittedRows) {
     this.#fitted = new Fitted(record, library);
     this.#rows = rows;
+    if (record.probes) checkProbes(record.probes, probesOf(record, library));
   }
 
   /** The same as `summary().parameters`, without the work of the curves' bands. */
@@ -112,6 +114,15 @@ export class Fit {
     );
   }
 
+  /** For each row, joint draws of its expected response or, with `new`, of a new observation. */
+  predictDraws(rows: Data, options: DrawsOptions = {}): Float64Array[] {
+    return predictDraws(
+      this.#fitted,
+      rows,
+      checkOptions(options, { ...READING_RULES, scale: SCALES, without: "any", new: "boolean" }),
+    );
+  }
+
   /** How the fitted rows, or others that have the response, lie about the fit. */
   residuals(data?: Data, options: ReadingOptions = {}): Residuals {
     const rows = data
@@ -142,16 +153,16 @@ export class Fit {
   }
 
   /** The slope of the expected response in a column: at one value, at several, or along its whole range. */
-  slope(column: string, options: QuestionOptions & { at: Cell }): Estimate & Held;
+  slope(column: string, options: QuestionOptions & { at: Cell }): Answer & Held;
   slope(column: string, options?: QuestionOptions & { at?: readonly Cell[] }): Profile & Held;
-  slope(column: string, options: QuestionOptions & { at?: Cell | readonly Cell[] } = {}): (Estimate | Profile) & Held {
+  slope(column: string, options: QuestionOptions & { at?: Cell | readonly Cell[] } = {}): (Answer | Profile) & Held {
     return slope(this.#fitted, column, checkOptions(options, { ...QUESTION, at: "any" }));
   }
 
   /** The expected response at `to` less that at `from`: once, or `along` a column. */
   difference(options: DifferenceOptions & { along: string; at?: readonly Cell[] }): Profile & Held;
-  difference(options: DifferenceOptions): Estimate & Held;
-  difference(options: DifferenceOptions): (Estimate | Profile) & Held {
+  difference(options: DifferenceOptions): Answer & Held;
+  difference(options: DifferenceOptions): (Answer | Profile) & Held {
     return difference(
       this.#fitted,
       checkOptions(options, { ...QUESTION, from: "object", to: "object", along: "string", at: "any" }),
@@ -176,13 +187,11 @@ export class Fit {
   }
 
   toJSON(): object {
-    const { record } = this.#fitted;
+    const { record, library } = this.#fitted;
     const { family, curves } = record.design;
     const used = new Set([family, ...(record.posterior.smoothing ? [] : curves.map(({ prior }) => prior))]);
     const builtIn = [...builtInFamilies.map(({ name }) => name), ...builtInPriors.map(keyOf)];
-    return toSaved(
-      record,
-      [...used].filter((name) => !builtIn.includes(name)),
-    );
+    const plugins = [...used].filter((name) => !builtIn.includes(name));
+    return toSaved(plugins.length > 0 ? { ...record, probes: probesOf(record, library) } : record, plugins);
   }
 }

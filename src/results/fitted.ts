@@ -84,7 +84,7 @@ export class Fitted {
 
   constructor(
     readonly record: FitRecord,
-    private readonly library: Library,
+    readonly library: Library,
     /** It uses one draw in this many. */
     readonly every = Math.max(1, ...record.posterior.curves.map(everyOf)),
   ) {

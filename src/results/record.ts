@@ -13,6 +13,8 @@ export interface FitRecord {
   level: number;
   posterior: Posterior;
   warnings: Warning[];
+  /** Once it has been saved, some values of each plugin that it uses. */
+  probes?: Record<string, (number | null)[]>;
 }
 
 /** The data behind a fit that has not been saved and loaded. */

@@ -34,7 +34,7 @@ test("the example app fits in a worker from a bundle, and shares a long fit with
     await page.getByLabel("Model").fill("sales ~ g(price) : prior=gp(matern52); family = student_t");
     await page.keyboard.press("Enter");
     await page.getByRole("img", { name: "g(price) with its band" }).waitFor();
-    expect(requests.some((url) => /\/worker-[\w-]+\.js$/.test(url))).toBe(true);
+    expect(requests.some((url) => /\/halfline-worker-[\w-]+\.js$/.test(url))).toBe(true);
     expect(errors).toEqual([]);
   } finally {
     await Promise.all([browser.close(), server.close()]);

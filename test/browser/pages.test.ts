@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { fit } from "../../dist/index.js";
-import { plotCoefficients, plotCurve, plotGroups } from "../../dist/plot.js";
+import { plotCoefficients, plotCurve, plotGroups } from "../../dist/plot-node.js";
 import { launch, watchedPage } from "../support/browser.ts";
 import { halfline, scratch } from "../support/command.ts";
 import { column, curveData, root } from "../support/data.ts";

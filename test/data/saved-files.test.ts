@@ -261,7 +261,6 @@ describe("layouts", () => {
   test.each([
     ["Stata", "<stata_dta><header>"],
     ["SPSS", "$FL2@(#) SPSS DATA FILE"],
-    ["Parquet", "PAR1\x15\x04\x15"],
   ])("a %s file is told what it is", async (format, opening) => {
     expect((await errorOf(() => read(opening))).message).toContain(format);
   });

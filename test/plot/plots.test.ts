@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { fit, load } from "../../dist/index.js";
-import { plotCurve, plotOverlay, plotTrace, report } from "../../dist/plot.js";
+import { plotCurve, plotOverlay, plotTrace, report } from "../../dist/plot-node.js";
 import { average, curveData, expectWithin } from "../support/data.ts";
 import { familyData, OTHER_FAMILIES } from "../support/models.ts";
 

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { gumbel } from "../../examples/families/gumbel.js";
 import { check, compare, complete, fit, load, parse, print } from "../../src/index.ts";
 import { normalCdf } from "../../src/math/special.ts";
-import { plotCentiles, report } from "../../src/plot/index.ts";
+import { plotCentiles, report } from "../../src/plot/node.ts";
 import { FURTHER_FAMILIES, usualValues } from "../../studies/generative.js";
 import { average, codesOf, column, errorOf, expectWithin, generator, pick } from "../support/data.ts";
 

@@ -1,7 +1,7 @@
 // Random effects, curves within labels and correlated errors, from the model's text to its answers.
 import { describe, expect, test } from "vitest";
 import { check, compare, fit, load } from "../../src/index.ts";
-import { report } from "../../src/plot/index.ts";
+import { report } from "../../src/plot/node.ts";
 import { average, codesOf, column, errorOf, example, expectWithin, generator } from "../support/data.ts";
 import { densePosterior, expectSamePosterior, expectSamePredictions, matern, se } from "../support/dense.ts";
 import threeEffects from "../support/three-effects.json";

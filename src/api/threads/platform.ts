@@ -1,4 +1,5 @@
 // Node's modules are asked for at run time, so that the same file loads in a browser.
+import { version } from "../../../package.json";
 
 export interface Port<In, Out> {
   send(message: Out): void;
@@ -15,11 +16,17 @@ export function coreCount(): number {
   return node?.("node:os").availableParallelism() ?? globalThis.navigator?.hardwareConcurrency ?? 1;
 }
 
+/** The build puts this at the top of the worker's script. */
+const WORKER_MARK = `/*! halfline ${version} worker */`;
+
 /** It throws where threads cannot be made, and calls `onError` where the script cannot be found or fails. */
 export function startThread<In, Out>(onError: () => void): Thread<In, Out> {
   if (node) {
-    const worker = new (node("node:worker_threads").Worker)(new URL("./worker.js", import.meta.url), { execArgv: [] });
-    worker.on("error", onError);
+    // In a bundle, this is a place in someone else's folder.
+    const script = new URL("./halfline-worker.js", import.meta.url);
+    if (!node("node:fs").readFileSync(script, "utf8").includes(WORKER_MARK)) throw new Error("It is not halfline's.");
+    const worker = new (node("node:worker_threads").Worker)(script, { execArgv: [] });
+    worker.on("error", onError).on("exit", onError);
     return {
       send: (message) => worker.postMessage(message),
       listen: (onMessage) => worker.on("message", onMessage),
@@ -27,7 +34,7 @@ export function startThread<In, Out>(onError: () => void): Thread<In, Out> {
     };
   }
   // Bundlers look for exactly this form.
-  const worker = new Worker(new URL("./worker.js", import.meta.url), { type: "module" });
+  const worker = new Worker(new URL("./halfline-worker.js", import.meta.url), { type: "module" });
   worker.addEventListener("error", (event) => {
     event.preventDefault();
     onError();

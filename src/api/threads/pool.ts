@@ -56,6 +56,7 @@ export class Pool {
 
   private dismiss(helper: Helper): void {
     if (typeof helper.task === "number") this.waiting.push(helper.task);
+    helper.task = "idle";
     this.helpers = this.helpers.filter((other) => other !== helper);
   }
 

@@ -169,6 +169,13 @@ export class PriorBook {
         `The prior of ${label} must give a basis, a kernel or, for one input, a Markov structure, with all its functions.`,
       );
     }
+    if (structure.kind === "labels" && "covariance" in structure)
+      fail(
+        "prior",
+        `The prior of ${label} gives labels a covariance, but their effects are independent.`,
+        undefined,
+        'Number the labels, and use the kind "kernel".',
+      );
     if (
       structure.kind === "basis" &&
       structure.support &&

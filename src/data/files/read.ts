@@ -24,7 +24,7 @@ const OTHERS: [RegExp, string, string][] = [
   [/^3c73746174615f6474613e|^(?:6[9ce]|7[1-3])0[12]01/, "a Stata file", inR("haven::read_dta")],
   [/^24464c3[23]/, "an SPSS file", inR("haven::read_sav")],
   [/^0{24}c2ea8160/, "a SAS file", inR("haven::read_sas")],
-  [/^50415231/, "a Parquet file", inR("arrow::read_parquet")],
+  [/^5041523115/, "a stream of Parquet", "Give its path to the command or to readTable, or save it as CSV."],
   [/^4152524f5731/, "an Arrow or Feather file", inR("arrow::read_feather")],
   [/^580a000000|^5244583[23]0a/, "an R data file", "Load it in R, and save it with write.csv."],
   [/^d0cf11e0/, "an old Excel workbook, or one with a password", "Save it again as xlsx or CSV, without a password."],

@@ -65,7 +65,7 @@ export class WideBlock implements Block {
 
   /** Sets C and the scores, and returns the log determinant of C Cᵀ. */
   private factor({ noise }: State): number {
-    const [{ ofPrior, ofData, diagonal, below, scores }, { form }] = [this.own, this];
+    const [{ ofPrior, ofData, diagonal, below, scores }, form] = [this.own, this.form];
     const [gain, determinant] = [this.typicalNoise / noise - 1, new LogProduct()];
     for (let i = 0; i < diagonal.length; i++) {
       below[i] = i > 0 ? (gain * form.offDiagonal[i]) / diagonal[i - 1] : 0;

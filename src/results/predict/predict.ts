@@ -1,26 +1,17 @@
-import { Scope } from "../../compile/evaluate.ts";
-import {
-  buildFrame,
-  type Frame,
-  predictorNeeds,
-  readerOfNewRows,
-  tableOfNewRows,
-  useOf,
-} from "../../compile/design/frame.ts";
-import { asCounts } from "../../compile/design/response.ts";
+import { type Frame, predictorNeeds, type readerOfNewRows } from "../../compile/design/frame.ts";
 import { codeWarnings } from "../../data/codes.ts";
 import type { ReadingOptions } from "../../data/reading.ts";
 import type { Data } from "../../data/table.ts";
 import type { Design } from "../../ir/design.ts";
 import { count, fail, listOf, quote, type Warning } from "../../ir/diagnostics.ts";
-import { type Expression, namesIn } from "../../ir/model.ts";
+import type { Expression } from "../../ir/model.ts";
 import { labelOf, printNumber } from "../../ir/print.ts";
 import { extent } from "../../math/statistics.ts";
 import type { Fitted } from "../fitted.ts";
 import { outcomesOf, type PREDICTED } from "./outcomes.ts";
 import type { Scale } from "../scales.ts";
-import { leaveOut, movesInSteps, neededOnlyBy, randomIn, uses } from "../scenario.ts";
-import { typicalValue, repeated, typicalOf } from "../typical.ts";
+import { movesInSteps, uses } from "../scenario.ts";
+import { newRowsOf } from "./new-rows.ts";
 
 export interface PredictOptions extends ReadingOptions {
   level?: number;
@@ -40,8 +31,11 @@ export type Prediction = Record<
   Float64Array
 > & {
   outside: boolean[];
-  /** Not enumerable, so that every key of a prediction is a column. */
+  /** These are not enumerable, so that every key of a prediction is a column. */
   readonly warnings: Warning[];
+  /** A plain object for each row, with null for NaN. */
+  rows(): Record<string, number | boolean | null>[];
+  toJSON(): Record<string, (number | boolean | null)[]>;
 };
 
 export function checkLevel(level: number): number {
@@ -134,20 +128,7 @@ function emptyCellWarnings({ inEmptyCell }: Frame): Warning[] {
 export function predict(all: Fitted, data: Data, options: PredictOptions): Prediction {
   const { design, posterior } = all.record;
   const level = checkLevel(options.level ?? all.record.level);
-  const table = tableOfNewRows(design, data, options);
-  const leftOut = randomIn(design, options.without);
-  const absent = neededOnlyBy(design, leftOut).filter((name) => !table.has(name));
-  const fromTable = readerOfNewRows(design, table, absent);
-  const read: typeof fromTable = (name, asLabels) =>
-    absent.includes(name) ? repeated(typicalOf(useOf(design, name, asLabels)), table.rows) : fromTable(name, asLabels);
-  const scope = new Scope(table.rows, read);
-  const frame = leaveOut(design, buildFrame(design, scope), leftOut);
-  const fitted = all.using((curve) => !leftOut[curve]);
-  const size = design.trials ?? design.weights;
-  const hasSizes = size !== undefined && namesIn(size).every(({ name }) => table.has(name));
-  const given = hasSizes ? scope.numbers(size).values : undefined;
-  const sizes = given && design.trials ? asCounts(given) : given;
-  const usualSize = design.weights ? typicalValue(design, design.weights) : 1;
+  const { table, read, frame, fitted, hasSizes, usualSize, sizeOf } = newRowsOf(all, data, options);
   const outside = new Array<boolean>(table.rows).fill(false);
   const skipped = { missing: [] as number[], unsupported: [] as number[], thin: [] as number[] };
 
@@ -155,11 +136,8 @@ export function predict(all: Fitted, data: Data, options: PredictOptions): Predi
   const { columns, write } = outcomesOf(fitted, frame, { ...options, level, quantiles });
   for (let row = 0; row < table.rows; row++) {
     outside[row] = fitted.isOutside(frame, row);
-    const rowSize = sizes ? sizes[row] : usualSize;
-    const fault =
-      design.trials && !(rowSize >= 0 && Number.isInteger(rowSize))
-        ? "missing"
-        : write(row, rowSize >= 0 ? rowSize : NaN);
+    const size = sizeOf(row);
+    const fault = size === undefined ? "missing" : write(row, size);
     if (fault) {
       skipped[fault].push(row + 1);
       continue;
@@ -182,5 +160,17 @@ export function predict(all: Fitted, data: Data, options: PredictOptions): Predi
       message: `The rows have no ${labelOf(design.weights)}, so each new observation is given the typical weight, ${printNumber(usualSize)}.`,
     });
   }
-  return Object.defineProperty({ ...columns, outside }, "warnings", { value: warnings }) as Prediction;
+  const plain = () =>
+    Object.entries({ ...columns, outside }).map(
+      ([name, values]) =>
+        [name, Array.from<number | boolean>(values).map((value) => (Number.isNaN(value) ? null : value))] as const,
+    );
+  const rows = (each = plain()) =>
+    outside.map((_, row) => Object.fromEntries(each.map(([name, values]) => [name, values[row]])));
+  const hidden = {
+    warnings: { value: warnings },
+    rows: { value: () => rows() },
+    toJSON: { value: () => Object.fromEntries(plain()) },
+  };
+  return Object.defineProperties({ ...columns, outside }, hidden) as Prediction;
 }

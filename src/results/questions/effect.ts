@@ -7,7 +7,6 @@ import { count, fail, listOf, quote, type Warning } from "../../ir/diagnostics.t
 import { namesIn } from "../../ir/model.ts";
 import { indices } from "../../math/vectors.ts";
 import { Combination } from "../combination.ts";
-import type { Estimate } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
 import { oneTrialWarning } from "../predict/predict.ts";
 import { transformOfChange } from "../scales.ts";
@@ -27,7 +26,7 @@ import {
 import { type Cell, repeated, typicalOf, valuesOf } from "../typical.ts";
 import { averageContrast } from "./average.ts";
 import { contrastOf } from "./contrast.ts";
-import { estimateOf, type QuestionOptions } from "./options.ts";
+import { type Answer, answerOf, type QuestionOptions } from "./options.ts";
 
 export interface EffectOptions extends QuestionOptions, ReadingOptions {
   /** Left out, each row's own value. */
@@ -41,7 +40,7 @@ export interface EffectOptions extends QuestionOptions, ReadingOptions {
   without?: readonly string[];
 }
 
-export interface Effect extends Estimate {
+export interface Effect extends Answer {
   warnings: Warning[];
 }
 
@@ -166,7 +165,7 @@ export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: st
   const frames = [before, after];
   const fitted = all.usingFrames(frames);
   const transform = transformOfChange(fitted, options.scale);
-  if (!source) return { ...estimateOf(fitted, contrastOf(fitted, frames, transform)(0), options), warnings: [] };
+  if (!source) return answerOf(fitted, contrastOf(fitted, frames, transform)(0), options, { warnings: [] });
 
   const set = Object.keys(setting).map((key) => columnNamed(design, key).name);
   const unset = predictorNeeds(design)
@@ -174,12 +173,11 @@ export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: st
     .filter((used) => !set.includes(used) && !unneeded.includes(used));
   const trials = trialsIn(design, source.table);
   const used = rowsToAverage(fitted, frames, source, [...new Set(unset)], trials);
-  return {
-    ...estimateOf(fitted, averageContrast(fitted, frames, transform, used, trials), options),
+  return answerOf(fitted, averageContrast(fitted, frames, transform, used, trials), options, {
     warnings: [
       ...groupWarnings(design, before, column.name, transform !== undefined),
       ...extrapolationWarnings(fitted, frames, used),
       ...(design.trials && !trials ? [oneTrialWarning(design.trials)] : []),
     ],
-  };
+  });
 }

@@ -4,7 +4,7 @@ import { phaseOf } from "../../ir/prior.ts";
 import { mean, variance } from "../../math/statistics.ts";
 import { addScaled, indices } from "../../math/vectors.ts";
 import { Combination } from "../combination.ts";
-import { type Estimate, estimateFrom } from "../estimate.ts";
+import { estimateFrom } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
 import { jointDraws } from "../joint.ts";
 import { type Transform, transformTo } from "../scales.ts";
@@ -13,12 +13,14 @@ import { valuesAt } from "../typical.ts";
 import { refuse } from "./contrast.ts";
 import { continuous, gridAlong, periodAlong } from "./grid.ts";
 import { type Held, heldIn } from "./held.ts";
-import { levelOf, type QuestionOptions } from "./options.ts";
+import { type Answer, answerOf, levelOf, type QuestionOptions, withDraws } from "./options.ts";
 
 /** Where the expected response is highest. For a column of dates, all but `sd` are dates. */
 export interface Peak extends Record<"mean" | "lower" | "upper", number | string>, Held {
   sd: number;
-  height: Estimate;
+  height: Answer;
+  /** Of the place, in days for dates. They are not enumerable. */
+  readonly draws: Float64Array;
   /** The probability that it is at an end of the fitted range. */
   atEdge: number;
 }
@@ -182,14 +184,16 @@ export function peak(all: Fitted, name: string, options: QuestionOptions & { low
     !fitted.curves.some(({ isRough }, i) => isRough && !frame.curves[i].isLeftOut);
   const { places, heights, atEdge } = extremesAlong(fitted, frame, x, options.lowest ? -1 : 1, isSmooth, transform);
   const level = levelOf(fitted, options);
-  const place = estimateFrom(period ? unwrapped(places, min, period) : places, level);
-  return {
+  const draws = period ? unwrapped(places, min, period) : places;
+  const place = estimateFrom(draws.slice(), level);
+  const fields = {
     mean: shown(column, place.mean),
     sd: place.sd,
     lower: shown(column, place.lower),
     upper: shown(column, place.upper),
-    height: estimateFrom(heights, level),
+    height: answerOf(fitted, heights, options, {}),
     atEdge: period ? 0 : atEdge,
     ...held,
   };
+  return withDraws(fields, () => draws);
 }

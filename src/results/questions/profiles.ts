@@ -4,7 +4,6 @@ import { mapValues, type Values } from "../../data/column.ts";
 import { fail, quote } from "../../ir/diagnostics.ts";
 import { mean, sortedDistinct, sum, variance } from "../../math/statistics.ts";
 import { type Bands, bandsFrom } from "../bands.ts";
-import type { Estimate } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
 import { coefficientsWith, reportedCentre } from "../parameters.ts";
 import { transformOfChange } from "../scales.ts";
@@ -13,7 +12,7 @@ import { type Cell, valuesAt, valuesOf } from "../typical.ts";
 import { Contrast, contrastOf, refuse } from "./contrast.ts";
 import { type Continuous, continuous, gridAlong } from "./grid.ts";
 import { type Held, heldIn } from "./held.ts";
-import { estimateOf, levelOf, type QuestionOptions } from "./options.ts";
+import { type Answer, answerOf, levelOf, type QuestionOptions, shareAbove, withDraws } from "./options.ts";
 
 export interface DifferenceOptions extends QuestionOptions {
   from: Setting;
@@ -23,6 +22,9 @@ export interface DifferenceOptions extends QuestionOptions {
 /** An estimate at each of several values of a column. */
 export interface Profile extends Bands {
   x: (number | string)[];
+  probabilityPositive: number[];
+  /** For each point. They are not enumerable. */
+  readonly draws: Float64Array[];
 }
 
 type At = Cell | readonly Cell[] | undefined;
@@ -42,17 +44,23 @@ function profileOf(
   { values }: Values,
   drawsAt: (row: number) => Float64Array,
   options: QuestionOptions,
-): Profile {
-  return {
-    x: Array.from(values, (value) => shown(column, value)),
-    ...bandsFrom(values.length, drawsAt, fitted, levelOf(fitted, options)),
+  held: Held,
+): Profile & Held {
+  const probabilityPositive: number[] = [];
+  const counted = (row: number) => {
+    const draws = drawsAt(row);
+    probabilityPositive[row] = shareAbove(draws);
+    return draws;
   };
+  const bands = bandsFrom(values.length, counted, fitted, levelOf(fitted, options));
+  const x = Array.from(values, (value) => shown(column, value));
+  return withDraws({ x, ...bands, probabilityPositive, ...held }, () => x.map((_, row) => drawsAt(row).slice()));
 }
 
 export function difference(
   all: Fitted,
   options: DifferenceOptions & { along?: string; at?: At },
-): (Estimate | Profile) & Held {
+): (Answer | Profile) & Held {
   const { design } = all.record;
   const { from, to, along, at, given, scale } = options;
   if (typeof from !== "object" || typeof to !== "object")
@@ -74,7 +82,7 @@ export function difference(
   const changed = set.filter((name) => String(settings[0][name]) !== String(settings[1][name]));
   const held = heldIn(design, { frames, changed, given: set, cancels: !transform });
   const drawsAt = contrastOf(fitted, frames, transform);
-  return { ...(x ? profileOf(fitted, column, x, drawsAt, options) : estimateOf(fitted, drawsAt(0), options)), ...held };
+  return x ? profileOf(fitted, column, x, drawsAt, options, held) : answerOf(fitted, drawsAt(0), options, held);
 }
 
 function refuseNoSlope(fitted: Fitted, name: string, { curves }: Frame): void {
@@ -125,7 +133,7 @@ function cancellingSize(fitted: Fitted, { linear }: Frame): (row: number) => num
   return (row) => sum(linear.map((column, i) => sizes[i] * Math.abs(column?.[row] ?? 0)));
 }
 
-export function slope(all: Fitted, name: string, options: QuestionOptions & { at?: At }): (Estimate | Profile) & Held {
+export function slope(all: Fitted, name: string, options: QuestionOptions & { at?: At }): (Answer | Profile) & Held {
   const { design } = all.record;
   const { at, given, scale } = options;
   const column = continuous(design, name);
@@ -180,8 +188,5 @@ export function slope(all: Fitted, name: string, options: QuestionOptions & { at
     return typeof best === "string" ? refuse(best) : best.draws;
   };
   const isProfile = at === undefined || Array.isArray(at);
-  return {
-    ...(isProfile ? profileOf(fitted, column, x, drawsAt, options) : estimateOf(fitted, drawsAt(0), options)),
-    ...held,
-  };
+  return isProfile ? profileOf(fitted, column, x, drawsAt, options, held) : answerOf(fitted, drawsAt(0), options, held);
 }

@@ -194,6 +194,7 @@ export const saved = v.object({
     dropped: index,
     reasons: array(object({ reason: string(), count: index, rows: array(index) })),
   }),
+  probes: optional(v.record(string(), array(v.nullable(number)))),
   seed: index,
   level: v.pipe(number, v.gtValue(0), v.ltValue(1)),
   posterior,

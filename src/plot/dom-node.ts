@@ -1,3 +1,0 @@
-import { parseHTML } from "linkedom";
-
-export const page: Document = parseHTML("<html></html>").document;
