@@ -10,7 +10,7 @@ export class Run {
   slot = 0;
   readonly means: number[];
 
-  constructor(readonly vectors: readonly { deviations: Float64Array }[]) {
+  constructor(readonly vectors: readonly { mean: number; deviations: Float64Array }[]) {
     this.means = [0, 1, 2, 3].map((i) => vectors[i]?.mean ?? 0);
   }
 }
