@@ -44,12 +44,53 @@ export class Bridge {
     return [ahead.map((weight, j) => weight - across.reduce((total, row, i) => total + far[i] * row[j], 0)), far];
   }
 
-  covariance(a: number, b: number): number {
-    const { structure, hyper, factor } = this;
-    const free = inner(
-      structure.step(Math.abs(b - a), hyper).transition[0],
-      structure.step(Math.min(a, b), hyper).noise[0],
-    );
-    return factor ? free - inner(this.towardsFar(a, factor), [...this.towardsFar(b, factor)]) : free;
+  /** The covariance of the value at `distance` with its own state, and with the far state's whitened noise. */
+  covariancesAt(distance: number): { own: readonly number[]; far: number[] } {
+    const [own] = this.structure.step(distance, this.hyper).noise;
+    return { own, far: this.factor ? [...this.towardsFar(distance, this.factor)] : own.map(() => 0) };
   }
+}
+
+const MOST_KEPT = 5000;
+
+function kept<Value>(cache: Map<number, Value>, key: number, make: () => Value): Value {
+  if (!cache.has(key)) {
+    if (cache.size === MOST_KEPT) cache.clear();
+    cache.set(key, make());
+  }
+  return cache.get(key)!;
+}
+
+export interface Place {
+  x: number;
+  distance: number;
+  gap: number;
+}
+
+/**
+ * The covariance of two places in one gap, summed over shapes with these amplitudes. For a before b it is
+ * transition(b − a) · own(a) − far(a) · far(b), so each place and each distance is worked out once.
+ */
+export function bridgeCovariance(
+  structure: MarkovStructure,
+  hypers: readonly Hyperparameters[],
+  amplitudes: Float64Array,
+) {
+  const [places, transitions] = [new Map<number, Record<"own" | "far", number[]>>(), new Map<number, number[]>()];
+  const partsAt = ({ x, distance, gap }: Place) =>
+    kept(places, x, () => {
+      const parts = hypers.map((hyper) => new Bridge(structure, hyper, gap).covariancesAt(distance));
+      return {
+        own: parts.flatMap(({ own }, i) => own.map((value) => value * amplitudes[i])),
+        far: parts.flatMap(({ far }, i) => far.map((value) => value * Math.sqrt(amplitudes[i]))),
+      };
+    });
+  return (a: Place, b: Place): number => {
+    const [first, second] = (a.distance < b.distance ? [a, b] : [b, a]).map(partsAt);
+    const apart = Math.abs(b.distance - a.distance);
+    const transition = kept(transitions, apart, () =>
+      hypers.flatMap((hyper) => structure.step(apart, hyper).transition[0]),
+    );
+    return inner(transition, first.own) - inner(first.far, second.far);
+  };
 }

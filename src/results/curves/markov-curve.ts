@@ -2,7 +2,7 @@ import type { SiteDraws } from "../../ir/posterior.ts";
 import { covarianceOffChord, type Hyperparameters, type MarkovStructure, type Point } from "../../ir/prior.ts";
 import { lastAtMost, sum } from "../../math/statistics.ts";
 import { type Combination, Vector } from "../combination.ts";
-import { Bridge } from "./bridge.ts";
+import { Bridge, bridgeCovariance, type Place } from "./bridge.ts";
 import type { Curve } from "./curve.ts";
 import { addSample, Interpolant, type Sample } from "./interpolant.ts";
 import { amplitudeByShape } from "./shapes.ts";
@@ -12,6 +12,7 @@ import { drawsAtSite } from "./site-draws.ts";
 export class MarkovCurve implements Curve {
   private byShape?: Float64Array;
   private amplitude?: number;
+  private bridged?: ReturnType<typeof bridgeCovariance>;
   private readonly last: number;
   private readonly vectors: Vector[] = [];
   private readonly interpolant: Interpolant;
@@ -64,11 +65,12 @@ export class MarkovCurve implements Curve {
   }
 
   /** The site before `x`, or the first if none is; how far `x` is from it; and the gap that `x` is in. */
-  private place(x: number): { site: number; distance: number; gap: number; backwards: boolean } {
+  private place(x: number): Place & { site: number; backwards: boolean } {
     const { sites } = this.draws;
     const site = lastAtMost(sites, x);
-    if (site < 0) return { site: 0, distance: sites[0] - x, gap: Infinity, backwards: true };
+    if (site < 0) return { x, site: 0, distance: sites[0] - x, gap: Infinity, backwards: true };
     return {
+      x,
       site,
       distance: x - sites[site],
       gap: site < this.last ? sites[site + 1] - sites[site] : Infinity,
@@ -109,9 +111,8 @@ export class MarkovCurve implements Curve {
           : structure.covarianceBeyond(first.distance, second.distance, meanGap);
       return (this.amplitude ??= sum(amplitudes)) * covariance;
     }
-    const covariance = (hyper: Hyperparameters) =>
-      new Bridge(structure, hyper, first.gap).covariance(first.distance, second.distance);
-    return this.hypers.reduce((total: number, hyper, i) => total + amplitudes[i] * covariance(hyper), 0);
+    this.bridged ??= bridgeCovariance(structure, this.hypers, amplitudes);
+    return this.bridged(first, second);
   }
 
   addTo(combination: Combination, point: Point, weight: number, exactly = false): void {
