@@ -1,9 +1,12 @@
 import { defineConfig } from "vitest/config";
 
+/** Tests that `npm test` leaves to a mode of their own. */
+const APART: Record<string, string> = { chromium: "test/browser/*.test.ts", manual: "test/docs.test.ts" };
+
 export default defineConfig(({ mode }) => ({
   test: {
-    include: [mode === "chromium" ? "test/browser/*.test.ts" : "test/**/*.test.ts"],
-    exclude: mode === "chromium" ? [] : ["test/browser"],
+    include: [APART[mode] ?? "test/**/*.test.ts"],
+    exclude: mode in APART ? [] : Object.values(APART),
     testTimeout: 120_000,
     hookTimeout: 120_000,
     isolate: false,

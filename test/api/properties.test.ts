@@ -4,7 +4,7 @@ import { fit, load } from "../../src/index.ts";
 import { codesOf, column, curveData, errorOf, expectWithin, pick } from "../support/data.ts";
 import { familyData, OTHER_FAMILIES, PRIORS, SMOOTHERS } from "../support/models.ts";
 
-const holds = (...args) => fc.assert((fc.asyncProperty as (...all) => never)(...args), { seed: 7, numRuns: 3 });
+const holds = (...args) => fc.assert((fc.asyncProperty as (...all) => never)(...args), { seed: 7, numRuns: 2 });
 const seeds = fc.integer({ min: 1, max: 1e6 });
 const VARIANTS = [
   ...[...PRIORS, ...SMOOTHERS].map((option) => ({

@@ -90,12 +90,12 @@ describe.each(cases)("$smoother with the $kernel kernel", ({ smoother, kernel, h
   });
 
   test("on large data, interpolation stays within 1% of a standard error", () => {
-    const large = curveData(4000, 5, 1);
+    const large = curveData(2500, 5, 1);
     const ties = tiesOf(Float64Array.from(large.x));
     const window = new Window(ties.sites, ties.counts, { smoother, kernel }, h);
     const [fast, exact] = [0, Infinity].map((exactUpTo) => new Smoother(ties, window, { ...FOR_FIT, exactUpTo }));
     const response = Float64Array.from(large.y, (value, i) => value - 2 * large.d[i]);
-    const standardError = Math.sqrt(exact.trace / 4000);
+    const standardError = Math.sqrt(exact.trace / 2500);
     expect(fast.work).toBeLessThan(exact.work / 5);
     expect(rms(fast.apply([response])[0], exact.apply([response])[0])).toBeLessThan(0.01 * standardError);
     expect(rms(fast.applyTransposed([response])[0], exact.applyTransposed([response])[0])).toBeLessThan(

@@ -44,7 +44,7 @@ describe.each(["f(x)", "f(x) : smoother=local_linear", "f(x); family = student_t
       w: Math.exp(-6 * x),
       y: Math.sin(4 * x) + 0.05 * Math.exp(3 * x) * normal(),
     }));
-    const { warnings } = await fit(`y ~ ${term}`, rows);
+    const { warnings } = await fit(`y ~ ${term}${term.includes("student_t") ? "; thin = 1" : ""}`, rows);
     expect(warnings.find(({ code }) => code === "uneven-noise").message).toContain("with x");
     if (!term.includes("smoother")) expect(codesOf(await fit(`y ~ ${term}; weights = w`, rows))).toEqual([]);
   });
