@@ -52,13 +52,13 @@ function curvesSection(fit: Plottable, summary: Summary, options: PlotOptions): 
         ...[...terms].map((term) =>
           figure(plotGroups(fit, term, options), `${term} in each group, each centred over all the rows.`),
         ),
-        ...curves.map(([label, { edf, within, parameter }]) => {
+        ...curves.map(([label, { edf, within, parameter, constraints }]) => {
           const labels = within
             ? ` The lines are ${within.curves.length} of the ${within.count} labels of ${within.factor}, not centred, and the band is a new label's.`
             : "";
           return figure(
             plotCurve(fit, label, options),
-            `${label}: ${edf.toFixed(1)} effective degrees of freedom.${labels}${parameter ? ` It adds to the predictor of ${parameter}.` : ""}`,
+            `${label}: ${edf.toFixed(1)} effective degrees of freedom.${constraints ? ` It is kept ${constraints.join(" and ")}.` : ""}${labels}${parameter ? ` It adds to the predictor of ${parameter}.` : ""}`,
           );
         }),
       ]),

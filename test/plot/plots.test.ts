@@ -37,3 +37,8 @@ test.each(OTHER_FAMILIES)("under a true %s model, standardised residuals are sta
   expectWithin(average(standardised), 0, 0.1);
   expectWithin(average(standardised.map((z) => z * z)), 1, 0.12);
 });
+
+test("a report says that a curve was constrained", async () => {
+  const result = await fit("y ~ f(x) : constraint=[increasing, concave]", data, { draws: 50 });
+  expect(report(result)).toContain("It is kept increasing and concave.");
+});
