@@ -75,7 +75,7 @@ export async function command() {
 
   heading("Threads", "model", "one thread, s", "all cores, s");
   for (const [name, model, data] of [
-    ["xprior, 10⁴ rows", "y ~ d + f(x) : prior=xprior", oneCurve(1e4)],
+    ["matern12, 10⁴ rows", "y ~ d + f(x) : prior=gp(matern12)", oneCurve(1e4)],
     ["four curves, yes/no, 10⁴ rows", `${fourTerms("f")}; family = bernoulli`, fourCurves(1e4, yesOrNo)],
   ]) {
     row(name, (await timeFit(model, data)).seconds, (await timeFit(model, data, { workers: undefined })).seconds);
