@@ -51,6 +51,10 @@ function keysOfRows(rows: readonly unknown[]): string[] {
   return [...keys];
 }
 
+export function checkRowCount(rows: number): void {
+  if (rows > LIMITS.rows) fail("limit", `The data may have ${count(LIMITS.rows, "row")}.`, undefined, "Fit a sample.");
+}
+
 export function rereadable(data: Data): Data {
   const isRows = typeof data === "object" && data !== null && Symbol.iterator in data && !Array.isArray(data);
   return isRows && !isArrow(data) ? [...(data as Iterable<object>)] : data;
@@ -101,8 +105,7 @@ export class Table {
         : keys.length > 0
           ? this.commonLength(keys)
           : (notes?.rows ?? 0);
-    if (this.rows > LIMITS.rows)
-      fail("limit", `The data may have ${count(LIMITS.rows, "row")}.`, undefined, "Fit a sample.");
+    checkRowCount(this.rows);
   }
 
   private commonLength(keys: string[]): number {

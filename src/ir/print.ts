@@ -98,3 +98,6 @@ export function printNumber(value: number, digits = 4): string {
   const size = Math.abs(rounded);
   return size !== 0 && (size < 1e-4 || size >= 1e9) ? rounded.toExponential() : String(rounded);
 }
+
+export const sameExpression = (a: Expression | undefined, b: Expression) =>
+  a !== undefined && printExpression(a) === printExpression(b);

@@ -1,4 +1,5 @@
 import { sortOrder } from "./ranks.ts";
+import { remembered } from "./remembered.ts";
 import { lastAtMostAfter } from "./statistics.ts";
 
 export interface Distinct {
@@ -59,5 +60,5 @@ const known = new WeakMap<Float64Array, Distinct>();
 
 /** A column is sorted once, however many steps ask. It must not change afterwards. */
 export function distinct(given: Float64Array): Distinct {
-  return known.get(given) ?? known.set(given, distinctUpTo(given, Infinity)!).get(given)!;
+  return remembered(known, given, () => distinctUpTo(given, Infinity)!);
 }

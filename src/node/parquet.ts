@@ -3,9 +3,7 @@ import { compressors } from "hyparquet-compressors";
 import { clockReading } from "../data/arrow.ts";
 import type { Columns, GridOptions } from "../data/files/grid.ts";
 import { readingOf } from "../data/reading.ts";
-import { FILE_NOTES, type FileNotes, namesFor, tidyName } from "../data/table.ts";
-import { count, fail } from "../ir/diagnostics.ts";
-import { LIMITS } from "../ir/limits.ts";
+import { checkRowCount, FILE_NOTES, type FileNotes, namesFor, tidyName } from "../data/table.ts";
 
 const isNumeric = ({ type, converted_type: converted, logical_type: logical }: SchemaElement) =>
   type === "DOUBLE" || (type === "INT32" && !converted && !logical);
@@ -29,7 +27,7 @@ export async function readParquet(path: string, options: GridOptions): Promise<C
   const file = await asyncBufferFromFile(path);
   const metadata = await parquetMetadataAsync(file);
   const [rows, elements] = [Number(metadata.num_rows), parquetSchema(metadata).children.map(({ element }) => element)];
-  if (rows > LIMITS.rows) fail("limit", `The data may have ${count(LIMITS.rows, "row")}.`, undefined, "Fit a sample.");
+  checkRowCount(rows);
   const names = elements.map(({ name }) => tidyName(name));
   const wanted = options.columns?.flatMap((name) => namesFor(name, names)) ?? names;
   const columns: [string, Columns[string]][] = [];

@@ -1,9 +1,8 @@
-import { Matrix, SingularValueDecomposition } from "ml-matrix";
-import { type Coefficient, type ColumnUse, type CurveDesign, type Design, type Level } from "../../ir/design.ts";
+import { type Coefficient, type ColumnUse, type CurveDesign, type Design } from "../../ir/design.ts";
 import { count, fail, type Faults, quote, type Warning } from "../../ir/diagnostics.ts";
 import { LIMITS } from "../../ir/limits.ts";
 import { type Expression, namesIn } from "../../ir/model.ts";
-import { labelOf, printExpression } from "../../ir/print.ts";
+import { labelOf, printExpression, sameExpression } from "../../ir/print.ts";
 import { keyOf } from "../../ir/prior.ts";
 import { ownInputs } from "../../ir/problem.ts";
 import type { Range } from "../../ir/ranges.ts";
@@ -19,7 +18,8 @@ import { plainCall, type PriorCall, structureKindOf } from "../resolve/prior-cal
 import { bare, factorsOf, keyOfParts, productKey } from "../resolve/products.ts";
 import type { PredictorSpec, Spec } from "../resolve/spec.ts";
 import type { CurveTerm } from "../resolve/terms.ts";
-import { cellsOf, combinationsOf, Factors } from "./factors.ts";
+import { groupsOf } from "./by-groups.ts";
+import { Factors } from "./factors.ts";
 import { checkUnits } from "./units.ts";
 
 export function isOnLabels({ call, inputs }: CurveTerm): boolean {
@@ -35,9 +35,6 @@ function periodOf({ prior, args }: PriorCall, inputs: readonly Range[]): number 
   const structure = prior.structure({ args, inputs });
   return structure?.kind === "kernel" && inputs.length === 1 ? structure.period : undefined;
 }
-
-const sameExpression = (a: Expression | undefined, b: Expression) =>
-  a !== undefined && printExpression(a) === printExpression(b);
 
 /** Expands a spec's terms against the rows: linear ones into columns, `by=` into a curve for each level, and random effects into one for each column. */
 export class DesignBuilder {
@@ -224,39 +221,8 @@ export class DesignBuilder {
     this.callOfCurve.push(call);
   }
 
-  /** For each of some combinations of levels, the coefficients whose columns add up to its indicator. */
-  private takersOf(
-    by: readonly Expression[],
-    cells: readonly Level[][],
-    rows: readonly number[],
-  ): CurveDesign["meanGoesTo"][] {
-    const { factors, scope } = this;
-    const isOwn = (part: Expression) => by.some((column) => sameExpression(column, part)) && factors.isIndicator(part);
-    const valuesOf = ({ expression, indicators = [] }: Coefficient) => {
-      if (expression && !factorsOf(expression).every(isOwn)) return rows.map(() => 0);
-      const holds = (cell: Level[]) =>
-        indicators.every((own) => cell.some(({ factor, level }) => factor === own.factor && level === own.level));
-      return cells.map((cell, i) => (holds(cell) ? (expression ? scope.numbers(expression).values[rows[i]] : 1) : 0));
-    };
-    const used = this.design.coefficients
-      .map((own, coefficient) => ({ coefficient, values: valuesOf(own) }))
-      .filter(({ values }) => values.some(Boolean));
-    if (used.length === 0) return cells.map(() => []);
-    const columns = new Matrix(used.map(({ values }) => values)).transpose();
-    const signs = new SingularValueDecomposition(columns, { autoTranspose: true }).inverse();
-    const reached = columns.mmul(signs);
-    const tidy = (value: number) => Number(value.toFixed(9));
-    return cells.map((_, cell) =>
-      tidy(reached.get(cell, cell)) === 1
-        ? used
-            .map(({ coefficient }, i) => ({ coefficient, sign: tidy(signs.get(i, cell)) }))
-            .filter(({ sign }) => sign !== 0)
-        : [],
-    );
-  }
-
-  /** The combinations of a term's `by=` that have rows, each with its rows and the coefficients that hold its level. */
-  private groupsOf({ by, span, call }: CurveTerm) {
+  /** A column of `by=` that is among the terms only as a number gets its levels too. */
+  private addLevelsOf({ by, span }: CurveTerm): void {
     const { factors, design } = this;
     for (const column of by) {
       const isNumber = design.coefficients.some(
@@ -268,25 +234,6 @@ export class DesignBuilder {
       );
       if (isNumber && !isFactor && !factors.isIndicator(column)) this.addLinear(termOf([asFactor(column)], { span }));
     }
-    const own = by.map((column) => factors.of(column));
-    const levels = own.map((factor) => factors.levelsOf(factor));
-    const codes = cellsOf(
-      own.map((factor) => factors.codesOf(factor)),
-      levels.map(({ length }) => length),
-    );
-    const filled = combinationsOf(levels)
-      .map((cell, level) => ({ cell, level, row: codes.indexOf(level) }))
-      .filter(({ row }) => row >= 0);
-    const takers = this.takersOf(
-      by,
-      filled.map(({ cell }) => cell),
-      filled.map(({ row }) => row),
-    );
-    return filled.map(({ cell, level }, i) => ({
-      cell,
-      only: { codes, level },
-      takers: call.prior.isErrors ? [] : takers[i],
-    }));
   }
 
   private addCurves(term: CurveTerm): void {
@@ -307,7 +254,9 @@ export class DesignBuilder {
       this.pushCurve(curve, ownCall, term.smoother?.smoother);
     };
     if (by.length > 0) {
-      for (const { cell, only, takers } of this.groupsOf(term)) {
+      this.addLevelsOf(term);
+      const { design, factors, scope } = this;
+      for (const { cell, only, takers } of groupsOf({ design, factors, scope }, term)) {
         const label = `${name}[${cell.map(this.factors.textOf).join()}]`;
         add(label, ownInputs({ inputs: values, only }), { meanGoesTo: takers, by: { term: name, levels: cell } });
       }

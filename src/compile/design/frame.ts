@@ -15,6 +15,7 @@ import {
 import { fail, Faults, listOf, quote } from "../../ir/diagnostics.ts";
 import type { Expression } from "../../ir/model.ts";
 import type { CurveRows } from "../../ir/problem.ts";
+import { remembered } from "../../math/remembered.ts";
 import { addScaled } from "../../math/vectors.ts";
 import { type Need, needsOf, recode, type Scope } from "../evaluate.ts";
 import { cellsOf } from "./factors.ts";
@@ -160,7 +161,7 @@ export function columnsOf(design: Design, table: Table): (name: string, asLabels
   const known = new Map<ColumnUse, Values>();
   return (name, asLabels) => {
     const use = useOf(design, name, asLabels);
-    return known.get(use) ?? known.set(use, asFitted(table.column(name, use.kind, use), use)).get(use)!;
+    return remembered(known, use, () => asFitted(table.column(name, use.kind, use), use));
   };
 }
 

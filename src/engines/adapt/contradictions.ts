@@ -4,28 +4,36 @@ import { signsOf } from "../../ir/constraint.ts";
 import { listOf, type Warning } from "../../ir/diagnostics.ts";
 import { normalCdf, studentQuantile } from "../../math/special.ts";
 import { lastAtMost, mean, sum, variance } from "../../math/statistics.ts";
-import { addScaled } from "../../math/vectors.ts";
-import { outsideOf, responseAtSites } from "../blocks/columns.ts";
+import { addLinearAtSites, outsideOf, responseAtSites } from "../blocks/columns.ts";
 import type { State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
 
 /** In standard errors, a contrast must pass this, and √(2 log m) more where there is room for m such windows. */
 const LEAST_SCORE = 2.4;
 
-/** For each piece of the spline: its rows' weight, and their weighted sums of the input and of the partial residual. */
-function piecesOf(system: System, curve: number, state: State): Record<"weights" | "inputs" | "values", Float64Array> {
-  const [{ columns, sites }, { constrained }] = [system.sums[curve], system.curves[curve]];
+/** For each piece of the spline: its rows' weight, and their weighted sums of the input and of each draw's partial residual. */
+function piecesOf(system: System, curve: number, draws: readonly State[]) {
+  const [{ sites }, { constrained }] = [system.sums[curve], system.curves[curve]];
   const [[inputs], knots] = [sites.coordinates, Float64Array.from(constrained!.knots.slice(0, -1))];
   const carried = (values: Float64Array) => system.carry(curve, values, curve, new Float64Array(sites.count));
-  const left = responseAtSites(system, state, curve, outsideOf(system, [curve]));
-  state.linear.forEach((coefficient, i) => addScaled(left, 0, columns, i * sites.count, -coefficient, sites.count));
+  const leftAt = (state: State) =>
+    addLinearAtSites(
+      system.sums[curve],
+      state.linear,
+      -1,
+      responseAtSites(system, state, curve, outsideOf(system, [curve])),
+    );
   const byPiece = (atSites: Float64Array) => {
     const totals = new Float64Array(knots.length);
     atSites.forEach((value, site) => (totals[Math.max(0, lastAtMost(knots, inputs[site]))] += value));
     return totals;
   };
   const [ones, distances] = [inputs.map(() => 1), inputs.map((x) => x - knots[0])];
-  return { weights: byPiece(carried(ones)), inputs: byPiece(carried(distances)), values: byPiece(left) };
+  return {
+    weights: byPiece(carried(ones)),
+    inputs: byPiece(carried(distances)),
+    values: draws.map(leftAt).map(byPiece),
+  };
 }
 
 /**
@@ -34,16 +42,13 @@ function piecesOf(system: System, curve: number, state: State): Record<"weights"
  */
 export function contradictions(system: System, curve: number, draws: readonly State[], df: number): Warning[] {
   const { label, constrained } = system.curves[curve];
-  const [pieces, { slope, bend }] = [
-    draws.map((state) => piecesOf(system, curve, state)),
-    signsOf(constrained!.constraints),
-  ];
-  const count = pieces[0].weights.length;
+  const [pieces, { slope, bend }] = [piecesOf(system, curve, draws), signsOf(constrained!.constraints)];
+  const count = pieces.weights.length;
   const windowAt = (first: number, length: number) => {
     const totalOf = (own: Float64Array) => sum(own.subarray(first, first + length));
-    const weight = totalOf(pieces[0].weights);
-    const means = pieces.map(({ values }) => totalOf(values) / weight);
-    return { x: totalOf(pieces[0].inputs) / weight, means, mean: mean(means), variance: draws[0].noise / weight };
+    const weight = totalOf(pieces.weights);
+    const means = pieces.values.map((values) => totalOf(values) / weight);
+    return { x: totalOf(pieces.inputs) / weight, means, mean: mean(means), variance: draws[0].noise / weight };
   };
   const passes = (least: number, windows: ReturnType<typeof windowAt>[], contrast: number[]) => {
     const size = sum(contrast.map((own, i) => own * windows[i].mean));

@@ -54,7 +54,7 @@ export function* freeze({ tuner, warnings }: Searched, depth = FOR_SAMPLING.dept
     grids.push([
       depth > FOR_SAMPLING.depth && unconstrained.includes(grid.space.curve) ? yield* again(grid, centre) : grid,
     ]);
-  system.pairs.expect(grids.map(([grid]) => sum(grid.support().map(({ rank }) => rank))));
+  system.pairs.functions = grids.map(([grid]) => sum(grid.support().map(({ rank }) => rank)));
   const blocks = moves.map(({ block }) => block);
   const noiseSlice = unconstrained.length === 0 || tuner.hasNarrow ? tuner.noiseSlice() : undefined;
   const tuned = () => ({

@@ -2,6 +2,7 @@
 import { addScaled, atLeast, copy, dot, indices, vectorAt } from "../../math/vectors.ts";
 import type { Basis } from "../statistics/basis.ts";
 import { onDifferentRows } from "../statistics/rows.ts";
+import type { SiteSums } from "../statistics/sums.ts";
 import type { System } from "../statistics/system.ts";
 import { prefersRows, productsFromRows } from "./row-response.ts";
 import type { State } from "./state.ts";
@@ -37,6 +38,18 @@ export function responseAtSites(system: System, state: State, curve: number, les
     addScaled(left, 0, system.carry(other, state.valuesAtSites(other), curve, carried), 0, -1, sites.count);
   }
   return left;
+}
+
+/** Adds `sign` times the products of a curve's sites with the linear terms at some coefficients. */
+export function addLinearAtSites(
+  { columns, sites }: SiteSums,
+  coefficients: Float64Array,
+  sign: number,
+  total: Float64Array = new Float64Array(sites.count),
+): Float64Array {
+  for (let i = 0; i < coefficients.length; i++)
+    addScaled(total, 0, columns, i * sites.count, sign * coefficients[i], sites.count);
+  return total;
 }
 
 /** Every linear column. */

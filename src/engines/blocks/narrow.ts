@@ -3,12 +3,12 @@
 import { hypersOf } from "../../ir/plan.ts";
 import { cholesky, solveLower, solveUpper } from "../../math/cholesky.ts";
 import { orthonormalise } from "../../math/regression.ts";
+import { remembered } from "../../math/remembered.ts";
 import { extent, sum } from "../../math/statistics.ts";
 import {
   addColumnProducts,
   addCombination,
   addProducts,
-  addScaled,
   concatenate,
   copy,
   dot,
@@ -18,7 +18,7 @@ import {
 import type { Basis } from "../statistics/basis.ts";
 import { onDifferentRows } from "../statistics/rows.ts";
 import type { System } from "../statistics/system.ts";
-import { type Columns, outsideOf, responseAtSites } from "./columns.ts";
+import { addLinearAtSites, type Columns, outsideOf, responseAtSites } from "./columns.ts";
 import type { State } from "./state.ts";
 
 /** With this many coefficients, or this many curves that are each of one level, dense blocks cost more than they gain. */
@@ -41,11 +41,12 @@ const factors = new WeakMap<System, Float64Array>();
 
 /** The Cholesky factor of the linear columns' products. A column that is all zeros gets a 1. */
 function factorOf(system: System): Float64Array {
-  if (factors.has(system)) return factors.get(system)!;
-  const [{ count }, factor] = [system.linear, system.gram.slice()];
-  for (let i = 0; i < count; i++) factor[i * (count + 2)] = (1 + NEGLIGIBLE / 100) * factor[i * (count + 2)] || 1;
-  cholesky(factor, count, count + 1);
-  return factors.set(system, factor).get(system)!;
+  return remembered(factors, system, () => {
+    const [{ count }, factor] = [system.linear, system.gram.slice()];
+    for (let i = 0; i < count; i++) factor[i * (count + 2)] = (1 + NEGLIGIBLE / 100) * factor[i * (count + 2)] || 1;
+    cholesky(factor, count, count + 1);
+    return factor;
+  });
 }
 
 /** The linear columns' fit to a function at a curve's sites, in coordinates where those columns are orthonormal. */
@@ -116,17 +117,10 @@ export class NarrowColumns implements Columns {
       return form;
     });
     for (const curve of [...members, ...this.outside])
-      this.atSites[curve] = concatenate(this.directions.map((direction) => this.addAtSites(curve, direction, 1)));
+      this.atSites[curve] = concatenate(
+        this.directions.map((direction) => addLinearAtSites(system.sums[curve], direction, 1)),
+      );
     [this.base, this.amounts] = [new Float64Array(size), new Float64Array(count)];
-  }
-
-  /** Adds the products of a curve's sites with the linear terms at some coefficients. */
-  private addAtSites(curve: number, coefficients: Float64Array, sign: number, target?: Float64Array): Float64Array {
-    const { columns, sites } = this.system.sums[curve];
-    const total = target ?? new Float64Array(sites.count);
-    for (let i = 0; i < coefficients.length; i++)
-      addScaled(total, 0, columns, i * sites.count, sign * coefficients[i], sites.count);
-    return total;
   }
 
   condition(state: State): void {
@@ -143,12 +137,16 @@ export class NarrowColumns implements Columns {
       addProducts(gram, last, this.atSites[curve], count, values, 0, values.length, -1);
     }
     for (const curve of this.members)
-      this.responses[curve] = this.addAtSites(curve, base, -1, responseAtSites(system, state, curve, outside));
+      this.responses[curve] = addLinearAtSites(
+        system.sums[curve],
+        base,
+        -1,
+        responseAtSites(system, state, curve, outside),
+      );
   }
 
   productsWith(basis: Basis): Float64Array {
-    const { ofBases } = this;
-    return ofBases.get(basis) ?? ofBases.set(basis, basis.projectAll(this.atSites[basis.curve])).get(basis)!;
+    return remembered(this.ofBases, basis, () => basis.projectAll(this.atSites[basis.curve]));
   }
 
   writeResponse(basis: Basis, _: State, target: Float64Array, start: number): void {

@@ -1,3 +1,5 @@
+import { remembered } from "../../math/remembered.ts";
+
 /** Past this many numbers it starts again. Curves with many shapes have more pairs than memory holds. */
 const MOST_KEPT = 1e7;
 
@@ -9,17 +11,13 @@ export class PairCache {
   /** For each curve, the functions in all the bases that a sampler will use. */
   functions: readonly number[] = [];
 
-  expect(functions: readonly number[]): void {
-    this.functions = functions;
-  }
-
   get(first: object, second: object): Float64Array | undefined {
     return this.known.get(first)?.get(second);
   }
 
   keep(first: object, second: object, products: Float64Array): Float64Array {
     if ((this.numbers += products.length) > MOST_KEPT) [this.known, this.numbers] = [new WeakMap(), 0];
-    const own = this.known.get(first) ?? this.known.set(first, new WeakMap()).get(first)!;
+    const own = remembered(this.known, first, () => new WeakMap());
     own.set(second, products);
     return products;
   }

@@ -1,6 +1,7 @@
 // A Markov process between and beyond the sites where its state is known, at amplitude 1.
 import type { Hyperparameters, MarkovStructure, Matrix } from "../../ir/prior.ts";
 import { cholesky, solveLower, solveUpper } from "../../math/cholesky.ts";
+import { remembered } from "../../math/remembered.ts";
 
 const inner = (a: ArrayLike<number>, b: readonly number[]) => b.reduce((total, value, i) => total + a[i] * value, 0);
 const times = (matrix: Matrix, vector: readonly number[]) => matrix.map((row) => inner(row, vector));
@@ -54,11 +55,8 @@ export class Bridge {
 const MOST_KEPT = 5000;
 
 function kept<Value>(cache: Map<number, Value>, key: number, make: () => Value): Value {
-  if (!cache.has(key)) {
-    if (cache.size === MOST_KEPT) cache.clear();
-    cache.set(key, make());
-  }
-  return cache.get(key)!;
+  if (cache.size > MOST_KEPT) cache.clear();
+  return remembered(cache, key, make);
 }
 
 export interface Place {

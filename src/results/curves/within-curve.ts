@@ -7,6 +7,7 @@ import {
   stateCovariance,
 } from "../../ir/prior.ts";
 import type { Range } from "../../ir/ranges.ts";
+import { remembered } from "../../math/remembered.ts";
 import { evenlySpaced, sum } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
 import type { Combination } from "../combination.ts";
@@ -41,7 +42,7 @@ class WithinCurve implements Curve {
   private curveOf(label: number): Curve {
     const { kept } = this;
     if (!kept.has(label) && kept.size === MOST_KEPT) kept.clear();
-    return kept.get(label) ?? kept.set(label, this.make(label)).get(label)!;
+    return remembered(kept, label, () => this.make(label));
   }
 
   get isRough(): boolean | undefined {

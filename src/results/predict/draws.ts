@@ -47,7 +47,7 @@ export function predictDraws(all: Fitted, data: Data, options: DrawsOptions): Fl
     const [draws, size] = [new Float64Array(drawCount), sizeOf(row)];
     if (size === undefined || (fitted.combine(frame, row, predictors.row) ?? parameters.moveTo(frame, row)))
       return draws.fill(NaN);
-    predictors.add(frame, row, 1, predictors.moveTo(frame, row));
+    predictors.add(frame, row, 1, predictors.row.variance(fitted.covariances));
     predictors.flush(draws.fill(predictors.row.mean));
     if (!options.new) return transform?.apply(draws, frame, row, size) ? draws.fill(NaN) : draws;
     const { groups, errors } = fitted.leftOutOf(frame, row);

@@ -2,6 +2,7 @@
 import { type CurveProblem, type CurveRows, ownInputs } from "../../../ir/problem.ts";
 import type { Range } from "../../../ir/ranges.ts";
 import { evenlySpaced, lastAtMost, quantileOfSorted, sampleOf, sortedDistinct } from "../../../math/statistics.ts";
+import { applies } from "../sites.ts";
 
 export type ScaledRows = CurveRows & Pick<CurveProblem, "scales">;
 
@@ -72,19 +73,13 @@ export function occupiedCells(
     // A cell's number must be exact in a double.
     return new CellAxis(scale, Math.max(1, Math.min(cells, 2 ** Math.floor(48 / wanted.length))), cuts);
   });
-  const [
-    [along, across],
-    {
-      inputs: [xs, zs],
-      only,
-    },
-  ] = [axes, curve];
+  const [[along, across], [xs, zs]] = [axes, curve.inputs];
   const ofRow = new Int32Array(xs.length);
   const firstRows: number[] = [];
   const table = new Int32Array(Math.min(TABLE, (along.last + 1) * (across ? across.last + 1 : 1))).fill(-1);
   const beyondTable = new Map<number, number>();
   for (let row = 0; row < xs.length; row++) {
-    if (only && only.codes[row] !== only.level) continue;
+    if (!applies(curve, row)) continue;
     const key = along.cellOf(xs[row]) + (across ? across.cellOf(zs[row]) * (along.last + 1) : 0);
     let cell = key < TABLE ? table[key] : (beyondTable.get(key) ?? -1);
     if (cell < 0) {

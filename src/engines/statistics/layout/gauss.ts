@@ -1,21 +1,18 @@
 // Two points in each cell of one input, with a line through them. They are the Gauss points of the cell's own rows, so
 // the line's two Lagrange weights are orthogonal over those rows, and a Kalman filter can take each as one observation.
 import { indices } from "../../../math/vectors.ts";
-import type { Sites } from "../sites.ts";
+import { applies, type Sites } from "../sites.ts";
 import { type Cells, NO_CUTS, occupiedCells, type ScaledRows } from "./cells.ts";
 
 /** Rows whose sd is under this share of their cell's width lie at one point. */
 const AT_ONE_POINT = 1e-6;
 
 /** For each cell, its rows' weighted sums of 1, t, t² and t³, where t is the distance from its middle. */
-function momentsOf(
-  { inputs: [xs], only, multiplier }: ScaledRows,
-  { ofRow, bounds: [bounds] }: Cells,
-  weights?: Float64Array,
-) {
+function momentsOf(curve: ScaledRows, { ofRow, bounds: [bounds] }: Cells, weights?: Float64Array) {
+  const [[xs], { multiplier }] = [curve.inputs, curve];
   const [moments, middles] = [new Float64Array(4 * bounds.length), Float64Array.from(bounds, ({ middle }) => middle)];
   for (let row = 0; row < xs.length; row++) {
-    if (only && only.codes[row] !== only.level) continue;
+    if (!applies(curve, row)) continue;
     const cell = ofRow[row];
     const t = xs[row] - middles[cell];
     const weight = (weights ? weights[row] : 1) * (multiplier ? multiplier[row] ** 2 : 1);
