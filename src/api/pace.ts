@@ -46,8 +46,7 @@ export async function pace<Result>(work: Work<Result>, { onProgress, signal }: P
         return value;
       }
       // Work that starts over must not move a progress bar backwards.
-      if (typeof value === "object" && (value.phase !== progress.phase || value.fraction > progress.fraction))
-        progress = value;
+      if (typeof value === "object" && value.fraction > progress.fraction) progress = value;
       const isDue = performance.now() >= due;
       if (isDue || value === "waiting") await nextTurn();
       if (!isDue) continue;
@@ -60,7 +59,7 @@ export async function pace<Result>(work: Work<Result>, { onProgress, signal }: P
   }
 }
 
-/** Reports a piece of work as the part from `from` to `to` of its phase. */
+/** Reports a piece of work as the part from `from` to `to` of the whole. */
 export function* asPart<Result>(work: Work<Result>, from: number, to: number): Work<Result> {
   try {
     for (;;) {

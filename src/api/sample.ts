@@ -13,6 +13,7 @@ import { recordOf } from "../results/finish.ts";
 import { Fit } from "../results/fit.ts";
 import type { FitRecord } from "../results/record.ts";
 import { type FitOptions, libraryFrom } from "./options.ts";
+import { asPart } from "./pace.ts";
 import { Pool } from "./threads/pool.ts";
 
 /** A fit with the working that led to it. A kernel smoother has no sampler. */
@@ -33,6 +34,9 @@ const TO_CONVERGE = 10;
 const MISFITS = ["overdispersion", "rank-limit", "uneven-noise", "constraint"];
 /** With fewer draws than this in all, mixing cannot be judged. */
 const FEWEST_JUDGED = 1000;
+
+/** Of the progress, tuning takes the first share. A run takes the second of what is left, since it may be repeated. */
+const [TUNING_SHARE, RUN_SHARE] = [0.3, 0.9];
 
 /** The sweeps for each draw that a run should have had. It depends on the draws alone, so a seed still repeats it. */
 function betterThin({ fit, record: { posterior, warnings } }: Run, sweepWork: number): number {
@@ -61,11 +65,11 @@ export function* sample(model: string, bound: Bound, settings: Settings, options
 
   const pool = new Pool(problem, chains, options.workers);
   try {
-    const sampler = yield* prepareSampler(problem);
+    const sampler = yield* asPart(prepareSampler(problem), 0, TUNING_SHARE);
     const ofRoom = sampler.predictors.flatMap((tuned) => checkRoom(tuned, chains * draws));
-    for (let { thin } = settings; ;) {
+    for (let [{ thin }, done] = [settings, TUNING_SHARE]; ;) {
       const sampling = { ...settings, thin };
-      const records = yield* pool.run(sampler, sampling);
+      const records = yield* asPart(pool.run(sampler, sampling), done, (done += RUN_SHARE * (1 - done)));
       const estimated = yield* summariseChains(problem, sampler, records, sampling);
       const run = {
         ...finish({ ...estimated, warnings: [...estimated.warnings, ...ofRoom] }),

@@ -1,6 +1,6 @@
 export interface Progress {
   phase: "preparing" | "sampling";
-  /** The share of this phase that is done, from 0 to 1. It stays 0 where that is not known. */
+  /** A guess at the share of the work that is done, from 0 to 1. It never falls. */
   fraction: number;
 }
 

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { check, compile, fit, load } from "../../src/index.ts";
 import { codesOf, curveData, errorOf, expectWithin, rms } from "../support/data.ts";
 import { toRows } from "../support/dense.ts";
@@ -60,6 +60,19 @@ test("progress rises to 1, and a signal cancels", async () => {
   await expect(fit(MODEL, data, { draws: 200_000, signal: controller.signal })).rejects.toMatchObject({
     name: "AbortError",
   });
+});
+
+test("progress moves while a fit is tuned", async () => {
+  const seen = [];
+  // Each look at the clock then finds a report due.
+  let now = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += 5));
+  await fit("y ~ f(x)", data, { draws: 20, warmup: 0, workers: 1, onProgress: (progress) => seen.push(progress) });
+  clock.mockRestore();
+  expect(
+    new Set(seen.filter(({ phase }) => phase === "preparing").map(({ fraction }) => fraction)).size,
+  ).toBeGreaterThan(3);
+  expect(seen).toEqual(seen.toSorted((a, b) => a.fraction - b.fraction));
 });
 
 test("each hyperparameter adds a slice step, an empirical-Bayes step or nothing", () => {

@@ -106,6 +106,18 @@ describe("beside many coefficients", () => {
   });
 });
 
+test("narrow blocks find a noise of a millionth of the curves", async () => {
+  const { normal, uniform } = generator(8);
+  const truth = ({ x, g }) => Number(g[1]) / 3 + Math.sin(4 * x + Number(g[1]));
+  const rows = column(600, (i) => ({ x: uniform(), g: `g${i % 6}` })).map((row) => ({
+    ...row,
+    y: truth(row) + 1e-6 * normal(),
+  }));
+  const result = await fit("y ~ f(x) : prior=gp(se), by=g; thin = 1", rows, { draws: 200, workers: 1 });
+  expectWithin(result.parameters.sigma.mean, 1e-6, 1.5e-7);
+  result.predict(rows.slice(0, 6)).mean.forEach((mean, i) => expectWithin(mean, truth(rows[i]), 2e-6));
+});
+
 describe("with many rows", () => {
   const dataOf = (rows, family, level) => {
     const random = generator(3);

@@ -26,6 +26,8 @@ import { reachOf, type Resolution } from "./resolution.ts";
 const NEAR_FLOOR = 4;
 /** Sweeps of backfitting that bring several curves near their means. */
 const BACKFITS = 6;
+/** Multiplications in a factor, past which a scan of its block takes seconds. */
+const COSTLY_BLOCK = 1e6;
 /** A climb takes steps of these lengths along a shape's axes. */
 const [FIRST_STEP, LAST_STEP] = [0.25, 0.125];
 
@@ -209,6 +211,13 @@ export class Tuner {
     }
   }
 
+  /** Whether a curve has been scanned in the costly block that it shares, at the hyperparameters that it will have. */
+  private isCostlyToRescan(curve: number): boolean {
+    const { block } = this.moves.find(({ curves }) => curves.includes(curve))!;
+    const isShared = block.members.length > 1 && this.grids[curve].space === this.spaces[curve];
+    return isShared && workOf(block, this.state) > COSTLY_BLOCK;
+  }
+
   private isAtFloor(): boolean {
     const { system, state, noise } = this;
     return noise?.free === true && !system.fitsExactly && state.noise < NEAR_FLOOR * system.noiseFloor;
@@ -246,7 +255,7 @@ export class Tuner {
       this.warnings.push(...found.warnings);
     }
     for (const curve of all) {
-      yield* this.mapEach([curve], scan);
+      yield* this.mapEach([curve], this.isCostlyToRescan(curve) ? (grid) => grid.resume(this.grids[curve]) : scan);
       if (this.isAtFloor()) return "exact";
       if (roughly) continue;
       yield* this.grids[curve].refine();

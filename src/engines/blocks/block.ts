@@ -5,7 +5,7 @@ import type { System } from "../statistics/system.ts";
 import type { Columns } from "./columns.ts";
 import { CrossProducts } from "./cross-products.ts";
 import { Focus } from "./focus.ts";
-import type { State } from "./state.ts";
+import { placesOf, type State } from "./state.ts";
 
 const EMPTY: Float64Array = new Float64Array(0);
 
@@ -43,6 +43,9 @@ export class DenseBlock {
 
   /** What the factor was last computed for, and what it gave. */
   private readonly factored = { variances: [] as number[], solvers: [] as unknown[] };
+  /** Which of the variances the focus's elimination depends on, and what it last left. */
+  private readonly isOfFocus: boolean[] = [true];
+  private readonly eliminated = { complement: EMPTY, logDeterminant: 0 };
   private readonly terms = { logDeterminant: 0, quadratic: 0, logMarginal: NaN };
 
   /** `focus` runs from the innermost term outwards. A block that `holdsNoise` gives its marginal likelihood less a term in σ². */
@@ -57,6 +60,7 @@ export class DenseBlock {
     this.others = members.filter((curve) => !focus.includes(curve));
     this.sums = new CrossProducts(system, focus, this.others, columns);
     this.gradients = focus.map(() => EMPTY);
+    for (const place of focus.flatMap((curve) => placesOf(system, curve))) this.isOfFocus[place] = true;
   }
 
   /** Takes in the present values of what is outside the block. With `forLong`, they stay put while many shapes are tried. */
@@ -64,15 +68,16 @@ export class DenseBlock {
     this.sums.condition(state, forLong);
   }
 
-  private hasMoved(state: State): boolean {
+  /** What has changed since the last factor. */
+  private whatMoved(state: State): "focus" | "others" | undefined {
     const { variances, solvers } = this.factored;
-    let moved = false;
+    let moved: "focus" | "others" | undefined;
     for (let i = 0; i < state.variances.length; i++) {
-      moved ||= variances[i] !== state.variances[i];
+      if (variances[i] !== state.variances[i] && moved !== "focus") moved = this.isOfFocus[i] ? "focus" : "others";
       variances[i] = state.variances[i];
     }
     for (let i = 0; i < this.members.length; i++) {
-      moved ||= solvers[i] !== state.solvers[this.members[i]];
+      if (solvers[i] !== state.solvers[this.members[i]]) moved = "focus";
       solvers[i] = state.solvers[this.members[i]];
     }
     return moved;
@@ -80,17 +85,17 @@ export class DenseBlock {
 
   /** log p(y | hyperparameters, the curves outside) */
   logMarginal(state: State): number {
-    const [reassembled, moved] = [this.sums.assemble(state), this.hasMoved(state)];
-    const { system, terms } = this;
+    const [reassembled, moved] = [this.sums.assemble(state), this.whatMoved(state)];
+    const { system, terms, eliminated } = this;
     if (!reassembled && !moved) return terms.logMarginal;
 
     const { size } = this.sums;
     const factor = (this.factor = atLeast(this.factor, size * size));
     this.scales = atLeast(this.scales, size);
     this.solution = atLeast(this.solution, size);
-    terms.logDeterminant = this.eliminateFocus(state);
+    if (reassembled || moved === "focus") this.eliminateFocus(state);
     this.addPriors(state);
-    terms.logDeterminant += cholesky(factor, size - 1, size) - system.linear.logDeterminant;
+    terms.logDeterminant = eliminated.logDeterminant + cholesky(factor, size - 1, size) - system.linear.logDeterminant;
     const last = (size - 1) * size;
     const rounding = (system.rows * system.noiseFloor) / state.noise;
     const left = factor[last + size - 1] - dot(factor, last, factor, last, size - 1);
@@ -104,11 +109,12 @@ export class DenseBlock {
     return { ...this.terms };
   }
 
-  /** Leaves the Schur complement in `factor`. */
-  private eliminateFocus(state: State): number {
-    const { factor, focus } = this;
+  /** Leaves the Schur complement in `eliminated`. */
+  private eliminateFocus(state: State): void {
+    const { focus, eliminated } = this;
     const { size, gram, runs } = this.sums;
-    const logDeterminant = focus.factor(state);
+    const complement = (eliminated.complement = atLeast(eliminated.complement, size * size));
+    eliminated.logDeterminant = focus.factor(state);
     const length = focus.innovationCount;
     const whitened = (this.whitened = atLeast(this.whitened, size * length));
     this.innovations = atLeast(this.innovations, length);
@@ -117,16 +123,15 @@ export class DenseBlock {
       for (let i = 0; i < count; i++, to += length) focus.whiten(products, first + i, whitened, to);
     }
     for (let i = 0; i < size; i++) {
-      copy(factor, i * size, gram, i * size, i + 1);
-      if (length > 0) addProducts(factor, i * size, whitened, i + 1, whitened, i * length, length, -1);
-      if (i < size - 1) factor[i * size + i] += JITTER * gram[i * size + i];
+      copy(complement, i * size, gram, i * size, i + 1);
+      if (length > 0) addProducts(complement, i * size, whitened, i + 1, whitened, i * length, length, -1);
+      if (i < size - 1) complement[i * size + i] += JITTER * gram[i * size + i];
     }
-    return logDeterminant;
   }
 
-  /** Turns `factor` into a posterior precision. A curve's weights are in units of their prior sd, which may be 0. */
+  /** Sets `factor` to the posterior precision. A curve's weights are in units of their prior sd, which may be 0. */
   private addPriors(state: State): void {
-    const { factor, scales } = this;
+    const [{ factor, scales }, { complement }] = [this, this.eliminated];
     const { size, views } = this.sums;
     const { count, prior } = this.columns;
     let at = 0;
@@ -140,7 +145,7 @@ export class DenseBlock {
     for (let i = 0; i < size; i++) {
       const scale = scales[i] / state.noise;
       const row = i * size;
-      for (let j = 0; j <= i; j++) factor[row + j] *= scale * scales[j];
+      for (let j = 0; j <= i; j++) factor[row + j] = complement[row + j] * scale * scales[j];
       if (i < count) for (let j = 0; j <= i; j++) factor[row + j] += prior[i * (count + 1) + j];
       else if (i < size - 1) factor[row + i] += 1;
     }

@@ -57,10 +57,16 @@ function projected(system: System, curve: number, values: Float64Array): Float64
   return products;
 }
 
+/** The products of `target`'s sites with a curve that is 1 at all its own. */
+function constantAt(system: System, curve: number, target: number): Float64Array {
+  const [ones, products] = [curve, target].map((own) => new Float64Array(system.sums[own].sites.count));
+  return system.carry(curve, ones.fill(1), target, products);
+}
+
 /** The fit to a level's own constant, if it is exact. It then moves no other level's rows. */
 function ownLevel(system: System, curve: number): Float64Array | undefined {
   const ones = new Float64Array(system.sums[curve].sites.count).fill(1);
-  const [fit, total] = [projected(system, curve, ones), sum(system.carry(curve, ones, curve, ones.slice()))];
+  const [fit, total] = [projected(system, curve, ones), sum(constantAt(system, curve, curve))];
   return system.curves[curve].only && dot(fit, 0, fit, 0, fit.length) > (1 - NEGLIGIBLE) * total ? fit : undefined;
 }
 
@@ -85,6 +91,8 @@ export class NarrowColumns implements Columns {
   private readonly images: Record<"gram" | "prior", Float64Array[]>;
   /** For each curve that the directions touch, their products with its sites. */
   private readonly atSites: Float64Array[] = [];
+  /** Where the one direction is a level's own constant, its height on that level's rows. */
+  private readonly height?: number;
   private readonly ofBases = new WeakMap<Basis, Float64Array>();
   private readonly responses: Float64Array[] = [];
   private readonly base: Float64Array;
@@ -102,8 +110,9 @@ export class NarrowColumns implements Columns {
     this.directions = orthonormalise(fits, NEGLIGIBLE ** 0.5).filter((own) => own !== undefined);
     for (const direction of this.directions) solveUpper(factorOf(system), size, direction, size + 1);
     const count = (this.count = this.directions.length);
+    const isLevel = count === 1 && levels.every(Boolean);
     this.outside = outsideOf(system, members).filter(
-      (other) => !members.every((curve, i) => levels[i] && onDifferentRows(curves[curve], curves[other])),
+      (other) => !(isLevel && onDifferentRows(curves[members[0]], curves[other])),
     );
     const imagesUnder = (form: Float64Array) =>
       this.directions.map((direction) => timesSymmetric(form, size + 1, Float64Array.of(...direction, 0), size + 1));
@@ -116,10 +125,18 @@ export class NarrowColumns implements Columns {
       images.forEach((image, i) => addColumnProducts(form, i * (count + 1), this.directions, image, 0));
       return form;
     });
-    for (const curve of [...members, ...this.outside])
-      this.atSites[curve] = concatenate(
-        this.directions.map((direction) => addLinearAtSites(system.sums[curve], direction, 1)),
-      );
+    if (isLevel) {
+      // The direction's rounding error on other levels' rows would be divided by σ², so it is taken as exact.
+      this.height = sum(constantAt(system, members[0], members[0])) ** -0.5;
+      this.gram[0] = 1;
+      for (const curve of members)
+        this.atSites[curve] = constantAt(system, members[0], curve).map((value) => this.height! * value);
+    } else {
+      for (const curve of [...members, ...this.outside])
+        this.atSites[curve] = concatenate(
+          this.directions.map((direction) => addLinearAtSites(system.sums[curve], direction, 1)),
+        );
+    }
     [this.base, this.amounts] = [new Float64Array(size), new Float64Array(count)];
   }
 
@@ -132,10 +149,6 @@ export class NarrowColumns implements Columns {
       this.images[form].forEach(
         (image, i) => (this[form][last + i] = image[base.length] - dot(image, 0, base, 0, base.length)),
       );
-    for (const curve of outside) {
-      const values = state.valuesAtSites(curve);
-      addProducts(gram, last, this.atSites[curve], count, values, 0, values.length, -1);
-    }
     for (const curve of this.members)
       this.responses[curve] = addLinearAtSites(
         system.sums[curve],
@@ -143,6 +156,13 @@ export class NarrowColumns implements Columns {
         -1,
         responseAtSites(system, state, curve, outside),
       );
+    if (this.height) gram[last] = this.height * sum(this.responses[this.members[0]]);
+    else {
+      for (const curve of outside) {
+        const values = state.valuesAtSites(curve);
+        addProducts(gram, last, this.atSites[curve], count, values, 0, values.length, -1);
+      }
+    }
   }
 
   productsWith(basis: Basis): Float64Array {

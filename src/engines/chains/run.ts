@@ -1,5 +1,6 @@
 import type { Problem, Sampling } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
+import { sum } from "../../math/statistics.ts";
 import { prepareCorrectedSampler } from "../adapt/other-families.ts";
 import { prepareGaussianSampler } from "../adapt/search.ts";
 import type { Sampler } from "../steps/sampler.ts";
@@ -9,8 +10,21 @@ import { type ChainRecord, Recorder } from "./record.ts";
 /** Sweeps run in batches of about this many milliseconds between yields. */
 const BATCH_TIME = 5;
 
-export function prepareSampler(problem: Problem): Work<Sampler> {
-  return problem.isConjugate ? prepareGaussianSampler(problem) : prepareCorrectedSampler(problem);
+/** Tuning usually yields about this often for each curve, and the second figure more for a working likelihood. */
+const [YIELDS_PER_CURVE, YIELDS_PER_PREDICTOR] = [60, 200];
+
+/** Its progress is a half after the usual amount of work, and goes on towards 1. */
+export function* prepareSampler(problem: Problem): Work<Sampler> {
+  const { predictors, isConjugate } = problem;
+  const tuning = isConjugate ? prepareGaussianSampler(problem) : prepareCorrectedSampler(problem);
+  const usual = sum(
+    predictors.map(({ curves }) => YIELDS_PER_CURVE * curves.length + (isConjugate ? 1 : YIELDS_PER_PREDICTOR)),
+  );
+  for (let done = 1; ; done++) {
+    const step = tuning.next();
+    if (step.done) return step.value;
+    yield { phase: "preparing", fraction: done / (done + usual) };
+  }
 }
 
 /** A chain depends only on the sampler, the seed and its number, so it is the same on any thread. It yields the share done. */

@@ -25,6 +25,8 @@ export class PseudoTarget<C extends Component = Component> {
   private readonly widths: Float64Array;
   /** In quantiles, the index's first: the present point, the box round it, and the point that is tried. */
   private readonly box: Record<"present" | "low" | "high" | "tried", Float64Array>;
+  /** The coordinates of the place that was last made or measured, in sds from their centres. */
+  private readonly scores: Float64Array;
 
   constructor(readonly components: readonly C[]) {
     const total = sum(components.map(({ weight }) => weight));
@@ -35,6 +37,7 @@ export class PseudoTarget<C extends Component = Component> {
     this.dimension = components[0].at.length;
     const room = () => new Float64Array(this.dimension + 1);
     this.box = { present: room(), low: room(), high: room(), tried: room() };
+    this.scores = room();
   }
 
   /** Whether there is anything to sample. */
@@ -48,7 +51,7 @@ export class PseudoTarget<C extends Component = Component> {
     const component = this.components[index];
     const at = component.at.slice();
     for (let i = 0; i < at.length; i++)
-      at[i] = centreOf(component, i, at) + component.sd[i] * student4.quantile(quantiles[i + 1]);
+      at[i] = centreOf(component, i, at) + component.sd[i] * (this.scores[i] = student4.quantile(quantiles[i + 1]));
     return { index, at };
   }
 
@@ -61,17 +64,18 @@ export class PseudoTarget<C extends Component = Component> {
     );
   }
 
-  private scoreOf({ index, at }: Place, i: number): number {
-    const component = this.components[index];
-    return (at[i] - centreOf(component, i, at)) / component.sd[i];
+  private logDensityAtScores(index: number, count = this.dimension): number {
+    const { sd } = this.components[index];
+    let density = this.widths[index];
+    for (let i = 0; i < count; i++) density *= student4.density(this.scores[i]) / sd[i];
+    return Math.log(density);
   }
 
   /** Of the index and the first `count` coordinates. */
-  logDensity(place: Place, count = this.dimension): number {
-    const { sd } = this.components[place.index];
-    let density = this.widths[place.index];
-    for (let i = 0; i < count; i++) density *= student4.density(this.scoreOf(place, i)) / sd[i];
-    return Math.log(density);
+  logDensity({ index, at }: Place, count = this.dimension): number {
+    const component = this.components[index];
+    for (let i = 0; i < count; i++) this.scores[i] = (at[i] - centreOf(component, i, at)) / component.sd[i];
+    return this.logDensityAtScores(index, count);
   }
 
   /**
@@ -84,16 +88,14 @@ export class PseudoTarget<C extends Component = Component> {
     const level = height - this.logDensity(from) + Math.log(uniform());
     for (let i = 0; i < present.length; i++) {
       present[i] =
-        i === 0
-          ? this.starts[from.index] + uniform() * this.widths[from.index]
-          : student4.cdf(this.scoreOf(from, i - 1));
+        i === 0 ? this.starts[from.index] + uniform() * this.widths[from.index] : student4.cdf(this.scores[i - 1]);
       low[i] = 0;
       high[i] = 1;
     }
     for (let shrinks = 0; shrinks < MOST_SHRINKS; shrinks++) {
       for (let i = 0; i < tried.length; i++) tried[i] = low[i] + uniform() * (high[i] - low[i]);
       const place = this.placeAt(tried);
-      if (logTarget(place) - this.logDensity(place) > level) return place;
+      if (level + this.logDensityAtScores(place.index) < logTarget(place)) return place;
       for (let i = 0; i < tried.length; i++) (tried[i] < present[i] ? low : high)[i] = tried[i];
     }
     return undefined;
