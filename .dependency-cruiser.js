@@ -10,10 +10,11 @@ const LAYERS = {
   compile: ["math", "ir", "data", "priors", "families"],
   results: ["math", "ir", "data", "priors", "families", "compile", "engines"],
   api: ["math", "ir", "dsl", "data", "priors", "families", "compile", "engines", "results"],
+  sql: ["math", "ir", "data", "compile", "engines", "results", "api"],
   node: ["ir", "data"],
   plot: ["index.ts"],
   playground: ["index.ts", "data", "plot"],
-  cli: ["index.ts", "node", "plot"],
+  cli: ["index.ts", "node", "plot", "sql"],
 };
 
 /** The folders of engines. Each may import only those before it. */

@@ -87,6 +87,7 @@ export default defineConfig([
       index: "src/index.ts",
       node: "src/node/index.ts",
       plot: "src/plot/index.ts",
+      sql: "src/sql/index.ts",
       cli: "src/cli/main.ts",
       "plot-node": "src/plot/node.ts",
       ...WORKER,

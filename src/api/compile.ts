@@ -2,10 +2,12 @@ import { bind, type Bound } from "../compile/bind.ts";
 import { outlinePlan } from "../compile/outline.ts";
 import { isUsualCoefficient } from "../compile/resolve/products.ts";
 import { resolveSpec, type Spec } from "../compile/resolve/spec.ts";
-import { type Data, Table } from "../data/table.ts";
+import { type Data, REMOTE, Table } from "../data/table.ts";
+import type { Remote } from "../engines/statistics/sums.ts";
+import { awaited, type Work } from "../engines/work.ts";
 import { parse } from "../dsl/parse.ts";
 import type { ColumnUse, Guesses, Plan, RowCount } from "../ir/design.ts";
-import { type Faults, type Warning, withSource } from "../ir/diagnostics.ts";
+import { Faults, type Warning, withSource } from "../ir/diagnostics.ts";
 import { type Model } from "../ir/model.ts";
 import { printModel } from "../ir/print.ts";
 import { Fit } from "../results/fit.ts";
@@ -23,6 +25,16 @@ export interface Check {
   columns?: Pick<ColumnUse, "name" | "kind" | "reading">[];
   guessed?: Guesses;
   warnings: Warning[];
+}
+
+/** @internal */
+export interface RemoteData {
+  /** `resolve` gives the spec, once the columns' names are known. */
+  [REMOTE](
+    resolve: (names: Table) => Spec,
+    options: FitOptions,
+    faults: Faults,
+  ): Promise<{ spec: Spec; bound: Bound; remoteOf: (bound: Bound) => Remote }>;
 }
 
 /** A model that has been parsed and checked once, for any number of fits. */
@@ -72,7 +84,20 @@ export class CompiledModel {
     };
   }
 
+  *#fitRemote(data: RemoteData, options: FitOptions): Work<Fit> {
+    const faults = new Faults(this.text);
+    const binding = data[REMOTE]((names) => this.#resolve(options, faults, names), options, faults);
+    const framed = (error: unknown) =>
+      withSource<never>(this.text, () => {
+        throw error;
+      });
+    const { spec, bound, remoteOf } = yield* awaited(binding.catch(framed));
+    return (yield* sample(this.text, bound, spec.settings, options, remoteOf)).fit;
+  }
+
   async fit(data: Data, options: FitOptions = {}): Promise<Fit> {
+    const all = { ...this.options, ...options };
+    if (REMOTE in Object(data)) return pace(this.#fitRemote(data as RemoteData, all), all);
     const { spec, bound, options: merged } = this.bind(data, options);
     return (await pace(sample(this.text, bound, spec.settings, merged), merged)).fit;
   }

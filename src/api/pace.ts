@@ -25,6 +25,15 @@ function nextTurn(): Promise<void> {
   return new Promise((resume) => waiting.push(resume) === 1 && wakeNext());
 }
 
+function unlessAborted(promise: Promise<void>, signal: AbortSignal | undefined): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal!.reason);
+    signal?.throwIfAborted();
+    signal?.addEventListener("abort", abort);
+    void promise.then(resolve).finally(() => signal?.removeEventListener("abort", abort));
+  });
+}
+
 /** Runs work to its end, letting the event loop turn so that a page stays alive and a signal can fire. */
 export async function pace<Result>(work: Work<Result>, { onProgress, signal }: Pacing): Promise<Result> {
   let progress: Progress = { phase: "preparing", fraction: 0 };
@@ -45,8 +54,9 @@ export async function pace<Result>(work: Work<Result>, { onProgress, signal }: P
         report();
         return value;
       }
+      if (value instanceof Promise) await unlessAborted(value, signal);
       // Work that starts over must not move a progress bar backwards.
-      if (typeof value === "object" && value.fraction > progress.fraction) progress = value;
+      else if (typeof value === "object" && value.fraction > progress.fraction) progress = value;
       const isDue = performance.now() >= due;
       if (isDue || value === "waiting") await nextTurn();
       if (!isDue) continue;
@@ -65,7 +75,9 @@ export function* asPart<Result>(work: Work<Result>, from: number, to: number): W
     for (;;) {
       const { done, value } = work.next();
       if (done) return value;
-      yield typeof value === "object" ? { ...value, fraction: from + (to - from) * value.fraction } : value;
+      yield typeof value === "object" && "phase" in value
+        ? { ...value, fraction: from + (to - from) * value.fraction }
+        : value;
     }
   } finally {
     work.return(undefined as Result);

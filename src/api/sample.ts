@@ -4,6 +4,7 @@ import { Outgrown } from "../engines/adapt/resolution.ts";
 import type { ChainRecord } from "../engines/chains/record.ts";
 import { prepareSampler } from "../engines/chains/run.ts";
 import { summariseChains } from "../engines/chains/summarise.ts";
+import type { Remote } from "../engines/statistics/sums.ts";
 import type { Sampler } from "../engines/steps/sampler.ts";
 import { checkRoom } from "../engines/chains/storage.ts";
 import { smooth } from "../engines/smoothers/run.ts";
@@ -54,18 +55,25 @@ function betterThin({ fit, record: { posterior, warnings } }: Run, sweepWork: nu
   return wanted >= 2 * thin ? wanted : thin;
 }
 
-export function* sample(model: string, bound: Bound, settings: Settings, options: FitOptions): Work<Run> {
+/** With `remoteOf`, the bound rows only sketch the data. */
+export function* sample(
+  model: string,
+  bound: Bound,
+  settings: Settings,
+  options: FitOptions,
+  remoteOf?: (bound: Bound) => Remote,
+): Work<Run> {
   const { problem, table, dropped } = bound;
   const { chains, draws, seed, level } = settings;
   const finish = (estimated: Estimated): Run => {
     const record = recordOf({ model, seed, level }, bound, estimated, libraryFrom(options));
-    return { record, fit: new Fit(record, libraryFrom(options), { table, dropped }) };
+    return { record, fit: new Fit(record, libraryFrom(options), remoteOf ? undefined : { table, dropped }) };
   };
   if (bound.smoothing) return finish(yield* smooth(bound.smoothing));
 
-  const pool = new Pool(problem, chains, options.workers);
+  const pool = new Pool(problem, chains, remoteOf ? 1 : options.workers);
   try {
-    const sampler = yield* asPart(prepareSampler(problem), 0, TUNING_SHARE);
+    const sampler = yield* asPart(prepareSampler(problem, remoteOf?.(bound)), 0, TUNING_SHARE);
     const ofRoom = sampler.predictors.flatMap((tuned) => checkRoom(tuned, chains * draws));
     for (let [{ thin }, done] = [settings, TUNING_SHARE]; ;) {
       const sampling = { ...settings, thin };
@@ -82,7 +90,7 @@ export function* sample(model: string, bound: Bound, settings: Settings, options
   } catch (error) {
     if (!(error instanceof Outgrown)) throw error;
     pool.close();
-    return yield* sample(model, bound.refined(error.labels), settings, options);
+    return yield* sample(model, bound.refined(error.labels), settings, options, remoteOf);
   } finally {
     pool.close();
   }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { check, type Fit, fit } from "../index.ts";
+import { check, type Fit, fit, HalflineError } from "../index.ts";
 import { writeFiles } from "../node/index.ts";
 import { csv } from "./csv.ts";
 import { formatCheck, formatSummary } from "./format.ts";
@@ -44,7 +44,10 @@ async function runFit(modelArgument: string, dataArgument: string, flags: FitFla
     [modelArgument, dataArgument, ...(flags.plugin ?? [])],
   );
   const model = await readModel(modelArgument);
-  const data = await readData(dataArgument, columnsFor([model], flags), flags);
+  const data = await readData(dataArgument, columnsFor([model], flags), flags).catch(async (error: unknown) => {
+    if (!(error instanceof HalflineError && error.diagnostics[0].code === "parquet-rows")) throw error;
+    return (await import("../sql/index.ts")).parquetTable(dataArgument);
+  });
   const result = await fit(model, data, await fitOptionsOf(flags));
   const summary = result.summary();
   const made = await Promise.all(outputs.map(async ({ path, make }) => ({ path, content: await make(result) })));

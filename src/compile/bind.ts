@@ -8,7 +8,7 @@ import { noiseScale } from "./defaults/scales.ts";
 import { isOnLabels } from "./design/builder.ts";
 import { buildFrame, type Frame } from "./design/frame.ts";
 import { joined } from "./design/join.ts";
-import { bindPredictor } from "./design/predictor.ts";
+import { type BindingRows, bindPredictor } from "./design/predictor.ts";
 import { resolveHyper } from "./design/priors.ts";
 import { readResponse } from "./design/response.ts";
 import { type Selection, selectRows } from "./design/rows.ts";
@@ -48,7 +48,7 @@ function needsOfTerms({ linear, curves, effects, offsets }: PredictorSpec): Need
   ];
 }
 
-function needsOfSpec({ response, predictors, settings: { family, weights } }: Spec): Need[] {
+export function needsOfSpec({ response, predictors, settings: { family, weights } }: Spec): Need[] {
   return [
     ...needsOf(outcomeOf(response, family), family.family.forLevels !== undefined),
     ...[family.trials, weights].flatMap((size) => (size ? needsOf(size) : [])),
@@ -66,9 +66,11 @@ function readWeights({ settings: { weights } }: Spec, { scope, rowNumber }: Sele
 
 function droppedWarnings({ dropped, used, reasons }: RowCount): Warning[] {
   if (dropped === 0) return [];
+  const named = (rows: number, first: number[]) =>
+    `row${rows > 1 ? "s" : ""} ${rows > first.length ? `${first.join(", ")} and ${rows - first.length} more` : listOf(first.map(String))}`;
   const why = reasons.map(
     ({ reason, count: rows, rows: first }) =>
-      `${reason} in row${rows > 1 ? "s" : ""} ${rows > first.length ? `${first.join(", ")} and ${rows - first.length} more` : listOf(first.map(String))}`,
+      `${reason} in ${first.length > 0 ? named(rows, first) : count(rows, "row")}`,
   );
   return [
     { code: "rows-dropped", message: `Dropped ${dropped} of ${count(dropped + used, "row")}: ${why.join("; ")}.` },
@@ -105,8 +107,16 @@ function smoothingProblem(
 /** `excluded` marks rows to leave out whatever they hold. */
 export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8Array): Bound {
   const selection = selectRows(needsOfSpec(spec), table, faults, { excluded, timezone: spec.settings.timezone });
+  checkEnoughRows(selection.rows);
+  return bindRows(spec, table, selection, faults);
+}
+
+export function checkEnoughRows({ used }: RowCount): void {
+  if (used < 3) fail("no-rows", `A fit needs at least 3 complete rows, and the data have ${used}.`);
+}
+
+export function bindRows(spec: Spec, table: Table, selection: BindingRows, faults: Faults): Bound {
   const { rows } = selection;
-  if (rows.used < 3) fail("no-rows", `A fit needs at least 3 complete rows, and the data have ${rows.used}.`);
   const choice = spec.settings.family;
   const { response, trials, event, levels } = readResponse(spec.response, choice, selection);
   const familyUse = { family: choice.family.name, link: choice.link, levels };
@@ -153,7 +163,7 @@ export function bind(spec: Spec, table: Table, faults: Faults, excluded?: Uint8A
   );
   const names = { outline: problem, family: family.name, coefficients };
   const refined = (labels: readonly string[]) =>
-    bind({ ...spec, outgrown: [...(spec.outgrown ?? []), ...labels] }, table, faults, excluded);
+    bindRows({ ...spec, outgrown: [...(spec.outgrown ?? []), ...labels] }, table, selection, faults);
   const common = { refined, names, table, design, frame, problem, rows, dropped: selection.dropped, warnings };
   if (ofMean.curves[0]?.smoother) {
     const plan = smoothingPlan(coefficients[0], ofMean.curves, spec.settings.method);

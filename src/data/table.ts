@@ -21,6 +21,9 @@ export interface FileNotes {
 
 export const FILE_NOTES = Symbol.for("halfline.fileNotes");
 
+/** Data that stay in a SQL engine have a method under this key, by which a fit reaches them. */
+export const REMOTE = Symbol.for("halfline.remote");
+
 export function tidyName(name: string): string {
   return name.normalize().replace(/\s+/g, " ").trim();
 }
@@ -74,6 +77,10 @@ export class Table {
   constructor(given: Data, options: ReadingOptions = {}) {
     if (typeof given !== "object" || given === null || ArrayBuffer.isView(given) || Symbol.asyncIterator in given) {
       fail("data", "The data must be an array of row objects, or an object of columns.");
+    }
+    if (REMOTE in given) {
+      const message = "This needs rows, and a SQL table gives only sums, which serve only to fit a model.";
+      fail("needs-rows", message, undefined, "Query the rows that you want, and give those.");
     }
     const data = (this.data = rereadable(given));
     const notes = (data as { [FILE_NOTES]?: FileNotes })[FILE_NOTES];

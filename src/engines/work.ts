@@ -6,6 +6,13 @@ export interface Progress {
 
 /**
  * A long computation. It yields often, so that its caller can report progress, stay responsive and cancel.
- * "waiting" says that it can do nothing until another thread answers.
+ * "waiting" says that it can do nothing until another thread answers, and a promise that it must wait for that.
  */
-export type Work<Result> = Generator<Progress | "waiting" | undefined, Result, void>;
+export type Work<Result> = Generator<Progress | "waiting" | Promise<void> | undefined, Result, void>;
+
+export function* awaited<Result>(promise: Promise<Result>): Work<Result> {
+  let outcome!: PromiseSettledResult<Result>;
+  yield Promise.allSettled([promise]).then(([settled]) => void (outcome = settled));
+  if (outcome.status === "rejected") throw outcome.reason;
+  return outcome.value;
+}

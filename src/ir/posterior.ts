@@ -1,5 +1,6 @@
 import type { Warning } from "./diagnostics.ts";
 import type { Step } from "./plan.ts";
+import type { Point } from "./prior.ts";
 import type { Method, SmootherChoice } from "./smoothing.ts";
 
 // Every array of draws holds the first chain's, then the second's, and so on.
@@ -127,6 +128,11 @@ export interface FitAtRows {
   means?: Float64Array;
 }
 
+export interface Quadrature {
+  points: Point[];
+  weights: Float64Array;
+}
+
 export interface Estimated {
   posterior: Posterior;
   /** The steps that a sampler ran. */
@@ -134,4 +140,6 @@ export interface Estimated {
   approximations?: string[];
   warnings: Warning[];
   atRows: FitAtRows;
+  /** Where the rows are not at hand: for one level's curve, what those of other levels add to its mean over all. */
+  otherRows?: (curve: number) => Quadrature;
 }

@@ -3,7 +3,9 @@ import { compressors } from "hyparquet-compressors";
 import { clockReading } from "../data/arrow.ts";
 import type { Columns, GridOptions } from "../data/files/grid.ts";
 import { readingOf } from "../data/reading.ts";
-import { checkRowCount, FILE_NOTES, type FileNotes, namesFor, tidyName } from "../data/table.ts";
+import { FILE_NOTES, type FileNotes, namesFor, tidyName } from "../data/table.ts";
+import { count, fail } from "../ir/diagnostics.ts";
+import { LIMITS } from "../ir/limits.ts";
 
 const isNumeric = ({ type, converted_type: converted, logical_type: logical }: SchemaElement) =>
   type === "DOUBLE" || (type === "INT32" && !converted && !logical);
@@ -27,7 +29,15 @@ export async function readParquet(path: string, options: GridOptions): Promise<C
   const file = await asyncBufferFromFile(path);
   const metadata = await parquetMetadataAsync(file);
   const [rows, elements] = [Number(metadata.num_rows), parquetSchema(metadata).children.map(({ element }) => element)];
-  checkRowCount(rows);
+  if (rows > LIMITS.rows) {
+    const message = `This Parquet file has ${count(rows, "row")}, and memory may hold ${count(LIMITS.rows, "row")}.`;
+    fail(
+      "parquet-rows",
+      message,
+      undefined,
+      "To fit a model to it, use halfline fit, or parquetTable from halfline/sql.",
+    );
+  }
   const names = elements.map(({ name }) => tidyName(name));
   const wanted = options.columns?.flatMap((name) => namesFor(name, names)) ?? names;
   const columns: [string, Columns[string]][] = [];

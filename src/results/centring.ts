@@ -3,7 +3,7 @@ import { inputPlaces } from "../compile/defaults/lower-terms.ts";
 import { inputScale } from "../compile/defaults/scales.ts";
 import { quadratureOver } from "../engines/statistics/layout/choose.ts";
 import { heldAt } from "../ir/design.ts";
-import type { CurveDraws } from "../ir/posterior.ts";
+import type { CurveDraws, Quadrature } from "../ir/posterior.ts";
 import type { Point } from "../ir/prior.ts";
 import { type CurveProblem, inLevel } from "../ir/problem.ts";
 import { extent, mean } from "../math/statistics.ts";
@@ -16,26 +16,25 @@ import { reportedCentre } from "./parameters.ts";
 /** Cells of the quadrature over other levels' rows: at least the first, and the second for each degree of freedom. */
 const [FEWEST_CELLS, CELLS_PER_DEGREE] = [32, 2];
 
-/** A curve's draws, with each one's mean over all the rows if the curve applies to only some. */
-export function withOverallMean(all: Fitted, index: number, { inputs, only }: CurveProblem): CurveDraws {
-  const { design, posterior } = all.record;
-  const draws = posterior.curves[index];
-  if (!only || draws.kind === "smooth" || design.curves[index].meanGoesTo.length === 0) return draws;
-  const others = inputs.map((input) => inLevel(input, only, false));
+/** What the rows of other levels add to one level's curve's mean over all. */
+export function otherRowsOf({ inputs, only }: CurveProblem, edf: number): Quadrature {
+  const others = inputs.map((input) => inLevel(input, only!, false));
   const scales = others.map((values) => {
     const [min, max] = extent(values);
     return inputScale(values, { min, max });
   });
-  const cells = Math.ceil(Math.max(FEWEST_CELLS, CELLS_PER_DEGREE * posterior.edf[index]));
+  const cells = Math.ceil(Math.max(FEWEST_CELLS, CELLS_PER_DEGREE * edf));
   const { points, weights } = quadratureOver({ inputs: others, scales }, cells);
-  const fitted = all.using((curve) => curve === index);
-  const share = others[0].length / inputs[0].length;
-  const gain = sumOver(
-    fitted,
-    index,
-    points,
-    weights.map((weight) => share * weight),
-  );
+  return { points, weights: weights.map((weight) => (others[0].length / inputs[0].length) * weight) };
+}
+
+/** A curve's draws, with each one's mean over all the rows if the curve applies to only some. */
+export function withOverallMean(all: Fitted, index: number, otherRows: () => Quadrature): CurveDraws {
+  const { design, posterior } = all.record;
+  const [draws, { by, meanGoesTo }] = [posterior.curves[index], design.curves[index]];
+  if (!by || draws.kind === "smooth" || meanGoesTo.length === 0) return draws;
+  const [fitted, { points, weights }] = [all.using((curve) => curve === index), otherRows()];
+  const gain = sumOver(fitted, index, points, weights);
   return { ...draws, overall: draws.centre.map((own, draw) => own + gain[Math.floor(draw / fitted.every)]) };
 }
 

@@ -6,7 +6,7 @@ import { scaleOf } from "../ir/family.ts";
 import type { Estimated } from "../ir/posterior.ts";
 import type { Library } from "../ir/library.ts";
 import { extent, variance } from "../math/statistics.ts";
-import { withOverallMean } from "./centring.ts";
+import { otherRowsOf, withOverallMean } from "./centring.ts";
 import { Fitted } from "./fitted.ts";
 import { asReported } from "./hyperparameters.ts";
 import { countWarnings } from "./diagnostics/counts.ts";
@@ -71,11 +71,10 @@ export function recordOf(
   };
   const record = { ...run, design, plan, rows, posterior, warnings };
   const fitted = new Fitted(record, library);
-  const curves = posterior.curves.map((draws, i) => {
-    const own = problem.predictors
-      .flatMap((predictor) => predictor.curves)
-      .find(({ label }) => label === design.curves[i].label);
-    return own ? withOverallMean(fitted, i, own) : draws;
-  });
+  const problemOf = (i: number) =>
+    problem.predictors.flatMap(({ curves }) => curves).find(({ label }) => label === design.curves[i].label)!;
+  const curves = posterior.edf.map((edf, i) =>
+    withOverallMean(fitted, i, () => estimated.otherRows?.(i) ?? otherRowsOf(problemOf(i), edf)),
+  );
   return { ...record, posterior: { ...posterior, curves } };
 }

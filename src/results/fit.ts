@@ -130,7 +130,7 @@ export class Fit {
       : this.#rows;
     return residualsOf(
       this.#fitted,
-      rows ?? fail("needs-data", "A saved fit holds no rows.", undefined, "Give the data."),
+      rows ?? fail("needs-data", "A fit that was saved, or made in SQL, holds no rows.", undefined, "Give the data."),
     );
   }
 

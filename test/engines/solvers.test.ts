@@ -7,6 +7,7 @@ import { residualsAt } from "../../src/engines/blocks/residuals.ts";
 import { State } from "../../src/engines/blocks/state.ts";
 import { solverMakerFor } from "../../src/engines/solvers/index.ts";
 import { chooseSites } from "../../src/engines/statistics/layout/choose.ts";
+import { Rows } from "../../src/engines/statistics/rows.ts";
 import { System } from "../../src/engines/statistics/system.ts";
 import { compile } from "../../src/index.ts";
 import { dot } from "../../src/math/vectors.ts";
@@ -46,10 +47,9 @@ function engineFor(terms) {
   const model = `y ~ d + ${terms}; weights = w; sigma2 = ${NOISE}; coefs ~ normal(0, 2)`;
   const { problem } = compile(model).bind(rows, {}).bound;
   const [predictor] = problem.predictors;
-  const work = System.build(
-    { ...predictor, response: problem.response, weights: problem.sizes },
-    predictor.curves.map((curve) => chooseSites(curve, [1000])),
-  );
+  const regression = { ...predictor, response: problem.response, weights: problem.sizes };
+  const sites = predictor.curves.map((curve) => chooseSites(curve, [1000]));
+  const work = System.build(regression, (linear) => new Rows(regression, linear, sites));
   let step = work.next();
   while (!step.done) step = work.next();
   const system = step.value;

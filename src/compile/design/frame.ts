@@ -40,7 +40,7 @@ function indexOfNew(label: string): number {
   return -1 - hash;
 }
 
-function codesOf(factor: Factor, scope: Scope, allowsNew: boolean): Float64Array {
+export function codesOf(factor: Factor, scope: Scope, allowsNew: boolean): Float64Array {
   const labels = scope.labels(factor.expression);
   const spell = factor.levels.length === 2 ? loosely : folded;
   const known = new Set(factor.levels);

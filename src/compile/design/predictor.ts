@@ -48,15 +48,19 @@ function overlapWarnings(design: Design, confounded: string[][]): Warning[] {
   ];
 }
 
-/** `noise` is the scale that the family's parameters take their defaults from, which only their predictors need. */
-export function bindPredictor(
-  spec: Spec,
-  terms: PredictorSpec,
-  { scope, columns }: Selection,
-  observed: Observed,
-  faults: Faults,
-  noise?: ResponseScale,
-): BoundPredictor {
+/** A few rows with the means and covariances of data that are not at hand. Its response is less all that is fixed. */
+export interface StandIn extends Pick<Observed, "response" | "sizes"> {
+  /** Of the curves, it needs only the inputs that `linesOf` takes. */
+  frame: Frame;
+}
+
+export interface BindingRows extends Selection {
+  /** Where the selected rows only sketch the data, the priors on coefficients are scaled to this. */
+  standIn?: StandIn;
+}
+
+/** A predictor's design, before any default prior is scaled to the data. */
+export function designOf(spec: Spec, terms: PredictorSpec, { scope, columns }: Selection, faults: Faults) {
   const builder = new DesignBuilder(
     spec,
     terms,
@@ -76,23 +80,36 @@ export function bindPredictor(
   const frame = buildFrame(design, scope);
   const written = writtenPriors(terms, builder, frame);
   addPrefix(design, prefixOf(terms));
+  return { builder, design, frame, written };
+}
 
+/** `noise` is the scale that the family's parameters take their defaults from, which only their predictors need. */
+export function bindPredictor(
+  spec: Spec,
+  terms: PredictorSpec,
+  selection: BindingRows,
+  given: Observed,
+  faults: Faults,
+  noise?: ResponseScale,
+): BoundPredictor {
+  const { builder, design, frame, written } = designOf(spec, terms, selection, faults);
   const [offset, centred, parameter] = [offsetWithFixed(design, frame), hasFreeIntercept(design), terms.of?.parameter];
+  const { frame: columns, ...observed } = { ...given, ...(selection.standIn ?? { frame, offset }) };
   const scale =
     parameter === undefined
-      ? responseScale({ ...observed, offset }, centred)
+      ? responseScale(observed, centred)
       : parameterScale(observed.family.parameters[parameter], noise!, offset);
-  const free = frame.linear.filter((column, i): column is Float64Array =>
+  const free = columns.linear.filter((column, i): column is Float64Array =>
     Boolean(column && design.coefficients[i].fixed === undefined),
   );
   const { weights, start } =
     parameter === undefined
-      ? rowWeights({ ...observed, offset, columns: free, centred, scale })
+      ? rowWeights({ ...observed, columns: free, centred, scale })
       : { weights: undefined, start: observed.response.map((_, row) => scale.centre + (offset?.[row] ?? 0)) };
   const sizes = parameter === undefined ? observed.sizes : undefined;
-  const { linear, priors, dependent } = bindLinear(design, frame, written, { weights, sizes }, scale);
+  const { linear, priors, dependent } = bindLinear(design, columns, written, { weights, sizes }, scale);
   const book = new PriorBook(scale.sd);
-  const curves = book.curves(design.curves, frame.curves, callOfCurve);
+  const curves = book.curves(design.curves, frame.curves, builder.callOfCurve);
   const confounded = confoundedTerms(design, dependent);
   return {
     design,

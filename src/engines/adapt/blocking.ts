@@ -96,7 +96,7 @@ function group(system: System, state: State, pairs: number[][], sharing: Sharing
 export function scheduleMoves(system: System, state: State, alone: readonly Block[], asFree = false): Move[] {
   const { curves } = system;
   const mayShare = (curve: number) => asFree || !curves[curve].constrained;
-  const areNested = (a: number, b: number) => system.source.parentsOf(a, b) ?? system.source.parentsOf(b, a);
+  const areNested = (a: number, b: number) => system.summed.parentsOf(a, b) ?? system.summed.parentsOf(b, a);
   const pairs = indices(curves.length)
     .flatMap((a) => indices(a).map((b) => [a, b]))
     .filter(([a, b]) => !onDifferentRows(curves[a], curves[b]) && mayShare(a) && mayShare(b))

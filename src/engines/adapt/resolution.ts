@@ -7,6 +7,7 @@ import type { State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
 import { type HyperGrid, isCutShort } from "../hyperparameters/grid.ts";
 import type { Reach } from "../hyperparameters/scan.ts";
+import type { Work } from "../work.ts";
 import { leftoverPatterns, type Pattern } from "./leftovers.ts";
 
 /** How finely a curve is looked at. It starts cheap, and grows when the data show that it must. */
@@ -43,14 +44,14 @@ export function firstResolution({ inputs, structure }: CurveProblem, rows: numbe
 }
 
 /** How far to scan. A thorough scan goes from the prior's centre to about the gap between two inputs. */
-export function reachOf({ structure, scales, inputs }: CurveProblem, { rank }: Resolution): Reach {
+export function reachOf({ structure, scales }: CurveProblem, { rank }: Resolution, rows: number): Reach {
   const thorough = rank > FIRST_RANK || structure.kind === "markov";
   const voids = Math.max(...scales.map(({ spread, occupied }) => Math.log(spread / occupied)));
-  return { rank, thorough, distance: voids + (thorough ? Math.max(9, Math.log(inputs[0].length) - 1) : 5) };
+  return { rank, thorough, distance: voids + (thorough ? Math.max(9, Math.log(rows) - 1) : 5) };
 }
 
 /** The patterns left by curves whose basis could still change to follow them. */
-export function patternsLeft(system: System, state: State): Pattern[] {
+export function patternsLeft(system: System, state: State): Work<Pattern[]> {
   const { curves } = system;
   const searched = indices(curves.length).filter(
     (curve) =>

@@ -7,7 +7,10 @@ import { sum } from "../../math/statistics.ts";
 import type { State } from "../blocks/state.ts";
 import { FOR_SAMPLING, type HyperGrid } from "../hyperparameters/grid.ts";
 import { chooseSites } from "../statistics/layout/choose.ts";
+import type { LinearTerms } from "../statistics/linear.ts";
+import { Rows } from "../statistics/rows.ts";
 import type { Sites } from "../statistics/sites.ts";
+import type { Remote } from "../statistics/sums.ts";
 import { System } from "../statistics/system.ts";
 import { CurveSlice } from "../steps/collapsed-slice.ts";
 import { Sampler, type Tuned } from "../steps/sampler.ts";
@@ -83,33 +86,46 @@ export function* freeze({ tuner, warnings }: Searched, depth = FOR_SAMPLING.dept
   return tuned();
 }
 
-export function* prepareGaussianSampler(problem: Problem): Work<Sampler> {
+export function* prepareGaussianSampler(problem: Problem, remote?: Remote): Work<Sampler> {
   const { predictors, response, sizes, parameters } = problem;
   const regression = { ...predictors[0], response, weights: sizes, noise: parameters[0] };
-  const searched = yield* new Layout(regression, response.length).search(regression);
+  const searched = yield* new Layout(regression, remote?.rows ?? response.length, remote).search(regression);
   return new Sampler(planSteps(problem, groupingsOf(searched.tuner.moves, 0)), [yield* freeze(searched)]);
 }
 
 /** The sites of a predictor's curves, which are laid again only when their resolution changes. */
 export class Layout {
   private readonly resolutions: Resolution[];
-  private readonly laid: { cells: string; sites: Sites }[] = [];
+  private readonly laid: { cells: string; sites?: Sites }[] = [];
   private system?: System;
 
-  constructor({ curves }: Predictor, rows: number) {
+  constructor(
+    { curves }: Predictor,
+    rows: number,
+    private readonly remote?: Remote,
+  ) {
     this.resolutions = curves.map((curve) => firstResolution(curve, rows));
+  }
+
+  private sourceOf(regression: Regression, linear: LinearTerms) {
+    const [{ weights }, cells] = [regression, this.resolutions.map((own) => own.cells)];
+    if (this.remote) return this.remote.laid(regression, linear, cells);
+    return new Rows(
+      regression,
+      linear,
+      this.laid.map(({ sites }) => (weights && sites!.under?.(weights)) ?? sites!),
+    );
   }
 
   *tunerFor(regression: Regression, fitsExactly = false): Work<Tuner> {
     for (const [i, { cells }] of this.resolutions.entries()) {
       if (this.laid[i]?.cells === cells.join()) continue;
       this.system = undefined;
-      yield void (this.laid[i] = { cells: cells.join(), sites: chooseSites(regression.curves[i], cells) });
+      const sites = this.remote ? undefined : chooseSites(regression.curves[i], cells);
+      yield void (this.laid[i] = { cells: cells.join(), sites });
     }
-    if (this.system?.source.regression !== regression || this.system.fitsExactly !== fitsExactly) {
-      const sites = this.laid.map(({ sites: own }) => (regression.weights && own.under?.(regression.weights)) ?? own);
-      this.system = yield* System.build(regression, sites, fitsExactly);
-    }
+    if (this.system?.summed.regression !== regression || this.system.fitsExactly !== fitsExactly)
+      this.system = yield* System.build(regression, (linear) => this.sourceOf(regression, linear), fitsExactly);
     return new Tuner(this.system, this.resolutions);
   }
 
@@ -128,7 +144,7 @@ export class Layout {
         continue;
       }
       const { system, state, grids } = tuner;
-      const patterns = patternsLeft(system, state);
+      const patterns = yield* patternsLeft(system, state);
       if (raiseResolutions(system, patterns, grids, this.resolutions)) continue;
       const ofFit = fitsExactly ? [EXACT_FIT] : [];
       const outgrown = outgrownCurves(system, grids, patterns);

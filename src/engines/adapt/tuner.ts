@@ -186,7 +186,7 @@ export class Tuner {
     const { curve } = grid.space;
     // Large bases are too costly to search twice.
     if (this.grids[curve]?.best.rank > 2 * LARGE_RANK) return grid.follow(this.grids[curve]);
-    return scanGrid(grid, reachOf(this.system.curves[curve], this.resolutions[curve]));
+    return scanGrid(grid, reachOf(this.system.curves[curve], this.resolutions[curve], this.system.rows));
   };
 
   private readonly scanAndRefine = (grid: HyperGrid): Work<void> => inTurn(this.scan(grid), grid.refine());

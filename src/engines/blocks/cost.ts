@@ -24,7 +24,7 @@ function chooseFocus(system: System, { solvers }: State, members: readonly numbe
   const above = (lowest: number) =>
     effects.reduce(
       (levels, curve) =>
-        levels.every((lower) => lower !== curve && system.source.parentsOf(lower, curve)) ? [...levels, curve] : levels,
+        levels.every((lower) => lower !== curve && system.summed.parentsOf(lower, curve)) ? [...levels, curve] : levels,
       [lowest],
     );
   const pays = (curve: number) =>

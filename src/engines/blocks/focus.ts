@@ -67,7 +67,7 @@ export class Focus {
     if (known[depth]?.length === levels[depth].start) return known[depth];
     const owners = (known[depth] = new Int32Array(levels[depth].start));
     for (const { curve, solver, start } of levels.slice(0, depth)) {
-      const parents = this.system.source.parentsOf(curve, levels[depth].curve)!;
+      const parents = this.system.summed.parentsOf(curve, levels[depth].curve)!;
       solver.labelsOfInnovations().forEach((label, i) => (owners[start + i] = parents[label]));
     }
     return owners;

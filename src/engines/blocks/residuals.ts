@@ -3,13 +3,9 @@ import { locateRows, newStencil } from "../statistics/sites.ts";
 import type { State } from "./state.ts";
 import { gather } from "../statistics/stencils.ts";
 import { CHUNK } from "../statistics/rows.ts";
+import type { Terms } from "../statistics/sums.ts";
+import type { Work } from "../work.ts";
 import type { System } from "../statistics/system.ts";
-
-/** Linear coefficients, and each curve's values at its sites. */
-export interface Terms {
-  linear: Float64Array;
-  curves: Float64Array[];
-}
 
 export function termsAt(state: State): Terms {
   return { linear: state.linear, curves: indices(state.solvers.length).map((curve) => state.valuesAtSites(curve)) };
@@ -98,6 +94,7 @@ export function checkedRows(rows: number): number[] {
 }
 
 export function predictorsOfChecked(system: System, state: State): Float64Array {
+  if (system.remote) return new Float64Array(0);
   const runs: Float64Array[] = [];
   const { response } = system.source.regression;
   const keep = (residuals: Float64Array, from: number) =>
@@ -107,7 +104,7 @@ export function predictorsOfChecked(system: System, state: State): Float64Array 
 }
 
 /** The unweighted sum of squared residuals: from the cross-products where they can give it, and else from the rows. */
-export function squaredResiduals(system: System, terms: Terms): number {
+export function* squaredResiduals(system: System, terms: Terms): Work<number> {
   const weights = [...terms.linear.map((value) => -value), 1];
   let total = 0;
   weights.forEach((a, i) =>
@@ -123,7 +120,8 @@ export function squaredResiduals(system: System, terms: Terms): number {
         (total += dot(system.carry(other, others, curve, new Float64Array(length)), 0, values, 0, length)),
     );
   });
-  if (!system.source.regression.weights && total > 1e-6 * system.totalSquares) return total;
+  if (!system.summed.regression.weights && total > 1e-6 * system.totalSquares) return total;
+  if (system.remote) return yield* system.remote.squaredResiduals(terms);
   total = 0;
   forEachResidual(system, terms, (residuals) => (total += dot(residuals, 0, residuals, 0, residuals.length)));
   return total;

@@ -8,9 +8,9 @@ import type { State } from "./state.ts";
 /** A pass over this many rows costs about what one more curve's products do, and over the second figure one more pair's. */
 const [ROWS_PER_CURVE, ROWS_PER_PAIR] = [200, 8];
 
-export function prefersRows({ rows, curves }: System): boolean {
+export function prefersRows({ rows, curves, remote }: System): boolean {
   const { length } = curves.filter(({ only }) => !only);
-  return length > 3 && rows < ROWS_PER_CURVE * (length - 2) + ROWS_PER_PAIR * length * length;
+  return !remote && length > 3 && rows < ROWS_PER_CURVE * (length - 2) + ROWS_PER_PAIR * length * length;
 }
 
 /** The response less all of one state's curves, which it follows as they change. */

@@ -3,6 +3,7 @@ import { Random } from "../../math/random.ts";
 import { sum } from "../../math/statistics.ts";
 import { prepareCorrectedSampler } from "../adapt/other-families.ts";
 import { prepareGaussianSampler } from "../adapt/search.ts";
+import type { Remote } from "../statistics/sums.ts";
 import type { Sampler } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
 import { type ChainRecord, Recorder } from "./record.ts";
@@ -14,16 +15,16 @@ const BATCH_TIME = 5;
 const [YIELDS_PER_CURVE, YIELDS_PER_PREDICTOR] = [60, 200];
 
 /** Its progress is a half after the usual amount of work, and goes on towards 1. */
-export function* prepareSampler(problem: Problem): Work<Sampler> {
+export function* prepareSampler(problem: Problem, remote?: Remote): Work<Sampler> {
   const { predictors, isConjugate } = problem;
-  const tuning = isConjugate ? prepareGaussianSampler(problem) : prepareCorrectedSampler(problem);
+  const tuning = isConjugate ? prepareGaussianSampler(problem, remote) : prepareCorrectedSampler(problem);
   const usual = sum(
     predictors.map(({ curves }) => YIELDS_PER_CURVE * curves.length + (isConjugate ? 1 : YIELDS_PER_PREDICTOR)),
   );
   for (let done = 1; ; done++) {
     const step = tuning.next();
     if (step.done) return step.value;
-    yield { phase: "preparing", fraction: done / (done + usual) };
+    yield step.value ?? { phase: "preparing", fraction: done / (done + usual) };
   }
 }
 

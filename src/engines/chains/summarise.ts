@@ -7,8 +7,9 @@ import { mean, sum } from "../../math/statistics.ts";
 import { addScaled } from "../../math/vectors.ts";
 import { INTERPOLATION_BUDGET } from "../adapt/resolution.ts";
 import { blockOf } from "../blocks/cost.ts";
-import { checkedRows, predictorsOf, squaredResiduals, type Terms } from "../blocks/residuals.ts";
+import { checkedRows, predictorsOf, squaredResiduals } from "../blocks/residuals.ts";
 import { placesOf } from "../blocks/state.ts";
+import type { Terms } from "../statistics/sums.ts";
 import type { Sampler, Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
 import {
@@ -133,6 +134,7 @@ export function* summariseChains(
   sampling: Sampling,
 ): Work<Estimated> {
   const [tuned] = sampler.predictors;
+  const { rows, remote } = tuned.system;
   const records = chains.map(({ predictors }) => predictors[0]);
   const parts: Summarised[] = [];
   for (const [i, own] of sampler.predictors.entries()) {
@@ -152,7 +154,7 @@ export function* summariseChains(
   const scores = levels && scoresOf(levels);
   const squares = means
     ? sum(means.map((value, row) => ((scores?.[response[row]] ?? response[row]) - value) ** 2))
-    : squaredResiduals(tuned.system, parts[0].means);
+    : yield* squaredResiduals(tuned.system, parts[0].means);
   if (!Number.isFinite(squares)) {
     const advice = "Check the data for extreme values, and the priors for their units.";
     fail("numerical", "The sampler lost its precision on these data.", undefined, advice);
@@ -165,7 +167,7 @@ export function* summariseChains(
     draws: sampling.draws,
     thin: sampling.thin ?? 1,
     parameters: [...ofFamily, ...parts.flatMap(({ draws }) => draws.parameters)],
-    rmse: Math.sqrt(squares / response.length),
+    rmse: Math.sqrt(squares / rows),
   };
   const draws = chains.slice(0, CHECKED_DRAWS).map(({ predictors }, chain) => ({
     predictors: predictors.map(({ checked }) => checked),
@@ -177,6 +179,7 @@ export function* summariseChains(
     steps: sampler.steps,
     approximations: approximationsOf(sampler),
     warnings,
-    atRows: { rows: checkedRows(response.length), draws, means },
+    atRows: { rows: remote ? [] : checkedRows(rows), draws, means },
+    otherRows: remote && ((curve) => remote.otherRows(curve)),
   };
 }

@@ -18,7 +18,7 @@ export function onDifferentRows(a: CurveRows, b: CurveRows): boolean {
 }
 
 /** Fills in what follows from the sums that were gathered. */
-function complete({ sites, gram, weights, share }: SiteSums): void {
+export function complete({ sites, gram, weights, share }: SiteSums): void {
   const total = sum(share);
   const width = gram.length / sites.count;
   for (let site = 0; site < sites.count; site++) {

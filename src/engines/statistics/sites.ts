@@ -41,6 +41,9 @@ export interface Sites {
   bends?: Float64Array;
 }
 
+/** Sites, apart from the rows that take them. */
+export type Geometry = Omit<Sites, "locate">;
+
 export function applies({ only }: CurveRows, row: number): boolean {
   return !only || only.codes[row] === only.level;
 }
@@ -70,6 +73,6 @@ export function locateRows(curve: CurveRows, sites: Sites, from: number, to: num
   return stencil;
 }
 
-export function pointsOf({ coordinates }: Sites): Point[] {
+export function pointsOf({ coordinates }: Geometry): Point[] {
   return Array.from({ length: coordinates[0].length }, (_, site) => coordinates.map((values) => values[site]));
 }

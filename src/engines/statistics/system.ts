@@ -1,3 +1,4 @@
+import { fail } from "../../ir/diagnostics.ts";
 import type { CurveProblem, Hyper, Regression } from "../../ir/problem.ts";
 import { cholesky, JITTER, solveUpper } from "../../math/cholesky.ts";
 import { mean } from "../../math/statistics.ts";
@@ -6,8 +7,7 @@ import type { Work } from "../work.ts";
 import { LinearTerms } from "./linear.ts";
 import { PairCache } from "./pair-cache.ts";
 import { Rows } from "./rows.ts";
-import type { Sites } from "./sites.ts";
-import type { SiteSums, Sums } from "./sums.ts";
+import type { RemoteRows, SiteSums, Sums } from "./sums.ts";
 
 /** The rounding error of a residual sum of squares, as a share of the total. */
 const RESIDUAL_ROUNDING = 2e-16;
@@ -15,6 +15,10 @@ const RESIDUAL_ROUNDING = 2e-16;
 const LEAST_SHARE = 1e-26;
 /** At its floor σ² follows the rounding error. A floor this many times higher makes the density smooth again. */
 const EXACT_FIT_MARGIN = 300;
+
+export function refuseRows(): never {
+  fail("needs-rows", "This model cannot be fitted from sums alone.", undefined, "Fit it to rows in memory.");
+}
 
 const totalSquaresOf = ({ gram }: Sums) => gram[gram.length - 1];
 
@@ -48,13 +52,13 @@ export class System {
 
   /** `responseSquares` is the sum of squares about the mean. */
   private constructor(
-    readonly source: Rows,
+    readonly summed: Rows | RemoteRows,
     readonly linear: LinearTerms,
     sums: Sums,
     responseSquares: number,
     readonly fitsExactly: boolean,
   ) {
-    ({ curves: this.curves, noise: this.noise } = source.regression);
+    ({ curves: this.curves, noise: this.noise } = summed.regression);
     ({ rows: this.rows, logWeights: this.logWeights, gram: this.gram, curves: this.sums } = sums);
     this.tables = sums.tables.map((row) => [...row]);
     this.totalSquares = totalSquaresOf(sums);
@@ -64,15 +68,28 @@ export class System {
   }
 
   /** `fitsExactly` says that a search has already taken σ² to its floor. */
-  static *build(regression: Regression, sites: Sites[], fitsExactly = false): Work<System> {
+  static *build(
+    regression: Regression,
+    sourceOf: (linear: LinearTerms) => Rows | RemoteRows,
+    fitsExactly = false,
+  ): Work<System> {
     const linear = new LinearTerms(regression.linear);
     const { response, offset } = regression;
     if (linear.hasIntercept) linear.origin[0] = mean(response) - (offset ? mean(offset) : 0);
-    const source = new Rows(regression, linear, sites);
+    const source = sourceOf(linear);
     const first = yield* source.sum();
     const line = nearlyExactLine(first, linear.count);
     if (line) addScaled(linear.origin, 0, line, 0, 1, linear.count);
     return new System(source, linear, line ? yield* source.sum() : first, totalSquaresOf(first), fitsExactly);
+  }
+
+  /** The rows themselves. */
+  get source(): Rows {
+    return this.summed instanceof Rows ? this.summed : refuseRows();
+  }
+
+  get remote(): RemoteRows | undefined {
+    return this.summed instanceof Rows ? undefined : this.summed;
   }
 
   /** The products of `target`'s sites with the curve that has `values` at `source`'s sites. */
@@ -84,7 +101,7 @@ export class System {
     else if (table) {
       const byTarget = (this.tables[target][source] ??= transposed(table, count));
       addProducts(products, 0, byTarget, count, values, 0, this.sums[source].sites.count);
-    } else this.source.carry(source, values, target, products);
+    } else this.summed.carry(source, values, target, products);
     return products;
   }
 

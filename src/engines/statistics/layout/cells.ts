@@ -12,18 +12,21 @@ export const NO_CUTS: Float64Array = new Float64Array(0);
 /** A table serves this many cells, and a map or a search the vast grid that a far-out input makes. */
 const TABLE = 65536;
 
+/** A cell's middle along one input, and half its width. */
+export type Bounds = Record<"middle" | "half", number>;
+
 /** Even cells along one input, each cut again at any of `cuts` that lie in it. */
-class CellAxis {
+export class CellAxis {
   readonly last: number;
-  private readonly min: number;
+  readonly min: number;
   /** For each of the first even cells, how many cuts lie before it. */
   private readonly cutsBefore: Int32Array;
-  private readonly density: number;
+  readonly density: number;
 
   constructor(
     private readonly range: Range,
-    private readonly cells: number,
-    private readonly cuts: Float64Array,
+    readonly cells: number,
+    readonly cuts: Float64Array,
   ) {
     this.density = cells / (range.max - range.min);
     [this.min, this.last] = [range.min, cells - 1 + cuts.length];
@@ -46,7 +49,7 @@ class CellAxis {
   }
 
   /** The cell that holds `x`. */
-  around(x: number): { middle: number; half: number } {
+  around(x: number): Bounds {
     const [even, cut] = [this.evenCellOf(x), lastAtMost(this.cuts, x)];
     const from = Math.max(this.range.min + even / this.density, this.cuts[cut] ?? -Infinity);
     const to = Math.min(this.range.min + (even + 1) / this.density, this.cuts[cut + 1] ?? Infinity);
@@ -57,22 +60,31 @@ class CellAxis {
 export interface Cells {
   /** Cells are numbered as they are first met. A row that the curve does not apply to has 0. */
   ofRow: Int32Array;
-  /** For each input, each cell's middle and half its width. */
-  bounds: { middle: number; half: number }[][];
+  /** For each input, each cell's. */
+  bounds: Bounds[][];
 }
 
-/** `wanted` is how many to lay across each input's spread. It gives nothing once more than `most` have rows. */
+/** `wanted` is how many cells to lay across each input's spread. */
+export function cellAxes(
+  { scales }: Pick<CurveProblem, "scales">,
+  wanted: readonly number[],
+  cuts: Float64Array,
+): CellAxis[] {
+  return scales.map((scale, i) => {
+    const cells = Math.ceil((wanted[i] * (scale.max - scale.min)) / scale.occupied);
+    // A cell's number must be exact in a double.
+    return new CellAxis(scale, Math.max(1, Math.min(cells, 2 ** Math.floor(48 / wanted.length))), cuts);
+  });
+}
+
+/** It gives nothing once more than `most` cells have rows. */
 export function occupiedCells(
   curve: ScaledRows,
   wanted: readonly number[],
   cuts: Float64Array,
   most: number,
 ): Cells | undefined {
-  const axes = curve.scales.map((scale, i) => {
-    const cells = Math.ceil((wanted[i] * (scale.max - scale.min)) / scale.occupied);
-    // A cell's number must be exact in a double.
-    return new CellAxis(scale, Math.max(1, Math.min(cells, 2 ** Math.floor(48 / wanted.length))), cuts);
-  });
+  const axes = cellAxes(curve, wanted, cuts);
   const [[along, across], [xs, zs]] = [axes, curve.inputs];
   const ofRow = new Int32Array(xs.length);
   const firstRows: number[] = [];

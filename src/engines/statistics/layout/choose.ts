@@ -1,7 +1,7 @@
 // Chooses where a curve is held: at its distinct inputs, or in cells.
 import { count, fail } from "../../../ir/diagnostics.ts";
 import { LIMITS } from "../../../ir/limits.ts";
-import type { Point } from "../../../ir/prior.ts";
+import type { Quadrature } from "../../../ir/posterior.ts";
 import { type CurveProblem, type CurveRows, ownInputs } from "../../../ir/problem.ts";
 import { distinct, distinctUpTo } from "../../../math/distinct.ts";
 import { orderBy } from "../../../math/ranks.ts";
@@ -12,7 +12,7 @@ import { cubicSites, MOST_SITES } from "./cubic.ts";
 import { gaussSites } from "./gauss.ts";
 
 /** A Markov curve is held in cells only if it has more than this many distinct inputs for each. */
-const INPUTS_PER_CELL = 8;
+export const INPUTS_PER_CELL = 8;
 
 function sitesAt(coordinates: Float64Array[], siteOfRow: Int32Array): Sites {
   return {
@@ -87,11 +87,12 @@ function labelSites({ inputs: [codes], columns, context }: CurveProblem): Sites 
     : { ...sitesAt([Float64Array.from(own)], ofRow), labels: { count, ofSite: own } };
 }
 
+/** With up to this many distinct inputs, cells would save too little. */
+export const mostExact = ([along, across]: readonly number[]) =>
+  Math.ceil(Math.min(MOST_SITES, across === undefined ? 6 * along : 20 * along * across));
+
 function sitesFor(curve: ScaledRows & Pick<CurveProblem, "forms">, cells: readonly number[]): Sites {
-  const exact = exactSites(
-    curve,
-    Math.ceil(Math.min(MOST_SITES, cells.length === 1 ? 6 * cells[0] : 20 * cells[0] * cells[1])),
-  );
+  const exact = exactSites(curve, mostExact(cells));
   if (exact) return exact;
   const grid = cubicSites(curve, cells, curve.forms && cells.length === 1 ? cutsInCrowds(curve, cells[0]) : NO_CUTS);
   return exactSites(curve, grid.count) ?? grid;
@@ -135,7 +136,7 @@ export function chooseSites(curve: CurveProblem, cells: readonly number[]): Site
 }
 
 /** Points and weights whose weighted sum of a curve is its mean over some rows. */
-export function quadratureOver(rows: ScaledRows, cells: number): { points: Point[]; weights: Float64Array } {
+export function quadratureOver(rows: ScaledRows, cells: number): Quadrature {
   const { length } = rows.inputs[0];
   const sites =
     rows.inputs.length > 2

@@ -1,6 +1,6 @@
 // Four Chebyshev points along each input of a cell, through which a smooth curve is interpolated.
-import type { Sites } from "../sites.ts";
-import { NO_CUTS, occupiedCells, type ScaledRows } from "./cells.ts";
+import type { Geometry, Sites } from "../sites.ts";
+import { type Bounds, NO_CUTS, occupiedCells, type ScaledRows } from "./cells.ts";
 
 export const MOST_SITES = 8192;
 /** Chebyshev points on (−1, 1). */
@@ -21,7 +21,7 @@ function cubicWeights(t: number, weights: Float64Array, start: number): void {
 }
 
 /** Each cell's cubic in powers of t, from its even and odd parts at the two distances. */
-function powersOf(values: Float64Array): Float64Array {
+export function powersOf(values: Float64Array): Float64Array {
   const powers = new Float64Array(values.length);
   for (let at = 0; at < values.length; at += 4) {
     for (let power = 0; power < 2; power++) {
@@ -54,24 +54,10 @@ export function middleWeights(width: number, input: number): Float64Array {
   return weights;
 }
 
-export function cubicSites(curve: ScaledRows, wanted: readonly number[], cuts = NO_CUTS): Sites {
-  const [{ length }, width] = [wanted, 4 ** wanted.length];
-  const found = occupiedCells(curve, wanted, cuts, MOST_SITES / width);
-  if (!found) {
-    const fewer = wanted.map((cells) => cells * 0.7 ** (1 / length));
-    return {
-      ...cubicSites(
-        curve,
-        fewer,
-        cuts.filter((_, i) => i % 3 > 0),
-      ),
-      isFull: true,
-    };
-  }
-  const { ofRow, bounds } = found;
+/** The sites of some cells, which have `bounds` along each input. */
+export function cubicGeometry(bounds: readonly Bounds[][]): Geometry {
+  const [{ length }, width] = [bounds, 4 ** bounds.length];
   const position = (cell: number, i: number, t: number) => bounds[i][cell].middle + t * bounds[i][cell].half;
-  const middles = bounds.map((own) => Float64Array.from(own, ({ middle }) => middle));
-  const inverses = bounds.map((own) => Float64Array.from(own, ({ half }) => (half > 0 ? 1 / half : 0)));
   const count = bounds[0].length * width;
   return {
     count,
@@ -81,6 +67,24 @@ export function cubicSites(curve: ScaledRows, wanted: readonly number[], cuts = 
         position(Math.floor(site / width), i, NODES[(site >> (2 * (length - 1 - i))) & 3]),
       ),
     ),
+    middleOf: (cell, input) => bounds.map((_, i) => position(cell, i, i === input ? 0 : INNER)),
+  };
+}
+
+/** The cells and cuts to try once some have given too many sites. */
+export function coarser(wanted: readonly number[], cuts: Float64Array): [number[], Float64Array] {
+  return [wanted.map((cells) => cells * 0.7 ** (1 / wanted.length)), cuts.filter((_, i) => i % 3 > 0)];
+}
+
+export function cubicSites(curve: ScaledRows, wanted: readonly number[], cuts = NO_CUTS): Sites {
+  const [{ length }, width] = [wanted, 4 ** wanted.length];
+  const found = occupiedCells(curve, wanted, cuts, MOST_SITES / width);
+  if (!found) return { ...cubicSites(curve, ...coarser(wanted, cuts)), isFull: true };
+  const { ofRow, bounds } = found;
+  const middles = bounds.map((own) => Float64Array.from(own, ({ middle }) => middle));
+  const inverses = bounds.map((own) => Float64Array.from(own, ({ half }) => (half > 0 ? 1 / half : 0)));
+  return {
+    ...cubicGeometry(bounds),
     adder:
       length > 1
         ? undefined
@@ -95,7 +99,6 @@ export function cubicSites(curve: ScaledRows, wanted: readonly number[], cuts = 
               }
             };
           },
-    middleOf: (cell, input) => bounds.map((_, i) => position(cell, i, i === input ? 0 : INNER)),
     locate(from, to, { first, weights }) {
       for (let i = 0; i < length; i++) {
         const [values, middle, inverse] = [curve.inputs[i], middles[i], inverses[i]];

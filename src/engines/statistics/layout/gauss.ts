@@ -1,8 +1,9 @@
 // Two points in each cell of one input, with a line through them. They are the Gauss points of the cell's own rows, so
 // the line's two Lagrange weights are orthogonal over those rows, and a Kalman filter can take each as one observation.
+import type { Range } from "../../../ir/ranges.ts";
 import { indices } from "../../../math/vectors.ts";
 import { applies, type Sites } from "../sites.ts";
-import { type Cells, NO_CUTS, occupiedCells, type ScaledRows } from "./cells.ts";
+import { type Bounds, type Cells, NO_CUTS, occupiedCells, type ScaledRows } from "./cells.ts";
 
 /** Rows whose sd is under this share of their cell's width lie at one point. */
 const AT_ONE_POINT = 1e-6;
@@ -25,7 +26,7 @@ function momentsOf(curve: ScaledRows, { ofRow, bounds: [bounds] }: Cells, weight
 }
 
 /** The roots of the quadratic that is orthogonal to 1 and t. */
-function gaussPoints([total, ...sums]: Float64Array, { middle, half }: Cells["bounds"][0][0]): number[] {
+function gaussPoints([total, ...sums]: Float64Array, { middle, half }: Bounds): number[] {
   const [mean, second, third] = sums.map((own) => own / total || 0);
   const variance = second - mean * mean;
   if (!(variance > (AT_ONE_POINT * half) ** 2)) return [middle + mean];
@@ -34,18 +35,8 @@ function gaussPoints([total, ...sums]: Float64Array, { middle, half }: Cells["bo
   return [lean - reach, lean + reach].map((offset) => middle + mean + offset);
 }
 
-function sitesUnder(curve: ScaledRows, cells: Cells, bends: Float64Array | undefined, weights?: Float64Array): Sites {
-  const [
-    {
-      ofRow,
-      bounds: [bounds],
-    },
-    {
-      inputs: [xs],
-      scales: [{ min, max }],
-    },
-  ] = [cells, curve];
-  const moments = momentsOf(curve, cells, weights);
+/** The sites of cells with these moments. Each cell has the `first` of its two, and the inverse of their distance, or 0 if it has one. */
+export function gaussGeometry(bounds: readonly Bounds[], moments: Float64Array, { min, max }: Range) {
   // The ends are sites too, so that the chain starts and stops where the data do.
   const points = [min];
   const [firsts, inverses] = [new Int32Array(bounds.length), new Float64Array(bounds.length)];
@@ -62,11 +53,19 @@ function sitesUnder(curve: ScaledRows, cells: Cells, bends: Float64Array | undef
   }
   add(max);
   const nodes = Float64Array.from(points);
+  const chords = firsts.filter((_, cell) => inverses[cell] > 0);
+  return { geometry: { count: nodes.length, width: 2, coordinates: [nodes], chords }, firsts, inverses };
+}
+
+function sitesUnder(curve: ScaledRows, cells: Cells, bends: Float64Array | undefined, weights?: Float64Array): Sites {
+  const { geometry, firsts, inverses } = gaussGeometry(
+    cells.bounds[0],
+    momentsOf(curve, cells, weights),
+    curve.scales[0],
+  );
+  const [{ ofRow }, [xs], [nodes]] = [cells, curve.inputs, geometry.coordinates];
   return {
-    count: nodes.length,
-    width: 2,
-    coordinates: [nodes],
-    chords: firsts.filter((_, cell) => inverses[cell] > 0),
+    ...geometry,
     bends,
     under: (others) => sitesUnder(curve, cells, bends, others),
     locate(from, to, { first, weights: shares }) {
