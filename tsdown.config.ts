@@ -70,8 +70,6 @@ const common = {
   alias: {
     // Its source can be tree-shaken, and its published bundle cannot.
     "ml-matrix": resolve("node_modules/ml-matrix/src/index.js"),
-    // Chevrotain needs lodash until version 12, which drops Node 20. This has the same functions in half the size.
-    "lodash-es": "es-toolkit/compat",
   },
   checks: { pluginTimings: false },
   // A worker is started only if it has this mark.
@@ -85,6 +83,8 @@ export default defineConfig([
     ...common,
     entry: {
       index: "src/index.ts",
+      // As an entry, it gets chunks of its own, and a bundle of `load` alone takes only those.
+      load: "src/api/load.ts",
       node: "src/node/index.ts",
       plot: "src/plot/index.ts",
       sql: "src/sql/index.ts",

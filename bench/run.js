@@ -8,7 +8,9 @@ import { groups } from "./groups.js";
 import { answers, large, wide } from "./large.js";
 import { real } from "./real.js";
 import { constraints, plugins, samplers } from "./samplers.js";
+import { serving } from "./serving.js";
 import { smoothers } from "./smoothers.js";
+import { sql } from "./sql.js";
 
 const SUITES = {
   samplers,
@@ -23,6 +25,8 @@ const SUITES = {
   answers,
   features,
   command,
+  serving,
+  sql,
 };
 
 const wanted = process.argv.slice(2).filter((argument) => !argument.startsWith("--"));

@@ -1,8 +1,10 @@
 export { checkFamily, type FamilyReport } from "./api/check-family.ts";
 export { checkPrior, type PriorReport } from "./api/check-prior.ts";
 export { compare, type Comparison } from "./api/compare.ts";
-export { type Check, check, compile, type CompiledModel, fit, load } from "./api/compile.ts";
+export { type Check, check, compile, type CompiledModel, fit } from "./api/compile.ts";
 export { complete, type Completions } from "./api/complete.ts";
+export type { PluginOptions } from "./api/library.ts";
+export { load } from "./api/load.ts";
 export type { FitOptions } from "./api/options.ts";
 export type { ReadingOptions } from "./data/reading.ts";
 export type { Data } from "./data/table.ts";

@@ -5,7 +5,7 @@ import { unbounding } from "../ir/ranges.ts";
 import { invertCdf } from "../math/special.ts";
 import { sum } from "../math/statistics.ts";
 import { indices } from "../math/vectors.ts";
-import { libraryFrom } from "./options.ts";
+import { libraryFrom } from "./library.ts";
 
 export interface FamilyReport {
   /** How many settings of the predictor and the parameters were tried. */

@@ -21,8 +21,9 @@ import { LOG_TWO_PI } from "../math/special.ts";
 import { logSumExp, sum } from "../math/statistics.ts";
 import { indices } from "../math/vectors.ts";
 import { compare } from "./compare.ts";
-import { fit, load } from "./compile.ts";
-import { libraryFrom } from "./options.ts";
+import { fit } from "./compile.ts";
+import { libraryFrom } from "./library.ts";
+import { load } from "./load.ts";
 
 export interface PriorReport {
   ok: true;

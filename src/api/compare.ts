@@ -1,5 +1,6 @@
 import type { Bound } from "../compile/bind.ts";
-import { type Data, rereadable } from "../data/table.ts";
+import { rereadable } from "../data/sources.ts";
+import type { Data } from "../data/table.ts";
 import { affordableSettings, heldOutDensities } from "../engines/evidence/leave-one-out.ts";
 import { type Evidence, logMarginalOf } from "../engines/evidence/marginal.ts";
 import type { Block } from "../engines/blocks/block.ts";
@@ -15,10 +16,13 @@ import { Fitted } from "../results/fitted.ts";
 import { heldOutFromDraws, MANY_ROWS } from "../results/diagnostics/held-out.ts";
 import { type HeldOut, heldOut } from "../results/diagnostics/pareto.ts";
 import { CompiledModel } from "./compile.ts";
-import { type FitOptions, libraryFrom } from "./options.ts";
+import type { FitOptions } from "./options.ts";
 import { asPart, pace } from "./pace.ts";
+import type { Binding } from "./request.ts";
 import { type Run, sample } from "./sample.ts";
+import { poolOf } from "./threads/pool.ts";
 
+/** One model's scores, from `compare`. */
 export interface Comparison {
   model: string;
   rows: number;
@@ -64,7 +68,7 @@ function* heldOutInClosedForm({ sampler, chains }: Required<Run>, joint: Block, 
   return indices(system.rows).map((row) => heldOut(Float64Array.from(densities, (values) => values[row])));
 }
 
-function* score(run: Required<Run>, { frame, problem }: Bound, options: FitOptions): Work<Score> {
+function* score(run: Required<Run>, { bound: { frame, problem }, library }: Binding): Work<Score> {
   const { sampler, record, fit } = run;
   const [tuned] = sampler.predictors;
   const { system, centre, slices, noiseSlice } = tuned;
@@ -78,7 +82,7 @@ function* score(run: Required<Run>, { frame, problem }: Bound, options: FitOptio
   const rows =
     settings > 0
       ? yield* heldOutInClosedForm(run, joint, settings)
-      : yield* heldOutFromDraws(new Fitted(record, libraryFrom(options)), frame, problem.response, problem.sizes);
+      : yield* heldOutFromDraws(new Fitted(record, library), frame, problem.response, problem.sizes);
 
   const warnings = [...fit.warnings];
   const doubtful = rows.filter(({ k }) => k > UNRELIABLE).length;
@@ -166,7 +170,7 @@ export async function compare(
   const compiled = models.map((model: string | CompiledModel) =>
     model instanceof CompiledModel ? model : new CompiledModel(model),
   );
-  // An iterable may give its rows only once.
+  if (options.offThread) fail("value", "compare cannot take offThread.", undefined, "Call it in a worker of your own.");
   const data = rereadable(given);
   let bindings = compiled.map((model) => model.bind(data, options));
   checkComparable(bindings.map(({ bound }) => bound));
@@ -177,13 +181,13 @@ export async function compare(
   }
   function* scoreAll(): Work<Comparison[]> {
     const scores: Score[] = [];
-    for (const [i, { spec, bound, options: merged }] of bindings.entries()) {
+    for (const [i, binding] of bindings.entries()) {
       const run = yield* asPart(
-        sample(compiled[i].text, bound, spec.settings, merged),
+        sample(binding, { poolOf: poolOf(binding.options.workers) }),
         i / models.length,
         (i + 1) / models.length,
       );
-      scores.push(yield* score(run as Required<Run>, bound, merged));
+      scores.push(yield* score(run as Required<Run>, binding));
     }
     return tabulate(compiled, scores);
   }

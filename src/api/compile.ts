@@ -1,20 +1,22 @@
-import { bind, type Bound } from "../compile/bind.ts";
+import { type Bound, needsOfSpec } from "../compile/bind.ts";
 import { outlinePlan } from "../compile/outline.ts";
-import { isUsualCoefficient } from "../compile/resolve/products.ts";
-import { resolveSpec, type Spec } from "../compile/resolve/spec.ts";
+import type { Spec } from "../compile/resolve/spec.ts";
 import { type Data, REMOTE, Table } from "../data/table.ts";
+import { parse } from "../dsl/parse.ts";
 import type { Remote } from "../engines/statistics/sums.ts";
 import { awaited, type Work } from "../engines/work.ts";
-import { parse } from "../dsl/parse.ts";
 import type { ColumnUse, Guesses, Plan, RowCount } from "../ir/design.ts";
-import { Faults, type Warning, withSource } from "../ir/diagnostics.ts";
-import { type Model } from "../ir/model.ts";
+import { fail, Faults, type Warning, withSource } from "../ir/diagnostics.ts";
+import { type Model, possibleColumns } from "../ir/model.ts";
 import { printModel } from "../ir/print.ts";
-import { Fit } from "../results/fit.ts";
-import { fromSaved } from "../results/saved/format.ts";
-import { type FitOptions, overridesFrom, type PluginOptions, libraryFrom } from "./options.ts";
+import type { Fit } from "../results/fit.ts";
+import { libraryFrom } from "./library.ts";
+import { type FitOptions, overridesFrom } from "./options.ts";
 import { pace } from "./pace.ts";
+import { type Binding, bindTo, type FitRequest, resolve } from "./request.ts";
 import { sample } from "./sample.ts";
+import { fitOffThread } from "./threads/off-thread.ts";
+import { poolOf } from "./threads/pool.ts";
 
 /** What a model would do, without doing it. */
 export interface Check {
@@ -39,67 +41,83 @@ export interface RemoteData {
 
 /** A model that has been parsed and checked once, for any number of fits. */
 export class CompiledModel {
+  /** The model as plain JSON. */
   readonly ir: Model;
+  readonly #options: FitOptions;
 
+  /** @internal */
   constructor(
     readonly text: string,
-    private readonly options: FitOptions = {},
+    options: FitOptions = {},
   ) {
-    this.ir = parse(text);
+    [this.ir, this.#options] = [parse(text), options];
   }
 
-  #resolve(options: FitOptions, faults: Faults, table?: Table): Spec {
-    // A name that is usual for a coefficient stays one, even beside a column with its capital.
-    const isColumn =
-      table && ((name: string) => (isUsualCoefficient(name) ? table.spelling(name) === name : table.has(name)));
-    const spec = resolveSpec(this.ir, { ...libraryFrom(options), overrides: overridesFrom(options), isColumn }, faults);
-    faults.throwIfAny();
-    return spec;
+  #requestOf(options: FitOptions): FitRequest {
+    return { text: this.text, model: this.ir, overrides: overridesFrom(options) };
   }
 
   /** @internal */
-  bind(data: Data, given: FitOptions, excluded?: Uint8Array): { spec: Spec; bound: Bound; options: FitOptions } {
-    const options = { ...this.options, ...given };
-    const table = new Table(data, options);
-    return withSource(this.text, (faults) => {
-      const spec = this.#resolve(options, faults, table);
-      return { spec, bound: bind(spec, table, faults, excluded), options };
-    });
+  bind(data: Data, given: FitOptions, excluded?: Uint8Array): Binding & { options: FitOptions } {
+    const options = { ...this.#options, ...given };
+    return { ...bindTo(this.#requestOf(options), libraryFrom(options), new Table(data, options), excluded), options };
   }
 
-  check(data?: Data, options: FitOptions = {}): Check {
-    const model = printModel(this.ir);
+  /** As the function `check` does. */
+  check(data?: Data, given: FitOptions = {}): Check {
+    const [model, options] = [printModel(this.ir), { ...this.#options, ...given }];
     if (!data) {
-      const spec = withSource(this.text, (faults) => this.#resolve({ ...this.options, ...options }, faults));
+      const spec = withSource(this.text, (faults) => resolve(this.#requestOf(options), libraryFrom(options), faults));
       return { model, plan: outlinePlan(spec), warnings: spec.warnings };
     }
     const { plan, rows, design, warnings } = this.bind(data, options).bound;
-    return {
-      model,
-      plan,
-      rows,
-      columns: design.columns.map(({ name, kind, reading }) => ({ name, kind, reading })),
-      guessed: design.guessed,
-      warnings,
-    };
+    const columns = design.columns.map(({ name, kind, reading }) => ({ name, kind, reading }));
+    return { model, plan, rows, columns, guessed: design.guessed, warnings };
   }
 
-  *#fitRemote(data: RemoteData, options: FitOptions): Work<Fit> {
-    const faults = new Faults(this.text);
-    const binding = data[REMOTE]((names) => this.#resolve(options, faults, names), options, faults);
+  *#fitRemote(data: RemoteData, request: FitRequest, options: FitOptions): Work<Fit> {
+    if (options.offThread) fail("value", "offThread cannot take a SQL table, whose query runs on the calling thread.");
+    const [faults, library] = [new Faults(this.text), libraryFrom(options)];
+    const binding = data[REMOTE]((names) => resolve(request, library, faults, names), options, faults);
     const framed = (error: unknown) =>
       withSource<never>(this.text, () => {
         throw error;
       });
-    const { spec, bound, remoteOf } = yield* awaited(binding.catch(framed));
-    return (yield* sample(this.text, bound, spec.settings, options, remoteOf)).fit;
+    const { remoteOf, ...bound } = yield* awaited(binding.catch(framed));
+    return (yield* sample({ ...bound, text: this.text, library }, { remoteOf })).fit;
   }
 
-  async fit(data: Data, options: FitOptions = {}): Promise<Fit> {
-    const all = { ...this.options, ...options };
-    if (REMOTE in Object(data)) return pace(this.#fitRemote(data as RemoteData, all), all);
-    const { spec, bound, options: merged } = this.bind(data, options);
-    return (await pace(sample(this.text, bound, spec.settings, merged), merged)).fit;
+  /** The columns are read one at a time, since many rows of them at once would hold up the event loop. */
+  *#fitRows(data: Data, request: FitRequest, options: FitOptions): Work<Fit> {
+    const [table, library] = [new Table(data, options), libraryFrom(options)];
+    const spec = withSource(this.text, (faults) => resolve(request, library, faults, table));
+    const needs = needsOfSpec(spec).filter(({ column }) => table.has(column.name));
+    for (const { column, asLabels } of needs) {
+      yield void table.cells(column.name);
+      // A fault is left for binding, which reports them all.
+      if (!options.offThread)
+        yield void new Faults().attempt(() => table.column(column.name, asLabels ? "text" : undefined));
+    }
+    if (options.offThread)
+      return yield* fitOffThread(
+        request,
+        table,
+        [...possibleColumns(this.ir), ...needs.map(({ column }) => column.name)],
+        options,
+      );
+    return (yield* sample(bindTo(request, library, table), { poolOf: poolOf(options.workers) })).fit;
+  }
+
+  /** As the function `fit` does. */
+  async fit(data: Data, given: FitOptions = {}): Promise<Fit> {
+    const options = { ...this.#options, ...given };
+    const request = this.#requestOf(options);
+    return pace(
+      REMOTE in Object(data)
+        ? this.#fitRemote(data as RemoteData, request, options)
+        : this.#fitRows(data, request, options),
+      options,
+    );
   }
 }
 
@@ -115,11 +133,7 @@ export function check(text: string, data?: Data, options?: FitOptions): Check {
   return new CompiledModel(text, options).check(data);
 }
 
+/** Fits a model to data. It rejects with a `HalflineError` if either has a fault. */
 export async function fit(model: string | CompiledModel, data: Data, options: FitOptions = {}): Promise<Fit> {
   return (model instanceof CompiledModel ? model : new CompiledModel(model, options)).fit(data, options);
-}
-
-/** Opens a saved fit, as JSON text or parsed. It runs no code from the file. */
-export function load(saved: string | object, options: PluginOptions = {}): Fit {
-  return new Fit(fromSaved(saved instanceof Fit ? saved.toJSON() : saved), libraryFrom(options));
 }

@@ -10,7 +10,7 @@ import type { Library } from "../ir/library.ts";
 import { printName } from "../ir/print.ts";
 import { amplitudeNameOf, keyOf } from "../ir/prior.ts";
 import { KERNELS, METHODS, SMOOTHERS } from "../ir/smoothing.ts";
-import { type PluginOptions, libraryFrom } from "./options.ts";
+import { libraryFrom, type PluginOptions } from "./library.ts";
 
 export interface Completions {
   /** Where the word that they replace starts. */

@@ -1,26 +1,16 @@
 import type { ReadingOptions } from "../data/reading.ts";
 import { parse } from "../dsl/parse.ts";
-import { builtInFamilies } from "../families/index.ts";
+import type { FamilyName } from "../families/index.ts";
 import { fail } from "../ir/diagnostics.ts";
-import { defineFamily, type Family } from "../ir/family.ts";
-import type { Library } from "../ir/library.ts";
 import { type Assignment, withoutSpans } from "../ir/model.ts";
 import { checkOptions, type OptionRules, READING_RULES } from "../ir/options.ts";
-import { definePrior, keyOf, type Prior } from "../ir/prior.ts";
-import { builtInPriors } from "../priors/index.ts";
-import { guarded } from "./guard.ts";
+import type { PluginOptions } from "./library.ts";
 import type { Pacing } from "./pace.ts";
-
-export interface PluginOptions {
-  /** Priors of your own, made with `definePrior`. */
-  priors?: readonly Prior[];
-  /** Families of your own, made with `defineFamily`. */
-  families?: readonly Family[];
-}
 
 /** Each of these overrides the model's setting of the same name. */
 export interface SettingOptions {
-  family?: string;
+  /** As a model writes it, such as "poisson" or "binomial(trials=n)". */
+  family?: FamilyName | (string & {});
   /** A column's name. */
   weights?: string;
   method?: "speckman" | "backfit" | "gjs";
@@ -35,9 +25,12 @@ export interface SettingOptions {
   level?: number;
 }
 
+/** The options of `fit`, `check` and `compare`. */
 export interface FitOptions extends PluginOptions, SettingOptions, ReadingOptions, Pacing {
   /** The most threads to use. 1 keeps the fit on the calling thread. */
   workers?: number;
+  /** Runs the whole fit on one thread of a pool that fits share, so that the caller's only hands over the columns. */
+  offThread?: boolean;
 }
 
 const NUMERIC = ["chains", "draws", "warmup", "thin", "seed", "level"] as const;
@@ -53,6 +46,7 @@ const RULES: OptionRules = {
   onProgress: "function",
   signal: "object",
   workers: "number",
+  offThread: "boolean",
 };
 
 export function overridesFrom(options: FitOptions): Assignment[] {
@@ -75,29 +69,4 @@ export function overridesFrom(options: FitOptions): Assignment[] {
       overrides.push(withoutSpans(parse(`${name} = ${options[name]}\ny ~ 1`).settings[0]));
   }
   return overrides;
-}
-
-function withPlugins<Kind>(
-  option: string,
-  builtIn: readonly Kind[],
-  given: readonly Kind[],
-  define: (own: never) => Kind,
-  nameOf: (own: Kind) => string,
-): Kind[] {
-  if (!Array.isArray(given as unknown)) fail("plugin", `${option} must be an array of ${option}.`);
-  const others = [...new Set(given)].filter((own) => !builtIn.includes(own)).map((own) => define(own as never));
-  const all = [
-    ...builtIn,
-    ...others.map((own) => guarded(own, `the ${option === "priors" ? "prior" : "family"} ${nameOf(own)}`)),
-  ];
-  const repeated = all.map(nameOf).find((name, i, names) => names.indexOf(name) < i);
-  if (repeated) fail("plugin", `Two ${option} are called ${repeated}.`, undefined, "Give yours a name of its own.");
-  return all;
-}
-
-export function libraryFrom({ priors = [], families = [] }: PluginOptions): Library {
-  return {
-    priors: withPlugins("priors", builtInPriors, priors, definePrior, keyOf),
-    families: withPlugins("families", builtInFamilies, families, defineFamily, ({ name }) => name),
-  };
 }

@@ -1,14 +1,14 @@
 import type { Progress, Work } from "../engines/work.ts";
 
 export interface Pacing {
-  /** Called about twenty times a second, and at the start and the end. */
+  /** Called about forty times a second, and at the start and the end. */
   onProgress?: (progress: Progress) => void;
   /** When it aborts, the promise rejects with its reason. */
   signal?: AbortSignal;
 }
 
 /** Milliseconds of work between turns of the event loop, shared by all the fits on a thread. */
-const TURN = 40;
+const TURN = 25;
 
 const waiting: (() => void)[] = [];
 let running = 0;

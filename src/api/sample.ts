@@ -1,8 +1,7 @@
 import type { Bound } from "../compile/bind.ts";
-import type { Settings } from "../compile/resolve/settings.ts";
 import { Outgrown } from "../engines/adapt/resolution.ts";
 import type { ChainRecord } from "../engines/chains/record.ts";
-import { prepareSampler } from "../engines/chains/run.ts";
+import { prepareSampler, runChain } from "../engines/chains/run.ts";
 import { summariseChains } from "../engines/chains/summarise.ts";
 import type { Remote } from "../engines/statistics/sums.ts";
 import type { Sampler } from "../engines/steps/sampler.ts";
@@ -10,12 +9,13 @@ import { checkRoom } from "../engines/chains/storage.ts";
 import { smooth } from "../engines/smoothers/run.ts";
 import type { Work } from "../engines/work.ts";
 import type { Estimated } from "../ir/posterior.ts";
+import type { Problem, Sampling } from "../ir/problem.ts";
+import { indices } from "../math/vectors.ts";
 import { recordOf } from "../results/finish.ts";
 import { Fit } from "../results/fit.ts";
 import type { FitRecord } from "../results/record.ts";
-import { type FitOptions, libraryFrom } from "./options.ts";
 import { asPart } from "./pace.ts";
-import { Pool } from "./threads/pool.ts";
+import type { Binding } from "./request.ts";
 
 /** A fit with the working that led to it. A kernel smoother has no sampler. */
 export interface Run {
@@ -55,23 +55,57 @@ function betterThin({ fit, record: { posterior, warnings } }: Run, sweepWork: nu
   return wanted >= 2 * thin ? wanted : thin;
 }
 
-/** With `remoteOf`, the bound rows only sketch the data. */
-export function* sample(
-  model: string,
-  bound: Bound,
-  settings: Settings,
-  options: FitOptions,
-  remoteOf?: (bound: Bound) => Remote,
-): Work<Run> {
+/** What runs the chains. */
+export interface ChainRunner {
+  run(sampler: Sampler, sampling: Sampling): Work<ChainRecord[]>;
+  close(): void;
+}
+
+const ALONE: ChainRunner = {
+  *run(sampler, sampling) {
+    const records: ChainRecord[] = [];
+    for (const chain of indices(sampling.chains)) records.push(yield* chainWork(sampler, sampling, chain, () => chain));
+    return records;
+  },
+  close() {},
+};
+
+/** One chain, which reports its progress among all of them. `done` gives how many others are. */
+export function* chainWork(sampler: Sampler, sampling: Sampling, chain: number, done: () => number): Work<ChainRecord> {
+  const work = runChain(sampler, sampling, chain);
+  for (;;) {
+    const step = work.next();
+    if (step.done) return step.value;
+    yield { phase: "sampling", fraction: (done() + step.value) / sampling.chains };
+  }
+}
+
+interface Surroundings {
+  /** Left out, the chains run in turn on this thread. */
+  poolOf?: (problem: Problem, chains: number) => ChainRunner;
+  /** With this, the bound rows only sketch the data. */
+  remoteOf?: (bound: Bound) => Remote;
+}
+
+export function* sample(binding: Binding, surroundings: Surroundings = {}): Work<Run> {
+  const [
+    {
+      text: model,
+      library,
+      spec: { settings },
+      bound,
+    },
+    { poolOf, remoteOf },
+  ] = [binding, surroundings];
   const { problem, table, dropped } = bound;
   const { chains, draws, seed, level } = settings;
   const finish = (estimated: Estimated): Run => {
-    const record = recordOf({ model, seed, level }, bound, estimated, libraryFrom(options));
-    return { record, fit: new Fit(record, libraryFrom(options), remoteOf ? undefined : { table, dropped }) };
+    const record = recordOf({ model, seed, level }, bound, estimated, library);
+    return { record, fit: new Fit(record, library, remoteOf ? undefined : { table, dropped }) };
   };
   if (bound.smoothing) return finish(yield* smooth(bound.smoothing));
 
-  const pool = new Pool(problem, chains, remoteOf ? 1 : options.workers);
+  const pool = poolOf?.(problem, chains) ?? ALONE;
   try {
     const sampler = yield* asPart(prepareSampler(problem, remoteOf?.(bound)), 0, TUNING_SHARE);
     const ofRoom = sampler.predictors.flatMap((tuned) => checkRoom(tuned, chains * draws));
@@ -79,18 +113,20 @@ export function* sample(
       const sampling = { ...settings, thin };
       const records = yield* asPart(pool.run(sampler, sampling), done, (done += RUN_SHARE * (1 - done)));
       const estimated = yield* summariseChains(problem, sampler, records, sampling);
+      yield;
       const run = {
         ...finish({ ...estimated, warnings: [...estimated.warnings, ...ofRoom] }),
         sampler,
         chains: records,
       };
+      yield;
       thin = settings.thin ?? betterThin(run, sampler.work);
       if (thin === run.record.posterior.thin) return run;
     }
   } catch (error) {
     if (!(error instanceof Outgrown)) throw error;
     pool.close();
-    return yield* sample(model, bound.refined(error.labels), settings, options, remoteOf);
+    return yield* sample({ ...binding, bound: bound.refined(error.labels) }, surroundings);
   } finally {
     pool.close();
   }

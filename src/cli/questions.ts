@@ -31,6 +31,7 @@ interface QuestionFlags<End = string> extends Flags, QuestionOptions {
   at?: string[];
   along?: string;
   lowest?: boolean;
+  ratio?: boolean;
   without?: string[];
 }
 
@@ -93,14 +94,14 @@ function answer(
 
 async function runEffect(path: string, column: string, flags: QuestionFlags): Promise<void> {
   const result = await readFit(path, flags);
-  const { from, to, by, without } = flags;
+  const { from, to, by, without, ratio } = flags;
   const data =
     flags.data === undefined
       ? undefined
       : await readData(flags.data, result.columns, { missing: result.missing, ...flags });
   const change = `${from === undefined ? "" : ` from ${from}`} ${to === undefined ? `by ${by ?? 1}` : `to ${to}`}`;
-  const found = result.effect(column, { from, to, by, data, without, ...optionsOf(flags), ...readingOf(flags) });
-  await answer(`${column}${change}`, "", found, result, flags);
+  const found = result.effect(column, { from, to, by, data, without, ratio, ...optionsOf(flags), ...readingOf(flags) });
+  await answer(`${ratio ? "ratio for " : ""}${column}${change}`, "", found, result, flags);
 }
 
 async function runSlope(path: string, column: string, flags: QuestionFlags): Promise<void> {
@@ -114,16 +115,16 @@ async function runSlope(path: string, column: string, flags: QuestionFlags): Pro
 }
 
 async function runDifference(path: string, flags: QuestionFlags<Setting>): Promise<void> {
-  const { from = {}, to = {}, along, at } = flags;
+  const { from = {}, to = {}, along, at, ratio } = flags;
   if (at && along === undefined) wrongCall("--at needs --along, to say which column its values belong to.");
   const result = await readFit(path, flags);
-  const options = { from, to, ...optionsOf(flags) };
+  const options = { from, to, ratio, ...optionsOf(flags) };
   const words = (setting: Setting) =>
     Object.entries(setting)
       .map((entry) => entry.join("="))
       .join(", ");
   const found = along === undefined ? result.difference(options) : result.difference({ ...options, along, at });
-  await answer(`(${words(to)}) less (${words(from)})`, along ?? "", found, result, flags);
+  await answer(`(${words(to)}) ${ratio ? "over" : "less"} (${words(from)})`, along ?? "", found, result, flags);
 }
 
 async function runPeak(path: string, column: string, flags: QuestionFlags): Promise<void> {
@@ -161,6 +162,7 @@ export function addQuestionCommands(program: Command): void {
       .addOption(scaleOption())
       .option("--json", "print the answer as JSON");
   const at = ["--at <value>", "where to look, and not along the whole range; may be repeated", collect] as const;
+  const ratio = ["--ratio", "give the expected response after over that before"] as const;
 
   const commands = [
     question("effect", "the average change in the response when a column changes")
@@ -170,6 +172,7 @@ export function addQuestionCommands(program: Command): void {
       .option("--by <amount>", "the change, in place of --to (1)", numberFlag)
       .option("--data <file>", "the rows to average over, where the effect differs between rows")
       .option(...WITHOUT)
+      .option(...ratio)
       .action(runEffect),
     question("slope", "the slope of the response in a column")
       .argument("<column>")
@@ -180,6 +183,7 @@ export function addQuestionCommands(program: Command): void {
       .requiredOption("--to <column=value>", "the second setting; may be repeated", settingFlag)
       .option("--along <column>", "give the difference at each value of this column")
       .option(...at)
+      .option(...ratio)
       .action(runDifference),
     question("peak", "where along a column the response is highest")
       .argument("<column>")

@@ -1,7 +1,8 @@
 import type { Table } from "../data/table.ts";
 import { familyFrom } from "../families/index.ts";
 import type { Design, Plan, PlannedPrior, RowCount } from "../ir/design.ts";
-import { count, fail, type Faults, listOf, type Warning } from "../ir/diagnostics.ts";
+import { count, fail, failAt, type Faults, listOf, type Warning } from "../ir/diagnostics.ts";
+import { columnIn } from "../ir/model.ts";
 import type { Problem } from "../ir/problem.ts";
 import type { SmoothingProblem } from "../ir/smoothing.ts";
 import { noiseScale } from "./defaults/scales.ts";
@@ -61,7 +62,13 @@ function readWeights({ settings: { weights } }: Spec, { scope, rowNumber }: Sele
   const row = values?.findIndex((weight) => !(weight > 0)) ?? -1;
   if (row < 0) return values;
   const message = `Weights must be positive, and row ${rowNumber(row)} has ${values![row]}.`;
-  fail("weights", message, weights!.span, "Empty the cell to leave the row out.");
+  failAt(
+    { row: rowNumber(row), ...columnIn(weights!) },
+    "weights",
+    message,
+    weights!.span,
+    "Empty the cell to leave the row out.",
+  );
 }
 
 function droppedWarnings({ dropped, used, reasons }: RowCount): Warning[] {

@@ -1,9 +1,9 @@
 import type { Values } from "../data/column.ts";
 import { offsetOf, parseDate, printDate } from "../data/dates.ts";
 import { loosely, sortLevels, tidyLabel } from "../data/labels.ts";
-import { fail, listOf, quote, suggest } from "../ir/diagnostics.ts";
+import { fail, failAt, listOf, quote, suggest } from "../ir/diagnostics.ts";
 import { LIMITS } from "../ir/limits.ts";
-import { type Call, childrenOf, type Expression, type Name, namesIn, type Operator } from "../ir/model.ts";
+import { type Call, childrenOf, columnIn, type Expression, type Name, namesIn, type Operator } from "../ir/model.ts";
 import { labelOf, printExpression } from "../ir/print.ts";
 import { FUNCTIONS, isArithmetic, OPERATIONS } from "./functions.ts";
 import { isFactorCall } from "./resolve/products.ts";
@@ -115,7 +115,14 @@ export class Scope {
     const given = names.map((name) => `${name} is ${this.column(name, false).values[row]}`);
     const message = `${printExpression(expression)} is not a finite number in row ${this.rowNumber(row)}`;
     const advice = "Correct the row, or change the expression: log(1 + x) and sqrt(x) allow zero.";
-    fail("not-finite", `${message}${given.length > 0 ? `, where ${listOf(given)}` : ""}.`, expression.span, advice);
+    const place = { row: this.rowNumber(row), ...columnIn(expression) };
+    failAt(
+      place,
+      "not-finite",
+      `${message}${given.length > 0 ? `, where ${listOf(given)}` : ""}.`,
+      expression.span,
+      advice,
+    );
   }
 
   /** The expression's values, which must not be text. */

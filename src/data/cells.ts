@@ -1,5 +1,6 @@
+import type { Code } from "../ir/codes.ts";
 import type { ColumnKind } from "../ir/design.ts";
-import { fail, quote } from "../ir/diagnostics.ts";
+import { failAt, quote } from "../ir/diagnostics.ts";
 import { DAY, printDate } from "./dates.ts";
 import { parseNumber } from "./numbers.ts";
 import type { ReadingOptions } from "./reading.ts";
@@ -61,12 +62,7 @@ export class Cells {
     if (text === "" || (this.missing?.has(text) ?? (MISSING.test(text) && cell !== "NA"))) return -1;
     if (!FORMULA_ERROR.test(text)) return this.texts.push(text) - 1;
     const advice = `Correct the formula, or say { missing: [${quote(text)}] } to drop such rows.`;
-    fail(
-      "bad-cell",
-      `Row ${row + 1} of column ${quote(this.name)} holds the spreadsheet error ${text}.`,
-      undefined,
-      advice,
-    );
+    this.refuse(row, "bad-cell", `the spreadsheet error ${text}`, advice);
   }
 
   private textOf(cell: unknown, row: number): string {
@@ -74,7 +70,7 @@ export class Cells {
     if (typeof cell === "string") return PADDED_DASH.test(cell) ? "0" : cell.trim();
     if (typeof cell === "number" || typeof cell === "boolean" || typeof cell === "bigint") return String(cell);
     const held = Array.isArray(cell) ? "a list" : "an object";
-    fail("bad-cell", `Row ${row + 1} of column ${quote(this.name)} holds ${held}, not one value.`);
+    this.refuse(row, "bad-cell", `${held}, not one value`);
   }
 
   /** Whether a text is missing among values, though it could be a label among labels. */
@@ -87,8 +83,15 @@ export class Cells {
     return this.texts.filter((text) => !this.isBlankValue(text));
   }
 
-  where(text: string): string {
-    return `Row ${this.codes.indexOf(this.texts.indexOf(text)) + 1} of column ${quote(this.name)} holds ${quote(text)}`;
+  /** `held` says what a row holds. */
+  refuse(row: number, code: Code, held: string, advice?: string): never {
+    const message = `Row ${row + 1} of column ${quote(this.name)} holds ${held}.`;
+    failAt({ row: row + 1, column: this.name }, code, message, undefined, advice);
+  }
+
+  /** The same for the first row that has a text, with what follows it in the message. */
+  refuseText(text: string, code: Code, rest: string, advice?: string): never {
+    this.refuse(this.codes.indexOf(this.texts.indexOf(text)), code, `${quote(text)}, ${rest}`, advice);
   }
 
   /** The values, with each text replaced by its entry in `parsed`. */

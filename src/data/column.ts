@@ -1,5 +1,5 @@
 import type { ColumnKind } from "../ir/design.ts";
-import { fail, quote } from "../ir/diagnostics.ts";
+import { quote } from "../ir/diagnostics.ts";
 import { Cells, numericCodes, type Parser } from "./cells.ts";
 import { areSplitYears, compactDates, datesParser, isDate, offsetsOf } from "./date-column.ts";
 import { refuseRespelt, settleCase, tidyLabel } from "./labels.ts";
@@ -80,7 +80,7 @@ function refuseStrays(cells: Cells, raw: ArrayLike<unknown>, kind: keyof typeof 
       : cell instanceof Date && kind !== "date";
   const row = Array.from(raw).findIndex(isStray);
   const held = raw[row] instanceof Date ? "a date" : `the number ${cells.values[row]}`;
-  fail("bad-cell", `Row ${row + 1} of column ${quote(cells.name)} holds ${held}, where ${NOUNS[kind]} is expected.`);
+  cells.refuse(row, "bad-cell", `${held}, where ${NOUNS[kind]} is expected`);
 }
 
 function withoutCodes(values: Float64Array, { missing }: Reading): Float64Array {
@@ -116,12 +116,7 @@ export function readColumn(
       wanted === "number" && /^(?:true|false)$/i.test(text) ? booleanParser.parse(text) : parser.parse(text);
     if (!Number.isNaN(value) || cells.isBlankValue(text)) return value;
     const advice = `Correct the cell, or say { missing: [${quote(text)}] } to drop such rows. If the column holds labels, wrap it in factor().`;
-    return fail(
-      "bad-cell",
-      `${cells.where(text)}, which is not ${parser.noun}.`,
-      undefined,
-      wanted ? undefined : advice,
-    );
+    return cells.refuseText(text, "bad-cell", `which is not ${parser.noun}`, wanted ? undefined : advice);
   });
   return {
     kind,

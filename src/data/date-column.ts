@@ -1,5 +1,5 @@
 import { DATE_ORDERS, type DateOrder } from "../ir/design.ts";
-import { fail, listOf } from "../ir/diagnostics.ts";
+import { listOf } from "../ir/diagnostics.ts";
 import type { Cells, Parser } from "./cells.ts";
 import { dateOf, dateParser, offsetOf, parseDate, printDate } from "./dates.ts";
 import type { Reading } from "./reading.ts";
@@ -46,9 +46,9 @@ function settleOrder(cells: Cells, texts: string[], { fitted }: Reading): DateOr
   const rivals = best.filter((other) => other === usual || isRival(other));
   const at = texts.findIndex((_, i) => rivals.some(({ days }) => Math.abs(days[i] - usual.days[i]) > 0));
   if (at < 0) return usual.order;
-  const message = `${cells.where(texts[at])}, which could be ${listOf([...new Set(rivals.map(({ days }) => printDate(days[at])))], "or")}.`;
+  const doubt = `which could be ${listOf([...new Set(rivals.map(({ days }) => printDate(days[at])))], "or")}`;
   const choices = rivals.map(({ order }) => `{ dates: "${order}" } if the ${FIRST[order]} comes first`);
-  fail("ambiguous", message, undefined, `Say ${listOf(choices, "or")}.`);
+  cells.refuseText(texts[at], "ambiguous", doubt, `Say ${listOf(choices, "or")}.`);
 }
 
 /** Jan-24 is a month of a year, unless the numbers run within each month as days do. */
@@ -56,8 +56,13 @@ function refuseYearless(cells: Cells, texts: string[]): void {
   const parts = texts.map((text) => text.split(/[-/]/));
   const repeats = (part: number) => parts.filter((own, i) => own[part] === parts[i - 1]?.[part]).length;
   if (repeats(0) <= repeats(1) || parts.some(([, number]) => Number(number) > 31)) return;
-  const message = `${cells.where(texts[0])}, which could be a month of a year, or a date with no year.`;
-  fail("ambiguous", message, undefined, "Write each date with a four-digit year, or wrap the column in factor().");
+  const doubt = `which could be a month of a year, or a date with no year`;
+  cells.refuseText(
+    texts[0],
+    "ambiguous",
+    doubt,
+    "Write each date with a four-digit year, or wrap the column in factor().",
+  );
 }
 
 /** Two-digit years that fall on both sides of the pivot, as 65 and 75 do, are likelier to be one run than two. */
@@ -66,8 +71,8 @@ function refuseTwoCenturies(cells: Cells, texts: string[], order: DateOrder): vo
   const years = short.map(dateParser(order)).map((days) => dateOf(days).getUTCFullYear());
   const late = years.findIndex((year) => year >= 2050);
   if (late < 0 || !years.some((year) => year < 2000)) return;
-  const message = `${cells.where(short[late])}, which could be in ${years[late] - 100} or ${years[late]}.`;
-  fail("ambiguous", message, undefined, "Write each date with a four-digit year.");
+  const doubt = `which could be in ${years[late] - 100} or ${years[late]}`;
+  cells.refuseText(short[late], "ambiguous", doubt, "Write each date with a four-digit year.");
 }
 
 export function datesParser(cells: Cells, reading: Reading): Parser {

@@ -1,4 +1,4 @@
-import { fail, quote } from "../ir/diagnostics.ts";
+import { failAt, quote } from "../ir/diagnostics.ts";
 import type { Cells, Parser } from "./cells.ts";
 import { parseHours } from "./dates.ts";
 import { type DecimalMark, isAmount, markShownBy, parseAmount, unitOf } from "./numbers.ts";
@@ -15,8 +15,8 @@ function settleMark(cells: Cells, texts: string[], { decimal, fitted, doubtPoint
   const mark = decimal ?? markShownBy(texts).mark ?? fitted?.decimal;
   const doubtful = !mark && texts.find((text) => (doubtPoints ? /[.,]/ : /,/).test(text) && parseAmount(text, "."));
   if (!doubtful) return mark;
-  const message = `${cells.where(doubtful)}, which could be ${parseAmount(doubtful, ".")} or ${parseAmount(doubtful, ",")}.`;
-  fail("ambiguous", message, undefined, 'Name the decimal mark with { decimal: "." } or { decimal: "," }.');
+  const doubt = `which could be ${parseAmount(doubtful, ".")} or ${parseAmount(doubtful, ",")}`;
+  cells.refuseText(doubtful, "ambiguous", doubt, 'Name the decimal mark with { decimal: "." } or { decimal: "," }.');
 }
 
 /** The one currency or percent sign of a column. Money may go without its sign, but 5 beside 5% is a doubt. */
@@ -28,9 +28,9 @@ function settleUnit(cells: Cells, texts: string[]): string {
   const odd = texts.find((text) => isOdd(text) && isAmount(text));
   const bare = unit === "%" ? cells.values.findIndex(Boolean) : -1;
   if (odd === undefined && bare < 0) return unit;
-  const place =
-    odd === undefined ? `Row ${bare + 1} of column ${quote(cells.name)} holds ${cells.values[bare]}` : cells.where(odd);
-  fail("ambiguous", `${place}, and another row holds ${quote(first)}.`, undefined, "Write every cell in one unit.");
+  const [rest, advice] = [`and another row holds ${quote(first)}`, "Write every cell in one unit."];
+  if (odd !== undefined) cells.refuseText(odd, "ambiguous", rest, advice);
+  cells.refuse(bare, "ambiguous", `${cells.values[bare]}, ${rest}`, advice);
 }
 
 /** Beside 1:00:45, a time such as 58:10 is more likely minutes than hours. */
@@ -38,8 +38,8 @@ function refuseMixedTimes(cells: Cells, texts: string[]): void {
   const [short, long] = [/^\d+:\d\d$/, /^\d+:\d\d:[\d.,]+$/].map((shape) => texts.filter((text) => shape.test(text)));
   const longest = long.reduce((most, text) => Math.max(most, parseInt(text)), -1);
   if (longest < 0 || short.length === 0 || short.some((text) => parseInt(text) <= longest)) return;
-  const message = `${cells.where(short[0])}, which could be hours or minutes beside ${quote(long[0])}.`;
-  fail("ambiguous", message, undefined, "Write every time as hours:minutes:seconds.");
+  const doubt = `which could be hours or minutes beside ${quote(long[0])}`;
+  cells.refuseText(short[0], "ambiguous", doubt, "Write every time as hours:minutes:seconds.");
 }
 
 /** Refuses new values in another currency than the fit's, or that have lost their percent sign. */
@@ -49,7 +49,13 @@ export function refuseOtherUnit(name: string, values: Float64Array, unit = "", f
   const bare = fitted.unit === "%" ? values.find((value) => Math.abs(value) > largest) : undefined;
   if (unit === "" && bare === undefined) return;
   const message = `Column ${quote(name)} was fitted in ${fitted.unit}, and now ${unit ? `is in ${unit}` : `holds ${bare}`}.`;
-  fail("ambiguous", message, undefined, unit ? "Convert it." : `Write ${bare}%, or ${bare! / 100}.`);
+  failAt(
+    { column: name },
+    "ambiguous",
+    message,
+    undefined,
+    unit ? "Convert it." : `Write ${bare}%, or ${bare! / 100}.`,
+  );
 }
 
 export function numberParser(cells: Cells, reading: Reading): Parser {

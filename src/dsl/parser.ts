@@ -1,4 +1,4 @@
-import { EmbeddedActionsParser, type IToken } from "chevrotain";
+import { EmbeddedActionsParser, type IOrAlt, type IToken } from "chevrotain";
 import { fail, type Span } from "../ir/diagnostics.ts";
 import type { Assignment, Call, Expression, Operator, Term } from "../ir/model.ts";
 import { isAny, spanOf } from "./statements.ts";
@@ -41,7 +41,7 @@ export class ModelParser extends EmbeddedActionsParser {
 
   readonly statement = this.RULE("statement", (): Statement => {
     const left = this.SUBRULE(this.expression);
-    return this.OR<Statement>([
+    return this.OR<IOrAlt<Statement>[]>([
       { ALT: () => (this.CONSUME(T.Tilde), { left, terms: this.SUBRULE(this.terms) }) },
       { ALT: () => (this.CONSUME(T.Equals), { left, value: this.SUBRULE2(this.expression) }) },
     ]);
@@ -89,7 +89,7 @@ export class ModelParser extends EmbeddedActionsParser {
     const first = this.LA(1);
     let total = this.SUBRULE(this.product);
     this.MANY(() => {
-      const operator = this.OR<Operator>([
+      const operator = this.OR<IOrAlt<Operator>[]>([
         { ALT: () => (this.CONSUME(T.Plus), "+") },
         { ALT: () => (this.CONSUME(T.Minus), "-") },
       ]);
@@ -102,7 +102,7 @@ export class ModelParser extends EmbeddedActionsParser {
     const first = this.LA(1);
     let total = this.SUBRULE(this.signed);
     this.MANY(() => {
-      const operator = this.OR<Operator>([
+      const operator = this.OR<IOrAlt<Operator>[]>([
         { ALT: () => (this.CONSUME(T.Times), "*") },
         { ALT: () => (this.CONSUME(T.Slash), "/") },
       ]);
@@ -113,7 +113,7 @@ export class ModelParser extends EmbeddedActionsParser {
 
   private readonly signed = this.RULE("signed", (): Expression => {
     const first = this.LA(1);
-    return this.OR<Expression>([
+    return this.OR<IOrAlt<Expression>[]>([
       {
         ALT: () => {
           this.CONSUME(T.Minus);
@@ -152,7 +152,7 @@ export class ModelParser extends EmbeddedActionsParser {
 
   private readonly atom: () => Expression = this.RULE("atom", () => {
     const first = this.LA(1);
-    const atom = this.OR<Expression>([
+    const atom = this.OR<IOrAlt<Expression>[]>([
       { ALT: () => ({ kind: "number", value: Number(this.CONSUME(T.Numeral).image.replace("−", "-")) }) },
       { ALT: () => ({ kind: "string", value: unquote(this.CONSUME(T.Text).image).normalize() }) },
       { ALT: () => this.SUBRULE(this.call) },

@@ -1,4 +1,5 @@
 import { distance } from "fastest-levenshtein";
+import type { Code } from "./codes.ts";
 
 /** A place in the model text. Offsets count from 0 and `end` is exclusive; lines and columns count from 1. */
 export interface Span {
@@ -8,13 +9,25 @@ export interface Span {
   column: number;
 }
 
+/** A fault or a warning. */
 export interface Diagnostic {
-  code: string;
+  /** Stays the same from one version to the next, where the message may not. */
+  code: Code;
   message: string;
   span?: Span;
   suggestion?: string;
+  /** The row of the data that it is about, counted from 1. */
+  row?: number;
+  /** The name of the column that it is about. */
+  column?: string;
+  /** Where it is about several rows, all of them. */
+  rows?: number[];
 }
 
+/** A place in the data. */
+export type CellPlace = Pick<Diagnostic, "row" | "column">;
+
+/** Something to know of a result, which did not prevent it. */
 export type Warning = Diagnostic;
 
 const FRAME_WIDTH = 100;
@@ -60,8 +73,12 @@ export class HalflineError extends Error {
   }
 }
 
-export function fail(code: string, message: string, span?: Span, suggestion?: string): never {
-  throw new HalflineError([{ code, message, ...(span && { span }), ...(suggestion && { suggestion }) }]);
+export function failAt(place: CellPlace, code: Code, message: string, span?: Span, suggestion?: string): never {
+  throw new HalflineError([{ code, message, ...(span && { span }), ...(suggestion && { suggestion }), ...place }]);
+}
+
+export function fail(code: Code, message: string, span?: Span, suggestion?: string): never {
+  failAt({}, code, message, span, suggestion);
 }
 
 const MOST_REPORTED = 20;

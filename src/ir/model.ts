@@ -99,3 +99,9 @@ export function possibleColumns(model: Model): string[] {
     .map(({ name }) => name);
   return [...new Set([...names, ...values.flatMap((value) => (value.kind === "string" ? [value.value] : []))])];
 }
+
+/** The column that an expression reads, if it reads just one. */
+export function columnIn(expression: Expression): { column?: string } {
+  const [column, other] = new Set(namesIn(expression).map(({ name }) => name));
+  return column === undefined || other !== undefined ? {} : { column };
+}

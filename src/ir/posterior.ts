@@ -1,3 +1,4 @@
+import type { Packed } from "../math/packing.ts";
 import type { Warning } from "./diagnostics.ts";
 import type { Step } from "./plan.ts";
 import type { Point } from "./prior.ts";
@@ -22,6 +23,8 @@ interface DrawnCurve {
   centre: Float64Array;
   /** For one level's curve, its mean over all the fitted rows, on which it is reported. */
   overall?: Float64Array;
+  /** Where the weights or the deviations are many, what is saved in their place. It gives them exactly. */
+  packed?: Packed;
 }
 
 export interface ExpansionDraws extends DrawnCurve {

@@ -37,7 +37,8 @@ export class Fit {
   #summary?: Summary;
 
   /** @internal */
-  constructor(record: FitRecord, library: Library, rows?: FittedRows) {
+  constructor(record: FitRecord, library: Library, rows?: FittedRows, parameters?: Record<string, ParameterSummary>) {
+    this.#parameters = parameters;
     this.#fitted = new Fitted(record, library);
     this.#rows = rows;
     if (record.probes) checkProbes(record.probes, probesOf(record, library));
@@ -110,6 +111,7 @@ export class Fit {
         intervals: ["moments", "draws"],
         without: "any",
         quantiles: "any",
+        strict: "boolean",
       }),
     );
   }
@@ -119,7 +121,7 @@ export class Fit {
     return predictDraws(
       this.#fitted,
       rows,
-      checkOptions(options, { ...READING_RULES, scale: SCALES, without: "any", new: "boolean" }),
+      checkOptions(options, { ...READING_RULES, scale: SCALES, without: "any", new: "boolean", strict: "boolean" }),
     );
   }
 
@@ -148,6 +150,7 @@ export class Fit {
         by: "number",
         data: "object",
         without: "any",
+        ratio: "boolean",
       }),
     );
   }
@@ -165,7 +168,14 @@ export class Fit {
   difference(options: DifferenceOptions): (Answer | Profile) & Held {
     return difference(
       this.#fitted,
-      checkOptions(options, { ...QUESTION, from: "object", to: "object", along: "string", at: "any" }),
+      checkOptions(options, {
+        ...QUESTION,
+        from: "object",
+        to: "object",
+        along: "string",
+        at: "any",
+        ratio: "boolean",
+      }),
     );
   }
 

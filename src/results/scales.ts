@@ -1,9 +1,10 @@
 // The scales on which an expected response can be given.
 import type { Frame } from "../compile/design/frame.ts";
 import { gaussian } from "../families/index.ts";
+import { predictedParameters } from "../ir/design.ts";
 import { fail } from "../ir/diagnostics.ts";
 import { meanOf } from "../ir/family.ts";
-import type { Expression } from "../ir/model.ts";
+import type { Call, Expression } from "../ir/model.ts";
 import { labelOf } from "../ir/print.ts";
 import { addScaled } from "../math/vectors.ts";
 import { thinned } from "./combination.ts";
@@ -36,10 +37,13 @@ function shiftOf(inner: Expression): number {
   return number?.value ?? 0;
 }
 
+const isUndoable = (response: Expression): response is Call =>
+  response.kind === "call" && ["log", "sqrt"].includes(response.name);
+
 /** The way back from log(y) or sqrt(y), with any constant that was added to y. */
 export function undoing({ record: { design }, family }: Fitted): Undoing {
   const { response } = design;
-  if (response.kind !== "call" || !["log", "sqrt"].includes(response.name)) {
+  if (!isUndoable(response)) {
     const message = `The scale "original" undoes a log or a square root, and the left-hand side is ${labelOf(response)}.`;
     fail("value", message, undefined, "Leave it out, for the response's own scale.");
   }
@@ -97,7 +101,21 @@ export function transformTo(fitted: Fitted, scale: Scale = "response"): Transfor
   return link === "identity" && !mean ? undefined : toMean(fitted);
 }
 
-/** The same for a difference of two rows, in which any intercept cancels. */
+/** What a ratio is of. Under a left-hand side of log(y) or sqrt(y), that is the mean of y. */
+export function scaleOfRatio({ record: { design } }: Fitted, scale?: Scale): Scale {
+  if (scale === "link") fail("value", "A ratio is of expected responses, so it cannot be on the link's scale.");
+  return scale ?? (isUndoable(design.response) ? "original" : "response");
+}
+
+/** Whether a change in the predictor multiplies every row's expected response by the same amount. */
+export function isProportional({ family, record: { design } }: Fitted, scale?: Scale): boolean {
+  const { response } = design;
+  if (predictedParameters(design).length > 0) return false;
+  if (scale !== "original") return family.link === "log";
+  return isUndoable(response) && response.name === "log" && shiftOf(response.args[0]) === 0;
+}
+
+/** As `transformTo`, for a difference of two rows, in which any intercept cancels. */
 export function transformOfChange(fitted: Fitted, scale?: Scale): Transform | undefined {
   return scale === "link" ? undefined : transformTo(fitted, scale);
 }

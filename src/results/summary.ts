@@ -1,3 +1,4 @@
+import type { FamilyName } from "../families/index.ts";
 import { type ColumnUse, type Guesses, type Plan, predictedParameters, type RowCount } from "../ir/design.ts";
 import { listOf, type Warning } from "../ir/diagnostics.ts";
 import type { Family } from "../ir/family.ts";
@@ -24,7 +25,7 @@ export interface Summary {
   response: string;
   /** `ratio` says what `ratios` are of, and `levels` are an ordered response's, from the lowest. `predicted` has the link of each parameter with terms of its own. */
   family: {
-    name: string;
+    name: FamilyName | (string & {});
     link: LinkName;
     ratio?: string;
     event?: string;

@@ -8,7 +8,7 @@ import { fail } from "../ir/diagnostics.ts";
 import type { CurveProblem } from "../ir/problem.ts";
 import { remembered } from "../math/remembered.ts";
 import { type Cell, type CellLayout, cubicLayout, exactLayout, gaussLayout, LABELS } from "./cells.ts";
-import { literal, modulo } from "./dialects.ts";
+import { literal } from "./dialects.ts";
 import { groupsOfFactors, type Source, weightOf } from "./linear.ts";
 import type { Entry, Moments, Monomial, Term } from "./moments.ts";
 import { hasFewValues } from "./profile.ts";
@@ -36,7 +36,7 @@ function multiplierOf(
 function inputsOf({ relation, translator }: Source, { inputs, period, domain: [{ min, max }] }: CurveDesign): string[] {
   const aliases = inputs.map((input) => translator.number(input));
   if (period === undefined || max - min < period) return aliases;
-  return [relation.define(`${literal(min)} + ${modulo(`${aliases[0]} - ${literal(min)}`, period)}`)];
+  return [relation.define(`${literal(min)} + mod(${aliases[0]} - ${literal(min)}, ${literal(period)})`)];
 }
 
 export class CurveTerm implements Term {

@@ -41,7 +41,3 @@ export const literal = (value: string | number) =>
 
 export const isAmong = (value: string, among: readonly (string | number)[]) =>
   among.length > 0 ? `${value} IN (${among.map(literal).join(", ")})` : "FALSE";
-
-/** `value` modulo a positive number, which is never negative. */
-export const modulo = (value: string, by: number) =>
-  `mod(mod(${value}, ${literal(by)}) + ${literal(by)}, ${literal(by)})`;

@@ -111,7 +111,7 @@ export function lessTerms(
     const matches = term.keys.map(({ alias }, k) => `${alias} = ${table}.key${k}`);
     return relation.define(
       lessAll((at) => `${table}.amount${at}`),
-      ` LEFT JOIN (VALUES ${tuples.join(", ")}) AS ${table} (${names.join(", ")}) ON ${matches.join(" AND ")}`,
+      ` JOIN (VALUES ${tuples.join(", ")}) AS ${table} (${names.join(", ")}) ON ${matches.join(" AND ")}`,
     );
   }, value);
 }

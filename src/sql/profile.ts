@@ -73,6 +73,8 @@ export async function profile(
       fail("not-finite", `${printExpression(expression)} is infinite in some rows.`, expression.span);
     return [alias, { min, max, mean, distinct }] as const;
   });
+  // Later queries then read only the columns that they sum.
+  if (used === total) relation.kept = undefined;
   const reasons = used < total ? await reasonsOf(relation, translator) : [];
   return { rows: { used, dropped: total - used, reasons }, extents: new Map(extents) };
 }

@@ -15,7 +15,7 @@ import { remembered } from "../math/remembered.ts";
 import { sum } from "../math/statistics.ts";
 import { addCombination, concatenate, dot, indices } from "../math/vectors.ts";
 import { CurveTerm } from "./curves.ts";
-import { literal, modulo } from "./dialects.ts";
+import { literal } from "./dialects.ts";
 import { LinearColumns, type Source, weightOf } from "./linear.ts";
 import { type AddProduct, lessTerms, LINEAR, queriesOf } from "./moments.ts";
 import { type Grouping, refuseChanged } from "./relation.ts";
@@ -156,8 +156,10 @@ export class SqlRows implements RemoteRows {
   private binningQuery(residual: string, { curve, input, bins, slabs }: Binning): Grouping {
     const [{ relation }, { inputs, scales, multiplier, labels }] = [this.source, this.termOf(curve)];
     // Inputs beyond the spread wrap round, as they do in memory.
-    const partOf = (i: number, parts: number) =>
-      modulo(`floor((${inputs[i]} - ${literal(scales[i].min)}) * ${literal(parts / scales[i].occupied)})`, parts);
+    const partOf = (i: number, parts: number) => {
+      const share = relation.define(`(${inputs[i]} - ${literal(scales[i].min)}) * ${literal(1 / scales[i].occupied)}`);
+      return `floor((${share} - floor(${share})) * ${parts})`;
+    };
     const parts = partsOfSlabs(slabs, inputs.length);
     const slab = indices(slabs > 1 ? inputs.length : 0).reduce(
       (all, i) => (i === input ? all : `(${all}) * ${parts} + ${partOf(i, parts)}`),

@@ -1,22 +1,26 @@
 import type { ChainRecord } from "../../engines/chains/record.ts";
-import { runChain } from "../../engines/chains/run.ts";
 import type { Sampler } from "../../engines/steps/sampler.ts";
 import type { Work } from "../../engines/work.ts";
 import type { Problem, Sampling } from "../../ir/problem.ts";
+import { sum } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
-import type { Reply, Request } from "./messages.ts";
+import { type ChainRunner, chainWork } from "../sample.ts";
+import type { ChainReply, ChainRequest } from "./messages.ts";
 import { coreCount, startThread, type Thread } from "./platform.ts";
 import { isPortable, pack } from "./portable.ts";
 
-/** A fit that ends within this many milliseconds would gain nothing from a thread. */
+/** A fit that ends within this many of its own milliseconds would gain nothing from a thread. */
 const PATIENCE = 150;
 /** A helper repeats the tuning. With more rows than this, it is hired only for chains that take this many multiplications a row. */
 const [MANY_ROWS, WORK_PER_ROW] = [50_000, 20_000];
 /** Each thread holds its own copy of the rows. */
 const MOST_COPIED_ROWS = 4_000_000;
 
+/** Those of the fits that are running, which take turns on this thread and share the cores. */
+const pools = new Set<Pool>();
+
 interface Helper {
-  thread: Thread<Reply, Request>;
+  thread: Thread<ChainReply, ChainRequest>;
   /** The chain that it is running, if it is not preparing or idle. */
   task: number | "preparing" | "idle";
 }
@@ -25,9 +29,9 @@ interface Helper {
  * Shares a fit's chains between the calling thread and helpers, each taking the next when it is free. A helper that
  * is slow to start, or fails, leaves the work to the others.
  */
-export class Pool {
+class Pool implements ChainRunner {
   private helpers: Helper[] = [];
-  private readonly timer?: ReturnType<typeof setTimeout>;
+  private timer?: ReturnType<typeof setTimeout>;
   private readonly hireAll: () => void;
   private sampling?: Sampling;
   private waiting: number[] = [];
@@ -36,11 +40,19 @@ export class Pool {
   constructor(problem: Problem, chains: number, threads = coreCount()) {
     const rows = problem.response.length;
     const count = isPortable(problem) ? Math.min(threads - 1, chains - 1, Math.floor(MOST_COPIED_ROWS / rows)) : 0;
-    this.hireAll = () => indices(count).forEach(() => this.hire({ problem: pack(problem) }));
-    if (rows <= MANY_ROWS && count > 0) this.timer = setTimeout(this.hireAll, PATIENCE);
+    const spare = () => Math.max(threads, coreCount()) - 1 - sum([...pools].map(({ helpers }) => helpers.length));
+    this.hireAll = () =>
+      indices(Math.max(0, Math.min(count, spare()))).forEach(() => this.hire({ problem: pack(problem) }));
+    pools.add(this);
+    const wait = (worked: number) => {
+      if (worked >= PATIENCE) return this.hireAll();
+      const { size } = pools;
+      this.timer = setTimeout(() => wait(worked + PATIENCE / Math.max(size, pools.size)), PATIENCE);
+    };
+    if (rows <= MANY_ROWS && count > 0) wait(0);
   }
 
-  private hire(request: Request): void {
+  private hire(request: ChainRequest): void {
     try {
       const helper: Helper = { thread: startThread(() => this.dismiss(helper)), task: "preparing" };
       this.helpers.push(helper);
@@ -77,18 +89,19 @@ export class Pool {
     while (done() < chains) {
       const chain = this.waiting.shift();
       if (chain === undefined) yield "waiting";
-      else {
-        const work = runChain(sampler, sampling, chain);
-        let step = work.next();
-        for (; !step.done; step = work.next()) yield { phase: "sampling", fraction: (done() + step.value) / chains };
-        records[chain] = step.value;
-      }
+      else records[chain] = yield* chainWork(sampler, sampling, chain, done);
     }
     return records;
   }
 
   close(): void {
+    pools.delete(this);
     clearTimeout(this.timer);
     for (const { thread } of this.helpers) thread.stop();
   }
 }
+
+export const poolOf =
+  (threads?: number) =>
+  (problem: Problem, chains: number): ChainRunner =>
+    new Pool(problem, chains, threads);

@@ -12,8 +12,8 @@ import {
   type Level,
   type Product,
 } from "../../ir/design.ts";
-import { fail, Faults, listOf, quote } from "../../ir/diagnostics.ts";
-import type { Expression } from "../../ir/model.ts";
+import { failAt, Faults, listOf, quote } from "../../ir/diagnostics.ts";
+import { columnIn, type Expression } from "../../ir/model.ts";
 import type { CurveRows } from "../../ir/problem.ts";
 import { remembered } from "../../math/remembered.ts";
 import { addScaled } from "../../math/vectors.ts";
@@ -56,7 +56,13 @@ export function codesOf(factor: Factor, scope: Scope, allowsNew: boolean): Float
   const row = codes.indexOf(-1);
   if (row < 0) return codes;
   const message = `Row ${row + 1} has ${quote(labels.levels[labels.codes[row]])} for ${quote(factor.label)}, a level that was not fitted.`;
-  fail("unknown-level", message, undefined, `The levels are ${listOf(factor.levels.map(quote))}.`);
+  failAt(
+    { row: row + 1, ...columnIn(factor.expression) },
+    "unknown-level",
+    message,
+    undefined,
+    `The levels are ${listOf(factor.levels.map(quote))}.`,
+  );
 }
 
 export function buildFrame(design: Design, scope: Scope): Frame {

@@ -1,9 +1,9 @@
 // The response as numbers, checked against its family.
 import { folded, tidyLabel } from "../../data/labels.ts";
-import { count, fail, listOf, quote } from "../../ir/diagnostics.ts";
+import { count, fail, failAt, listOf, quote } from "../../ir/diagnostics.ts";
 import { refusalOf, type ResponseLevel } from "../../ir/family.ts";
 import { LIMITS } from "../../ir/limits.ts";
-import type { Expression } from "../../ir/model.ts";
+import { columnIn, type Expression } from "../../ir/model.ts";
 import { labelOf } from "../../ir/print.ts";
 import { extent, sum } from "../../math/statistics.ts";
 import { levelsIn, recode, type Scope } from "../evaluate.ts";
@@ -25,7 +25,8 @@ function checkTwoLevels(response: Expression, { family, event }: FamilyChoice, {
     .sort((a, b) => counts[b] - counts[a]);
   if (third !== undefined) {
     const message = `${family.name} needs two outcomes, and row ${rowNumber(codes.indexOf(third))} has ${quote(levels[third])} besides ${quote(levels[first])} and ${quote(levels[second])}.`;
-    fail("response", message, response.span, "Correct the row, or empty the cell to leave it out.");
+    const place = { row: rowNumber(codes.indexOf(third)), ...columnIn(response) };
+    failAt(place, "response", message, response.span, "Correct the row, or empty the cell to leave it out.");
   }
   if (!event) {
     const advice = `Write family = ${family.name}(event=${quote(levels[second ?? first])}).`;
@@ -55,7 +56,13 @@ function readLevels(written: Expression, { family, levels: given }: FamilyChoice
   const row = values.indexOf(-1);
   if (row >= 0) {
     const message = `Row ${rowNumber(row)} has ${quote(found.levels[found.codes[row]])}, and the levels are ${listOf(labels.map(quote))}.`;
-    fail("response", message, written.span, "Add it to levels, or correct the row.");
+    failAt(
+      { row: rowNumber(row), ...columnIn(written) },
+      "response",
+      message,
+      written.span,
+      "Add it to levels, or correct the row.",
+    );
   }
   const levels: ResponseLevel[] = labels.map((label) => ({ label, count: 0 }));
   for (const code of values) levels[code].count++;
@@ -74,7 +81,8 @@ export function readResponse(written: Expression, choice: FamilyChoice, selectio
   const trials = choice.trials && asCounts(scope.numbers(choice.trials).values);
   trials?.forEach((own, row) => {
     if (!Number.isInteger(own) || own < 0)
-      fail(
+      failAt(
+        { row: rowNumber(row), ...columnIn(choice.trials!) },
         "response",
         `Trials must be a whole number, 0 or more, and row ${rowNumber(row)} has ${own}.`,
         choice.trials?.span,
@@ -83,7 +91,8 @@ export function readResponse(written: Expression, choice: FamilyChoice, selectio
   for (let row = 0; (family.discrete || family.support || family.refuses) && row < response.length; row++) {
     const wanted = refusalOf(family, response[row], trials?.[row] ?? 1);
     if (wanted)
-      fail(
+      failAt(
+        { row: rowNumber(row), ...columnIn(written) },
         "response",
         `Under ${family.name} the response must be ${wanted}, and row ${rowNumber(row)} has ${response[row]}.`,
         written.span,

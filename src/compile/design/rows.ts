@@ -5,7 +5,7 @@ import { compactDates } from "../../data/date-column.ts";
 import { loosely } from "../../data/labels.ts";
 import type { Table } from "../../data/table.ts";
 import type { Clock, ColumnUse, RowCount } from "../../ir/design.ts";
-import { count, fail, type Faults, listOf, quote, suggest, type Warning } from "../../ir/diagnostics.ts";
+import { count, fail, failAt, type Faults, listOf, quote, suggest, type Warning } from "../../ir/diagnostics.ts";
 import type { Name } from "../../ir/model.ts";
 import { printName } from "../../ir/print.ts";
 import { extent, sum } from "../../math/statistics.ts";
@@ -19,7 +19,8 @@ export function requireColumn({ name, span }: Pick<Name, "name" | "span">, table
     name === "."
       ? "Name each term: there is no shorthand for all the columns."
       : suggest(name, table.names.map(printName), "columns");
-  fail(
+  failAt(
+    { column: name },
     "missing-column",
     `The data have no column ${quote(name)}.`,
     span,
@@ -94,7 +95,12 @@ export function selectRows(
   for (const { name, values, total } of columns.values()) {
     if (Number.isFinite(total)) continue;
     const infinite = values.findIndex((value) => Math.abs(value) === Infinity);
-    if (infinite >= 0) fail("not-finite", `Row ${infinite + 1} of column ${quote(name)} is infinite.`);
+    if (infinite >= 0)
+      failAt(
+        { row: infinite + 1, column: name },
+        "not-finite",
+        `Row ${infinite + 1} of column ${quote(name)} is infinite.`,
+      );
     drop(`${name} is missing`, (row) => Number.isNaN(values[row]));
   }
   if (excluded) drop("another model cannot use the row", (row) => excluded[row] === 1);

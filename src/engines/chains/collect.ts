@@ -7,6 +7,7 @@ import { addScaled, concatenate, indices, transposed, vectorAt } from "../../mat
 import { placesOf } from "../blocks/state.ts";
 import type { Knots, Solver } from "../solvers/solver.ts";
 import type { Tuned } from "../steps/sampler.ts";
+import { compacted } from "./compact.ts";
 import type { CurveRecord, PredictorRecord } from "./record.ts";
 import type { Storage } from "./storage.ts";
 
@@ -112,7 +113,8 @@ export function collectCurve(tuned: Tuned, chains: PredictorRecord[], curve: num
     : collectWeights(solvers, shape, records, storage, tuned.system.curves[curve].within !== undefined);
   const amplitude = collectVariances(tuned, chains)[placesOf(tuned.system, curve)[0]].slice();
   const centre = concatenate(records.map((record) => record.centre));
-  return { draws: { ...draws, shapes: solvers.map((solver) => [...solver.shape]), shape, amplitude, centre }, atSites };
+  const shapes = solvers.map((solver) => [...solver.shape]);
+  return { draws: compacted(tuned, curve, solvers, { ...draws, shapes, shape, amplitude, centre }), atSites };
 }
 
 /** `written` says how the model set the parameter, and `tuned` is it after any empirical Bayes. */

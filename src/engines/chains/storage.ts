@@ -5,11 +5,13 @@ import { sum } from "../../math/statistics.ts";
 import type { Knots } from "../solvers/solver.ts";
 import type { Tuned } from "../steps/sampler.ts";
 
-/** A term with up to this many numbers in a draw keeps them all, in every draw. */
-const SMALL = 1000;
-/** Larger terms keep this share of the draws, or more while that takes under `ROOM` numbers. */
+/** A term with up to this many numbers in a draw keeps them all, in every draw. So does one expansion of any rank. */
+const SMALL = 270;
+/** A Markov curve keeps about this many at most, unless the data see more detail. */
+const MOST_AT_KNOTS = 1000;
+/** Larger terms keep this share of the draws, or more while that takes under `ROOM` numbers, which save to about 1.5 MB. */
 const LEAST_SHARE = 1 / 4;
-const ROOM = 4e6;
+const ROOM = 1.08e6;
 /** Past this many numbers they keep fewer, down to the fewest that can measure an sd to a tenth. */
 const MOST_ROOM = 2e7;
 const FEWEST_DRAWS = 50;
@@ -26,16 +28,20 @@ export interface Storage {
 }
 
 /** What a run of this many draws in all keeps of each curve. */
-export function storageOf({ centre, slices }: Tuned, draws: number): Storage[] {
+export function storageOf({ centre, slices, system }: Tuned, draws: number): Storage[] {
   const all = centre.solvers.map(({ storage }, curve) => {
-    const knots = "knots" in storage ? storage.knots(SMALL, centre.amplitudes[curve][0] / centre.noise) : undefined;
+    const ratio = centre.amplitudes[curve][0] / centre.noise;
+    const knots = "knots" in storage ? storage.knots(MOST_AT_KNOTS, ratio) : undefined;
     const sizes = slices[curve].pseudoTarget.components.map(({ solver }) => solver.basis.size);
     return { knots, width: knots ? knots.sites.length * knots.order : Math.max(...sizes) };
   });
-  const large = sum(all.map(({ width }) => (width > SMALL ? width : 0)));
-  const kept = Math.max(ROOM / large, Math.min(LEAST_SHARE * Math.max(draws, 4000), MOST_ROOM / large), FEWEST_DRAWS);
-  const every = Math.max(1, Math.floor(draws / kept));
-  return all.map((own) => ({ ...own, every: own.width > SMALL ? every : 1 }));
+  const isLarge = all.map(
+    ({ knots, width }, curve) => width > SMALL && (knots ?? system.curves[curve].within) !== undefined,
+  );
+  const large = sum(all.map(({ width }, curve) => (isLarge[curve] ? width : 0)));
+  const least = Math.max(Math.min(LEAST_SHARE * Math.max(draws, 4000), MOST_ROOM / large), FEWEST_DRAWS);
+  const every = Math.max(1, Math.min(Math.ceil((draws * large) / ROOM), Math.floor(draws / least)));
+  return all.map((own, curve) => ({ ...own, every: isLarge[curve] ? every : 1 }));
 }
 
 /** Refuses a run whose draws would not fit in memory, and says where few of them will be kept. */

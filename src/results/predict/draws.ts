@@ -1,4 +1,3 @@
-import type { ReadingOptions } from "../../data/reading.ts";
 import type { Data } from "../../data/table.ts";
 import { gaussian } from "../../families/index.ts";
 import { fail } from "../../ir/diagnostics.ts";
@@ -10,15 +9,15 @@ import { FamilyDraws } from "../family-draws.ts";
 import type { Fitted } from "../fitted.ts";
 import { PredictorSum } from "../predictor-sum.ts";
 import { type Scale, transformTo, undoing } from "../scales.ts";
-import { newRowsOf } from "./new-rows.ts";
+import { newRowsOf, type NewRowsOptions } from "./new-rows.ts";
 import { predictiveQuantile } from "./predictive.ts";
 
-export interface DrawsOptions extends ReadingOptions {
+/** The options of `predictDraws`. */
+export interface DrawsOptions extends NewRowsOptions {
   /** Whether the draws are of a new observation, and not of its expected value. */
   new?: boolean;
   /** As for `predict`. */
   scale?: Scale;
-  without?: readonly string[];
 }
 
 export function predictDraws(all: Fitted, data: Data, options: DrawsOptions): Float64Array[] {

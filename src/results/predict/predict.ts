@@ -1,6 +1,5 @@
 import { type Frame, predictorNeeds, type readerOfNewRows } from "../../compile/design/frame.ts";
 import { codeWarnings } from "../../data/codes.ts";
-import type { ReadingOptions } from "../../data/reading.ts";
 import type { Data } from "../../data/table.ts";
 import type { Design } from "../../ir/design.ts";
 import { count, fail, listOf, quote, type Warning } from "../../ir/diagnostics.ts";
@@ -11,14 +10,14 @@ import type { Fitted } from "../fitted.ts";
 import { outcomesOf, type PREDICTED } from "./outcomes.ts";
 import type { Scale } from "../scales.ts";
 import { movesInSteps, uses } from "../scenario.ts";
-import { newRowsOf } from "./new-rows.ts";
+import { newRowsOf, type NewRowsOptions } from "./new-rows.ts";
 
-export interface PredictOptions extends ReadingOptions {
+/** The options of `predict`. */
+export interface PredictOptions extends NewRowsOptions {
+  /** The probability inside intervals, if not the fit's own. */
   level?: number;
   /** "link" is for the first four columns alone. "original" undoes a left-hand side of log(y) or sqrt(y) in all six. */
   scale?: Scale;
-  /** Columns whose random terms are left out. A new observation is then one of a new group. */
-  without?: readonly string[];
   /** "draws" takes each interval from the draws' quantiles, and "moments" from their mean and sd, which is far faster. */
   intervals?: "moments" | "draws";
   /** Probabilities, each of which adds a column such as `q0.03` with that quantile of a new observation. */
@@ -62,6 +61,7 @@ function skippedWarnings({ record: { design }, curves }: Fitted, skipped: Record
     warnings.push({
       code: "rows-skipped",
       message: `No prediction for ${rows(skipped.missing)}: a value is missing or not valid.`,
+      rows: skipped.missing,
     });
   }
   if (skipped.unsupported.length > 0) {
@@ -74,12 +74,13 @@ function skippedWarnings({ record: { design }, curves }: Fitted, skipped: Record
     warnings.push({
       code: "outside-range",
       message,
+      rows: skipped.unsupported,
       suggestion: "Refit with a wider range=[a, b] in the prior, or with gp(se).",
     });
   }
   if (skipped.thin.length > 0) {
     const message = `The smoother's window is empty or holds one value at ${rows(skipped.thin)}. It was widened, or fell back to a mean.`;
-    warnings.push({ code: "thin-window", message });
+    warnings.push({ code: "thin-window", message, rows: skipped.thin });
   }
   return warnings;
 }
@@ -132,7 +133,7 @@ function emptyCellWarnings({ inEmptyCell }: Frame): Warning[] {
 export function predict(all: Fitted, data: Data, options: PredictOptions): Prediction {
   const { design, posterior } = all.record;
   const level = checkLevel(options.level ?? all.record.level);
-  const { table, read, frame, fitted, hasSizes, usualSize, sizeOf } = newRowsOf(all, data, options);
+  const { table, read, frame, fitted, hasSizes, usualSize, sizeOf, skipped: unread } = newRowsOf(all, data, options);
   const outside = new Array<boolean>(table.rows).fill(false);
   const skipped = { missing: [] as number[], unsupported: [] as number[], thin: [] as number[] };
 
@@ -151,6 +152,7 @@ export function predict(all: Fitted, data: Data, options: PredictOptions): Predi
   }
   const warnings = [
     ...table.warnings,
+    ...unread,
     ...skippedWarnings(fitted, skipped),
     ...emptyCellWarnings(frame),
     ...unstableWarnings(columns, level),

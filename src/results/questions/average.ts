@@ -13,18 +13,19 @@ const MOST_TOTALS = 2000;
 /** The three-point Gauss–Hermite rule lies this many sds either side. */
 const REACH = Math.sqrt(3);
 
-/** The second frame's response less the first's, averaged over some rows in proportion to their sizes. */
+/** The frames' responses with their `signs`, averaged over some rows in proportion to their sizes. */
 export function averageContrast(
   fitted: Fitted,
   frames: Frame[],
   transform: Transform | undefined,
   rows: number[],
   sizes?: Float64Array,
+  signs = [-1, 1],
 ): Float64Array {
   const [total, draws, shown] = [0, 1, 2].map(() => new Float64Array(fitted.drawCount));
   const [predictors, nodes] = [new PredictorSum(fitted, frames, rows), new Float64Array(3)];
   const whole = rows.reduce((size, row) => size + (sizes?.[row] ?? 1), 0);
-  const shareOf = (row: number, side: number) => ((2 * side - 1) * (sizes?.[row] ?? 1)) / whole;
+  const shareOf = (row: number, side: number) => (signs[side] * (sizes?.[row] ?? 1)) / whole;
   const transformed = (values: Float64Array, frame: Frame, row: number) => {
     const fault = transform?.apply(values, frame, row);
     return fault ? refuse(fault) : values;

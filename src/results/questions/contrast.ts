@@ -11,7 +11,8 @@ const ROUNDING = 16 * Number.EPSILON;
 /** The draws of one row under a second frame less the same row under a first. */
 export class Contrast {
   private readonly combinations = [new Combination(), new Combination()];
-  private readonly before: Float64Array;
+  /** The first side, after a call with a transform. */
+  readonly before: Float64Array;
   private readonly after: Float64Array;
 
   /** `transform` takes each side to the response's scale. */
@@ -81,16 +82,32 @@ export class Contrast {
   }
 }
 
+/** Turns the draws of a change into those of a ratio, in place. */
+export function asRatio(change: Float64Array, before: Float64Array): Float64Array {
+  if (!before.every((value) => value > 0))
+    fail(
+      "value",
+      "The expected response before the change may be zero or less, so it has no ratio.",
+      undefined,
+      "Ask for the difference.",
+    );
+  for (let draw = 0; draw < change.length; draw++) change[draw] = 1 + change[draw] / before[draw];
+  return change;
+}
+
+const UNCHANGED: Transform = { readsRow: false, apply: () => undefined };
+
 /** Gives a row's contrast, or refuses with the reason that there is none. */
 export function contrastOf(
   fitted: Fitted,
   frames: readonly Frame[],
   transform: Transform | undefined,
+  isRatio = false,
 ): (row: number) => Float64Array {
-  const contrast = new Contrast(fitted, frames, transform);
+  const contrast = new Contrast(fitted, frames, transform ?? (isRatio ? UNCHANGED : undefined));
   return (row) => {
     const draws = contrast.at(row);
-    return typeof draws === "string" ? refuse(draws) : draws;
+    return typeof draws === "string" ? refuse(draws) : isRatio ? asRatio(draws, contrast.before) : draws;
   };
 }
 

@@ -9,7 +9,7 @@ import { indices } from "../../math/vectors.ts";
 import { Combination } from "../combination.ts";
 import type { Fitted } from "../fitted.ts";
 import { oneTrialWarning } from "../predict/predict.ts";
-import { transformOfChange } from "../scales.ts";
+import { isProportional, scaleOfRatio, transformOfChange } from "../scales.ts";
 import type { FittedRows } from "../record.ts";
 import {
   columnNamed,
@@ -25,10 +25,11 @@ import {
 } from "../scenario.ts";
 import { type Cell, repeated, typicalOf, valuesOf } from "../typical.ts";
 import { averageContrast } from "./average.ts";
-import { contrastOf } from "./contrast.ts";
-import { type Answer, answerOf, type QuestionOptions } from "./options.ts";
+import { asRatio, contrastOf } from "./contrast.ts";
+import { type Answer, answerOf, type ChangeOptions } from "./options.ts";
 
-export interface EffectOptions extends QuestionOptions, ReadingOptions {
+/** The options of `effect`. */
+export interface EffectOptions extends ChangeOptions, ReadingOptions {
   /** Left out, each row's own value. */
   from?: Cell;
   to?: Cell;
@@ -40,6 +41,7 @@ export interface EffectOptions extends QuestionOptions, ReadingOptions {
   without?: readonly string[];
 }
 
+/** What `effect` gives. */
 export interface Effect extends Answer {
   warnings: Warning[];
 }
@@ -129,15 +131,17 @@ export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: st
     fail("value", `${quote(column.name)} holds labels, so its effect needs from and to.`);
 
   const leftOut = randomIn(design, options.without);
-  const isTransformed = transformOfChange(all, options.scale) !== undefined;
+  const { ratio } = options;
+  const scale = ratio ? scaleOfRatio(all, options.scale) : options.scale;
+  const dependsOnLevel = ratio ? !isProportional(all, scale) : transformOfChange(all, scale) !== undefined;
   const kept = meanTermsOf({ ...design, curves: design.curves.filter((_, i) => !leftOut[i]) });
   const needsRows =
-    isTransformed ||
+    dependsOnLevel ||
     interacts(kept, column.name) ||
     (from === undefined && !(to === undefined && isOnlyLinear(kept, column.name)));
   const given = options.data ? { table: tableOfNewRows(design, options.data, options) } : fittedRows;
   if (needsRows && !given) {
-    const message = `The effect of ${quote(column.name)} differs between rows, and a saved fit holds none.`;
+    const message = `The effect of ${quote(column.name)} differs between rows, and this fit holds none.`;
     fail("needs-data", message, undefined, "Give the rows to average over, with the data option.");
   }
   const source = needsRows ? given : undefined;
@@ -164,8 +168,8 @@ export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: st
   design.curves.forEach(({ isErrors }, i) => isErrors && (after.curves[i] = before.curves[i]));
   const frames = [before, after];
   const fitted = all.usingFrames(frames);
-  const transform = transformOfChange(fitted, options.scale);
-  if (!source) return answerOf(fitted, contrastOf(fitted, frames, transform)(0), options, { warnings: [] });
+  const transform = transformOfChange(fitted, scale);
+  if (!source) return answerOf(fitted, contrastOf(fitted, frames, transform, ratio)(0), options, { warnings: [] });
 
   const set = Object.keys(setting).map((key) => columnNamed(design, key).name);
   const unset = predictorNeeds(design)
@@ -173,9 +177,10 @@ export function effect(all: Fitted, fittedRows: FittedRows | undefined, name: st
     .filter((used) => !set.includes(used) && !unneeded.includes(used));
   const trials = trialsIn(design, source.table);
   const used = rowsToAverage(fitted, frames, source, [...new Set(unset)], trials);
-  return answerOf(fitted, averageContrast(fitted, frames, transform, used, trials), options, {
+  const averaged = (signs?: number[]) => averageContrast(fitted, frames, transform, used, trials, signs);
+  return answerOf(fitted, ratio ? asRatio(averaged(), averaged([1, 0])) : averaged(), options, {
     warnings: [
-      ...groupWarnings(design, before, column.name, transform !== undefined),
+      ...groupWarnings(design, before, column.name, dependsOnLevel),
       ...extrapolationWarnings(fitted, frames, used),
       ...(design.trials && !trials ? [oneTrialWarning(design.trials)] : []),
     ],

@@ -7,15 +7,24 @@ import { mean, sortedDistinct, sum, variance } from "../../math/statistics.ts";
 import { type Bands, bandsFrom } from "../bands.ts";
 import type { Fitted } from "../fitted.ts";
 import { coefficientsWith, reportedCentre } from "../parameters.ts";
-import { transformOfChange } from "../scales.ts";
+import { isProportional, scaleOfRatio, transformOfChange } from "../scales.ts";
 import { type Changes, movesInSteps, scenario, type Setting, shown, uses } from "../scenario.ts";
 import { type Cell, valuesAt, valuesOf } from "../typical.ts";
 import { Contrast, contrastOf, refuse } from "./contrast.ts";
 import { type Continuous, continuous, gridAlong } from "./grid.ts";
 import { type Held, heldIn } from "./held.ts";
-import { type Answer, answerOf, levelOf, type QuestionOptions, shareAbove, withDraws } from "./options.ts";
+import {
+  type Answer,
+  answerOf,
+  type ChangeOptions,
+  levelOf,
+  type QuestionOptions,
+  shareAbove,
+  withDraws,
+} from "./options.ts";
 
-export interface DifferenceOptions extends QuestionOptions {
+/** The options of `difference`. */
+export interface DifferenceOptions extends ChangeOptions {
   from: Setting;
   to: Setting;
 }
@@ -44,13 +53,13 @@ function profileOf(
   column: Continuous,
   { values }: Values,
   drawsAt: (row: number) => Float64Array,
-  options: QuestionOptions,
+  options: ChangeOptions,
   held: Held,
 ): Profile & Held {
   const probabilityPositive: number[] = [];
   const counted = (row: number) => {
     const draws = drawsAt(row);
-    probabilityPositive[row] = shareAbove(draws);
+    probabilityPositive[row] = shareAbove(draws, options);
     return draws;
   };
   const bands = bandsFrom(values.length, counted, fitted, levelOf(fitted, options));
@@ -63,7 +72,8 @@ export function difference(
   options: DifferenceOptions & { along?: string; at?: At },
 ): (Answer | Profile) & Held {
   const { design } = all.record;
-  const { from, to, along, at, given, scale } = options;
+  const { from, to, along, at, given, ratio } = options;
+  const scale = ratio ? scaleOfRatio(all, options.scale) : options.scale;
   if (typeof from !== "object" || typeof to !== "object")
     fail("value", "A difference needs two settings.", undefined, "Give, say, { from: { x: 1 }, to: { x: 2 } }.");
   if (along === undefined && at !== undefined)
@@ -81,8 +91,13 @@ export function difference(
   const transform = transformOfChange(fitted, scale);
   const set = [...Object.keys(settings[0]), ...Object.keys(settings[1]), ...(column ? [column.name] : [])];
   const changed = set.filter((name) => String(settings[0][name]) !== String(settings[1][name]));
-  const held = heldIn(design, { frames, changed, given: set, cancels: !transform });
-  const drawsAt = contrastOf(fitted, frames, transform);
+  const held = heldIn(design, {
+    frames,
+    changed,
+    given: set,
+    cancels: ratio ? isProportional(all, scale) : !transform,
+  });
+  const drawsAt = contrastOf(fitted, frames, transform, ratio);
   return x ? profileOf(fitted, column, x, drawsAt, options, held) : answerOf(fitted, drawsAt(0), options, held);
 }
 

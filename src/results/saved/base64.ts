@@ -2,7 +2,7 @@ import { fromByteArray, toByteArray } from "base64-js";
 
 // The bytes are the platform's own, which is little-endian wherever JavaScript runs.
 
-export function encodeNumbers({ buffer, byteOffset, byteLength }: Float64Array | Float32Array): string {
+export function encodeNumbers({ buffer, byteOffset, byteLength }: ArrayBufferView): string {
   return fromByteArray(new Uint8Array(buffer, byteOffset, byteLength));
 }
 

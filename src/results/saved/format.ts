@@ -5,16 +5,21 @@ import type { FitRecord } from "../record.ts";
 import { encodeNumbers } from "./base64.ts";
 import { isWhole } from "./consistency.ts";
 import { MIGRATIONS } from "./migrate.ts";
-import { index, saved } from "./schema.ts";
+import { index, lowerOf, saved } from "./schema.ts";
 
 const FORMAT = "halfline-fit";
 const FORMAT_VERSION = MIGRATIONS.length + 1;
 
 function encode(value: unknown): unknown {
-  if (value instanceof Float64Array || value instanceof Float32Array) return encodeNumbers(value);
+  if (ArrayBuffer.isView(value)) return encodeNumbers(value);
   if (Array.isArray(value)) return value.map(encode);
   if (typeof value !== "object" || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, encode(inner)]));
+  const isPacked = (key: string) =>
+    "packed" in value && value.packed !== undefined && ["weights", "deviations"].includes(key);
+  const kept = Object.entries(value).filter(([key]) => !isPacked(key));
+  return Object.fromEntries(
+    kept.map(([key, inner]) => [key, encode(key === "triangle" ? lowerOf(inner as Float64Array) : inner)]),
+  );
 }
 
 /** `plugins` names the priors and any family that must be supplied to open the fit again. */

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { indices } from "../../math/vectors.ts";
 import { encodeNumbers } from "./base64.ts";
-import { doubles } from "./schema.ts";
+import { doubles, lowerOf } from "./schema.ts";
 
 const level = v.optional(v.object({ factor: v.number(), level: v.number() }));
 const formatOne = v.looseObject({
@@ -38,11 +38,21 @@ function sitesFromKnots(curve: unknown): object {
   };
 }
 
+function withLowerTriangles(curve: unknown): object {
+  const { expansions, ...rest } = v.parse(
+    v.looseObject({ expansions: v.array(v.looseObject({ triangle: doubles })) }),
+    curve,
+  );
+  return { ...rest, expansions: expansions.map((own) => ({ ...own, triangle: encodeNumbers(lowerOf(own.triangle)) })) };
+}
+
 /** Its dates have no clock, so they stay in UTC, and its comparisons of labels stay exact. */
 function fromFormatOne(saved: unknown): unknown {
   const { design, posterior, ...rest } = v.parse(formatOne, saved);
   const columns = design.columns.map((column) => (column.kind === "text" ? { ...column, keepsCase: true } : column));
-  const curves = posterior.curves.map((curve) => (curve.kind === "sites" ? sitesFromKnots(curve) : curve));
+  const curves = posterior.curves.map((curve) =>
+    curve.kind === "sites" ? sitesFromKnots(curve) : curve.kind === "expansion" ? withLowerTriangles(curve) : curve,
+  );
   const coefficients = design.coefficients.map(({ indicator, ...own }) => ({
     ...own,
     indicators: indicator && [indicator],

@@ -1,18 +1,21 @@
 import * as v from "valibot";
 import { array, optional, strictObject as object, string } from "valibot";
 import { isTimezone } from "../../data/clock.ts";
+import type { Code } from "../../ir/codes.ts";
 import { CONSTRAINTS } from "../../ir/constraint.ts";
 import { COLUMN_KINDS, DATE_ORDERS } from "../../ir/design.ts";
 import { LINK_NAMES } from "../../ir/links.ts";
 import { type Expression, OPERATORS } from "../../ir/model.ts";
-import { PARAMETER_KINDS } from "../../ir/posterior.ts";
+import { rowsOfSites, rowsOfWeights } from "../../ir/packed.ts";
+import { type CurveDraws, PARAMETER_KINDS } from "../../ir/posterior.ts";
 import { KERNELS, METHODS, SMOOTHERS } from "../../ir/smoothing.ts";
+import { unpack } from "../../math/packing.ts";
 import { sum } from "../../math/statistics.ts";
 import { decodeNumbers } from "./base64.ts";
 
 const number = v.pipe(v.number(), v.finite());
 export const index = v.pipe(v.number(), v.integer(), v.minValue(0));
-const numbers = <T extends Float64Array | Float32Array>(type: { new (buffer: ArrayBuffer): T }) =>
+const numbers = <T extends Float64Array | Float32Array | Uint8Array>(type: { new (buffer: ArrayBuffer): T }) =>
   v.pipe(
     string(),
     v.transform((text) => new type(decodeNumbers(text))),
@@ -118,14 +121,28 @@ const design = object({
   guessed: optional(object({ encoding: optional(string()), decimal })),
 });
 
+/** A triangular factor is saved without the zeros above its diagonal. */
+export const lowerOf = (square: Float64Array, size = Math.sqrt(square.length)) =>
+  square.filter((_, at) => at % size <= at / size);
+
+function squareOf(lower: Float64Array): Float64Array {
+  const size = (Math.sqrt(1 + 8 * lower.length) - 1) / 2;
+  const square = new Float64Array(size * size);
+  for (let row = 0, from = 0; row < size; row++) square.set(lower.subarray(from, (from += row + 1)), row * size);
+  return square;
+}
+
 const drawn = {
   shapes: array(array(number)),
   shape: doubles,
   amplitude: doubles,
   centre: doubles,
   overall: optional(doubles),
+  packed: optional(object({ steps: doubles, slopes: doubles, codes: numbers<Uint8Array>(Uint8Array) })),
 };
-const expansions = array(object({ rank: index, pivots: array(array(number)), triangle: doubles }));
+const expansions = array(
+  object({ rank: index, pivots: array(array(number)), triangle: v.pipe(doubles, v.transform(squareOf)) }),
+);
 const [singles, every] = [numbers<Float32Array>(Float32Array), v.pipe(index, v.minValue(1))];
 const posterior = object({
   chains: v.pipe(index, v.minValue(1)),
@@ -134,41 +151,49 @@ const posterior = object({
   coefficients: array(doubles),
   parameters: array(object({ name: string(), kind: v.picklist(PARAMETER_KINDS), values: doubles })),
   curves: array(
-    v.variant("kind", [
-      object({
-        ...drawn,
-        kind: v.literal("expansion"),
-        expansions,
-        weights: doubles,
+    v.pipe(
+      v.variant("kind", [
+        object({
+          ...drawn,
+          kind: v.literal("expansion"),
+          expansions,
+          weights: optional(doubles),
+        }),
+        object({ ...drawn, kind: v.literal("grouped"), expansions: array(expansions), weights: singles, every }),
+        object({
+          ...drawn,
+          kind: v.literal("sites"),
+          sites: doubles,
+          meanGap: number,
+          bends: optional(doubles),
+          mean: doubles,
+          every,
+          margins: optional(object({ sites: doubles, mean: doubles, variance: doubles })),
+          deviations: optional(singles),
+          starts: optional(doubles),
+          shares: optional(array(number)),
+        }),
+        object({
+          kind: v.literal("smooth"),
+          choice: object({ smoother: v.picklist(SMOOTHERS), kernel: v.picklist(KERNELS) }),
+          h: v.pipe(number, v.gtValue(0)),
+          sites: doubles,
+          counts: doubles,
+          partial: doubles,
+          directions: array(doubles),
+          moves: array(doubles),
+          factors: array(doubles),
+          noise: number,
+          centre: doubles,
+        }),
+      ]),
+      v.transform((curve): CurveDraws => {
+        if (curve.kind === "expansion")
+          return { ...curve, weights: curve.weights ?? unpack(curve.packed!, rowsOfWeights(curve), Float64Array) };
+        if (curve.kind !== "sites") return curve;
+        return { ...curve, deviations: curve.deviations ?? unpack(curve.packed!, rowsOfSites(curve), Float32Array) };
       }),
-      object({ ...drawn, kind: v.literal("grouped"), expansions: array(expansions), weights: singles, every }),
-      object({
-        ...drawn,
-        kind: v.literal("sites"),
-        sites: doubles,
-        meanGap: number,
-        bends: optional(doubles),
-        mean: doubles,
-        every,
-        margins: optional(object({ sites: doubles, mean: doubles, variance: doubles })),
-        deviations: singles,
-        starts: optional(doubles),
-        shares: optional(array(number)),
-      }),
-      object({
-        kind: v.literal("smooth"),
-        choice: object({ smoother: v.picklist(SMOOTHERS), kernel: v.picklist(KERNELS) }),
-        h: v.pipe(number, v.gtValue(0)),
-        sites: doubles,
-        counts: doubles,
-        partial: doubles,
-        directions: array(doubles),
-        moves: array(doubles),
-        factors: array(doubles),
-        noise: number,
-        centre: doubles,
-      }),
-    ]),
+    ),
   ),
   edf: array(number),
   rmse: number,
@@ -200,7 +225,7 @@ export const saved = v.object({
   posterior,
   warnings: array(
     object({
-      code: string(),
+      code: v.custom<Code>((code) => typeof code === "string"),
       message: string(),
       suggestion: optional(string()),
       span: optional(object({ start: index, end: index, line: index, column: index })),

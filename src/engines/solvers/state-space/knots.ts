@@ -8,17 +8,22 @@ import type { SiteSums } from "../../statistics/sums.ts";
  */
 const MOST_INFORMATION = { bridged: 0.05, straight: 1e-4 };
 
+/** Far fewer knots are tried first, with this share of the most and the second of that information. */
+const [SPARSE, STRICT] = [0.25, 0.1];
+
+interface Curve {
+  sums: SiteSums;
+  structure: MarkovStructure;
+  hyper: Hyperparameters;
+  /** The amplitude over σ². */
+  ratio: number;
+}
+
 /** About `most` sites spread in both rank and distance, and more wherever the data see detail between them. */
-export function markovKnots(
-  { sites, weights }: SiteSums,
-  structure: MarkovStructure,
-  hyper: Hyperparameters,
-  ratio: number,
-  most: number,
-): number[] {
+function knotsOf({ sums: { sites, weights }, structure, hyper, ratio }: Curve, most: number, share: number): number[] {
   if (sites.count <= most) return indices(sites.count);
   const [inputs] = sites.coordinates;
-  const allowed = MOST_INFORMATION[structure.covarianceBeyond ? "straight" : "bridged"];
+  const allowed = share * MOST_INFORMATION[structure.covarianceBeyond ? "straight" : "bridged"];
   const last = inputs.length - 1;
   const knots = [0];
   for (let site = 1, weight = 0; site < last; site++) {
@@ -32,4 +37,9 @@ export function markovKnots(
     weight = 0;
   }
   return [...knots, last];
+}
+
+export function markovKnots(curve: Curve, most: number): number[] {
+  const sparse = knotsOf(curve, SPARSE * most, STRICT);
+  return sparse.length <= most ? sparse : knotsOf(curve, most, 1);
 }

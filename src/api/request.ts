@@ -1,0 +1,37 @@
+// A model with its options, as plain values that any thread can bind to rows.
+import { bind, type Bound } from "../compile/bind.ts";
+import { isUsualCoefficient } from "../compile/resolve/products.ts";
+import { resolveSpec, type Spec } from "../compile/resolve/spec.ts";
+import type { Table } from "../data/table.ts";
+import { type Faults, withSource } from "../ir/diagnostics.ts";
+import type { Library } from "../ir/library.ts";
+import type { Assignment, Model } from "../ir/model.ts";
+
+export interface FitRequest {
+  text: string;
+  model: Model;
+  overrides: Assignment[];
+}
+
+export function resolve({ model, overrides }: FitRequest, library: Library, faults: Faults, table?: Table): Spec {
+  // A name that is usual for a coefficient stays one, even beside a column with its capital.
+  const isColumn =
+    table && ((name: string) => (isUsualCoefficient(name) ? table.spelling(name) === name : table.has(name)));
+  const spec = resolveSpec(model, { ...library, overrides, isColumn }, faults);
+  faults.throwIfAny();
+  return spec;
+}
+
+export interface Binding {
+  text: string;
+  library: Library;
+  spec: Spec;
+  bound: Bound;
+}
+
+export function bindTo(request: FitRequest, library: Library, table: Table, excluded?: Uint8Array): Binding {
+  return withSource(request.text, (faults) => {
+    const spec = resolve(request, library, faults, table);
+    return { text: request.text, library, spec, bound: bind(spec, table, faults, excluded) };
+  });
+}
