@@ -72,8 +72,11 @@ const common = {
     "ml-matrix": resolve("node_modules/ml-matrix/src/index.js"),
   },
   checks: { pluginTimings: false },
-  // A worker is started only if it has this mark.
-  outputOptions: { postBanner: ({ name }) => (name in WORKER ? `/*! halfline ${manifest.version} worker */` : "") },
+  // Licences are in the notices. A worker is started only if it has this mark.
+  outputOptions: {
+    comments: { legal: false },
+    postBanner: ({ name }) => (name in WORKER ? `/*! halfline ${manifest.version} worker */` : ""),
+  },
   // Packages in devDependencies are bundled, and those in dependencies are imported.
   deps: { neverBundle: [/^node:/, "stream"], onlyBundle: false },
 } satisfies UserConfig;

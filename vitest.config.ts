@@ -1,7 +1,11 @@
 import { defineConfig } from "vitest/config";
 
 /** Tests that `npm test` leaves to a mode of their own. */
-const APART: Record<string, string> = { chromium: "test/browser/*.test.ts", manual: "test/docs.test.ts", trino: "test/sql/trino.test.ts" };
+const APART: Record<string, string> = {
+  chromium: "test/browser/*.test.ts",
+  manual: "test/docs.test.ts",
+  trino: "test/sql/trino.test.ts",
+};
 
 export default defineConfig(({ mode }) => ({
   test: {

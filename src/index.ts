@@ -11,8 +11,9 @@ export type { Data } from "./data/table.ts";
 export { type Token, tokenize } from "./dsl/highlight.ts";
 export { parse } from "./dsl/parse.ts";
 export type { Progress } from "./engines/work.ts";
-export { builtInFamilies } from "./families/index.ts";
-export type { Plan } from "./ir/design.ts";
+export { builtInFamilies, type FamilyName } from "./families/index.ts";
+export type { Code } from "./ir/codes.ts";
+export type { ColumnReading, Plan } from "./ir/design.ts";
 export {
   type Diagnostic,
   formatDiagnostic,
@@ -22,11 +23,40 @@ export {
   type Warning,
 } from "./ir/diagnostics.ts";
 export { type Distribution, distribution } from "./ir/distributions.ts";
-export { defineFamily, type Family } from "./ir/family.ts";
+export {
+  defineFamily,
+  type Family,
+  type FamilyParameter,
+  type FamilyValues,
+  type OfRow,
+  type ResponseScale,
+} from "./ir/family.ts";
+export type { LinkName } from "./ir/links.ts";
 export { LIMITS } from "./ir/limits.ts";
 export { type Expression, type Model, possibleColumns } from "./ir/model.ts";
 export { printModel as print, printNumber } from "./ir/print.ts";
-export { definePrior, type Form, lengthscale, type Prior, squaredDistance, type Structure } from "./ir/prior.ts";
+export {
+  type ArgumentSpec,
+  type BasisStructure,
+  type DataScale,
+  definePrior,
+  type Form,
+  type Hyperparameters,
+  type HyperparameterSpec,
+  type InputScale,
+  type KernelStructure,
+  type LabelStructure,
+  lengthscale,
+  type MarkovStructure,
+  type Matrix,
+  type Point,
+  type Prior,
+  type PriorContext,
+  type PriorDefinition,
+  squaredDistance,
+  type Structure,
+} from "./ir/prior.ts";
+export type { Range } from "./ir/ranges.ts";
 export { builtInPriors } from "./priors/index.ts";
 export type { CurveSummary } from "./results/bands.ts";
 export { type Estimate, intervalHeadings, printEstimate } from "./results/estimate.ts";
@@ -36,9 +66,11 @@ export type { Prediction, PredictOptions } from "./results/predict/predict.ts";
 export type { CentileOptions, Centiles } from "./results/questions/centiles.ts";
 export type { Effect, EffectOptions } from "./results/questions/effect.ts";
 export type { Held } from "./results/questions/held.ts";
-export type { Answer, QuestionOptions } from "./results/questions/options.ts";
+export type { Answer, ChangeOptions, QuestionOptions } from "./results/questions/options.ts";
 export type { Peak } from "./results/questions/peak.ts";
 export type { DifferenceOptions, Profile } from "./results/questions/profiles.ts";
 export type { Residuals } from "./results/diagnostics/residuals.ts";
+export type { Scale } from "./results/scales.ts";
 export type { Setting } from "./results/scenario.ts";
 export type { ParameterSummary, Summary } from "./results/summary.ts";
+export type { Cell } from "./results/typical.ts";

@@ -1,6 +1,9 @@
 import { definePrior } from "halfline";
 
-/** The cubic B-spline centred on 0, with knots one apart. */
+/**
+ * The cubic B-spline centred on 0, with knots one apart.
+ * @param {number} t
+ */
 function bSpline(t) {
   const distance = Math.abs(t);
   return (Math.max(0, 2 - distance) ** 3 - 4 * Math.max(0, 1 - distance) ** 3) / 6;

@@ -7,6 +7,7 @@ import { sum } from "../math/statistics.ts";
 import { indices } from "../math/vectors.ts";
 import { libraryFrom } from "./library.ts";
 
+/** What `checkFamily` found. */
 export interface FamilyReport {
   /** How many settings of the predictor and the parameters were tried. */
   settings: number;

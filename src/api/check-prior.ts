@@ -1,4 +1,4 @@
-import { CholeskyDecomposition, Matrix, SingularValueDecomposition } from "ml-matrix";
+import { Matrix, SingularValueDecomposition } from "ml-matrix";
 import { inputScale } from "../compile/defaults/scales.ts";
 import { fail, HalflineError } from "../ir/diagnostics.ts";
 import { supportOf, typicalOf } from "../ir/distributions.ts";
@@ -25,6 +25,7 @@ import { fit } from "./compile.ts";
 import { libraryFrom } from "./library.ts";
 import { load } from "./load.ts";
 
+/** What `checkPrior` found. */
 export interface PriorReport {
   ok: true;
   /** What was checked. */
@@ -97,15 +98,14 @@ function faultIn(structure: Structure, hyper: Hyperparameters, covariance: Matri
 /** At every point, given a response at some of them. The intercept adds 1 to the covariance. */
 function densePosterior(covariance: Matrix, rows: number[], response: number[]) {
   covariance.add(covariance.transpose()).div(2).add(1);
-  const cholesky = new CholeskyDecomposition(covariance.selection(rows, rows).add(Matrix.eye(ROWS).mul(NOISE)));
-  const solved = cholesky.solve(Matrix.columnVector(response));
+  const factored = new SingularValueDecomposition(covariance.selection(rows, rows).add(Matrix.eye(ROWS).mul(NOISE)));
+  const solved = factored.solve(Matrix.columnVector(response));
   const links = indices(covariance.rows).map((point) => covariance.selection(rows, [point]));
   return {
     logMarginal:
-      -(ROWS * LOG_TWO_PI + solved.dot(Matrix.columnVector(response))) / 2 -
-      sum(cholesky.lowerTriangularMatrix.diag().map(Math.log)),
+      -(ROWS * LOG_TWO_PI + solved.dot(Matrix.columnVector(response))) / 2 - sum(factored.diagonal.map(Math.log)) / 2,
     means: links.map((own) => own.dot(solved)),
-    variances: links.map((own, point) => covariance.get(point, point) - own.dot(cholesky.solve(own))),
+    variances: links.map((own, point) => covariance.get(point, point) - own.dot(factored.solve(own))),
   };
 }
 

@@ -5,7 +5,7 @@ import { type Data, REMOTE, Table } from "../data/table.ts";
 import { parse } from "../dsl/parse.ts";
 import type { Remote } from "../engines/statistics/sums.ts";
 import { awaited, type Work } from "../engines/work.ts";
-import type { ColumnUse, Guesses, Plan, RowCount } from "../ir/design.ts";
+import type { ColumnReading, Guesses, Plan, RowCount } from "../ir/design.ts";
 import { fail, Faults, type Warning, withSource } from "../ir/diagnostics.ts";
 import { type Model, possibleColumns } from "../ir/model.ts";
 import { printModel } from "../ir/print.ts";
@@ -24,7 +24,7 @@ export interface Check {
   model: string;
   plan: Plan;
   rows?: RowCount;
-  columns?: Pick<ColumnUse, "name" | "kind" | "reading">[];
+  columns?: ColumnReading[];
   guessed?: Guesses;
   warnings: Warning[];
 }

@@ -12,6 +12,7 @@ import { amplitudeNameOf, keyOf } from "../ir/prior.ts";
 import { KERNELS, METHODS, SMOOTHERS } from "../ir/smoothing.ts";
 import { libraryFrom, type PluginOptions } from "./library.ts";
 
+/** What `complete` offers. */
 export interface Completions {
   /** Where the word that they replace starts. */
   from: number;

@@ -2,6 +2,7 @@ import type { IToken } from "chevrotain";
 import { isAny } from "./statements.ts";
 import * as T from "./tokens.ts";
 
+/** A piece of a model's text, for colouring. */
 export interface Token {
   kind: "comment" | "number" | "string" | "function" | "keyword" | "name" | "operator" | "invalid";
   text: string;

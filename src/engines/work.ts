@@ -1,3 +1,4 @@
+/** How far a fit has come. */
 export interface Progress {
   phase: "preparing" | "sampling";
   /** A guess at the share of the work that is done, from 0 to 1. It never falls. */

@@ -1,7 +1,7 @@
 import { distribution } from "../ir/distributions.ts";
 import { defineFamily } from "../ir/family.ts";
 import { LINKS } from "../ir/links.ts";
-import { betaCdf, digamma, logGamma, logistic, trigamma } from "../math/special.ts";
+import { betaCdf, digamma, logGamma, logistic } from "../math/special.ts";
 import { lastOf } from "../math/tabulated.ts";
 
 const logGammaOfPrecision = lastOf(logGamma);
@@ -10,6 +10,9 @@ function score(y: number, logit: number, precision: number): number {
   const [mean, rest] = [logistic(logit), logistic(-logit)];
   return precision * mean * rest * (LINKS.logit.of(y) - digamma(mean * precision) + digamma(rest * precision));
 }
+
+/** The slope of digamma, to eight digits, which is far more than a working weight needs. */
+const trigamma = (x: number) => (digamma(1.0001 * x) - digamma(0.9999 * x)) / (0.0002 * x);
 
 function expectedInformation(logit: number, precision: number): number {
   const [mean, rest] = [logistic(logit), logistic(-logit)];

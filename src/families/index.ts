@@ -18,7 +18,20 @@ import { zeroInflated } from "./zero-inflated.ts";
 export { gaussian };
 
 /** The built-in families' names. */
-export type FamilyName = "gaussian" | "student_t" | "sinh_arcsinh" | "gamma" | "tweedie" | "beta" | "bernoulli" | "binomial" | "ordinal" | "poisson" | "negative_binomial" | "zero_inflated_poisson" | "zero_inflated_negative_binomial";
+export type FamilyName =
+  | "gaussian"
+  | "student_t"
+  | "sinh_arcsinh"
+  | "gamma"
+  | "tweedie"
+  | "beta"
+  | "bernoulli"
+  | "binomial"
+  | "ordinal"
+  | "poisson"
+  | "negative_binomial"
+  | "zero_inflated_poisson"
+  | "zero_inflated_negative_binomial";
 
 /** The families that every model may name. */
 export const builtInFamilies: readonly Family[] = [

@@ -24,11 +24,15 @@ export interface Clock {
   offset: number;
 }
 
-export interface ColumnUse {
+/** How one of the data's columns was read. */
+export interface ColumnReading {
   name: string;
   kind: ColumnKind;
   /** How its cells were understood, in words. */
   reading: string;
+}
+
+export interface ColumnUse extends ColumnReading {
   /** Its mean, or its commonest label. Questions hold a column here unless told otherwise. */
   typical: number | string;
   /** For all but labels, its least and greatest values. */

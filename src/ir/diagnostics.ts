@@ -52,6 +52,7 @@ function frame(source: string, span: Span): string {
   return `  ${number} | ${shown(line)}\n  ${" ".repeat(number.length)} | ${indent}${marks}`;
 }
 
+/** A diagnostic as text that is safe in a terminal. With the model's `source`, it has a code frame. */
 export function formatDiagnostic({ message, span, suggestion }: Diagnostic, source?: string): string {
   const place = span ? `line ${span.line}, column ${span.column}: ` : "";
   const lines = [place + printable(message)];

@@ -30,7 +30,19 @@ function gamma(shape: number, rate: number): (x: number) => number {
 /** A beta distribution is stretched over a range with two ends. */
 const widthOf = (min: number, max: number) => (max < Infinity ? max - min : 1);
 
-const forms = {
+export type DistributionName =
+  | "normal"
+  | "inv_gamma"
+  | "gamma"
+  | "exponential"
+  | "lognormal"
+  | "half_normal"
+  | "half_t"
+  | "half_cauchy"
+  | "beta"
+  | "uniform";
+
+export const DISTRIBUTIONS: Record<DistributionName, Form> = {
   normal: {
     parameters: ["mean", "sd"],
     signed: ["mean"],
@@ -77,11 +89,9 @@ const forms = {
     typical: (a, b) => (a + b) / 2,
     logDensity: (a, b) => () => -Math.log(b - a),
   },
-} satisfies Record<string, Form>;
+};
 
-export type DistributionName = keyof typeof forms;
-export const DISTRIBUTIONS: Record<DistributionName, Form> = forms;
-
+/** A prior on one number, as `distribution` makes it. */
 export interface Distribution {
   name: DistributionName;
   args: number[];

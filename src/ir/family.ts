@@ -4,7 +4,7 @@ import { LINK_NAMES, type LinkName, LINKS } from "./links.ts";
 import { POSITIVE, type Range, unbounding, type Unbounding } from "./ranges.ts";
 
 /** Values of a family's own parameters, in the order that it lists them. */
-export type FamilyValues = ArrayLike<number>;
+export type FamilyValues = ArrayLike<number> & Iterable<number>;
 
 /** A function of one row: its response, linear predictor, and number of trials or weight. */
 export type OfRow = (y: number, predictor: number, size: number, values: FamilyValues) => number;
@@ -15,6 +15,7 @@ export interface ResponseScale {
   sd: number;
 }
 
+/** One of a family's own parameters. */
 export interface FamilyParameter {
   name: string;
   /** The name of its square root, which its default prior and any predictor are then for. */
@@ -86,6 +87,7 @@ const FIELDS = [
   ),
 ];
 
+/** Checks that a family has all its parts, for the option `families`. */
 export function defineFamily(family: Family): Family {
   if (typeof family?.name !== "string" || !/^[a-z]\w*$/i.test(family.name))
     fail("plugin", "A family needs a name made of letters, digits and underscores.");

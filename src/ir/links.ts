@@ -44,7 +44,8 @@ export const LATENT_LINKS = {
   },
 } satisfies Record<string, LatentLink>;
 
-export type LinkName = "identity" | "log" | keyof typeof LATENT_LINKS;
+/** The name of a link function. */
+export type LinkName = "identity" | "log" | "logit" | "probit" | "cloglog";
 
 export const LINKS: Record<LinkName, Link> = {
   identity: { of: (mean) => mean, inverse: (predictor) => predictor },

@@ -19,6 +19,7 @@ export interface Call extends Placed {
   named: Assignment[];
 }
 
+/** Part of a model, as plain JSON. */
 export type Expression =
   | Name
   | Call

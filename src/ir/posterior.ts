@@ -96,12 +96,20 @@ export type PriorDraws = ExpansionDraws | GroupedDraws | SiteDraws;
 export type CurveDraws = PriorDraws | SmoothDraws;
 
 export const PARAMETER_KINDS = ["sampled", "fixed", "eb", "estimate", "gcv"] as const;
+export type ParameterKind = (typeof PARAMETER_KINDS)[number];
 
 /** A parameter that was drawn, or the one value of a parameter that was not. */
 export interface Parameter {
   name: string;
-  kind: (typeof PARAMETER_KINDS)[number];
+  kind: ParameterKind;
   values: Float64Array;
+}
+
+/** For kernel smoothers: the whole fit's degrees of freedom, and its score. */
+export interface Smoothing {
+  method: Method;
+  edf: number;
+  gcv: number;
 }
 
 /** All that an engine returns. */
@@ -117,8 +125,7 @@ export interface Posterior {
   /** Each curve's effective degrees of freedom. */
   edf: number[];
   rmse: number;
-  /** For kernel smoothers: the whole fit's degrees of freedom, and its score. */
-  smoothing?: { method: Method; edf: number; gcv: number };
+  smoothing?: Smoothing;
 }
 
 /** What the checks for misfit need to know of the rows. */

@@ -4,7 +4,8 @@ import { printNumber } from "./print.ts";
 import type { Range } from "./ranges.ts";
 
 /** One value for each input of a curve. */
-export type Point = ArrayLike<number>;
+export type Point = ArrayLike<number> & Iterable<number>;
+/** By rows. */
 export type Matrix = readonly (readonly number[])[];
 
 /** One value of a prior's discrete hyperparameter. A saved fit keeps it, so `values` may depend on the data. */
@@ -16,6 +17,7 @@ export interface Form {
   values: readonly number[];
 }
 
+/** A prior's hyperparameters by name, other than its amplitude. */
 export type Hyperparameters = Readonly<Record<string, number | readonly number[] | Form>>;
 
 // Every structure describes a curve of amplitude 1. The library multiplies its variances by the amplitude.
@@ -60,9 +62,11 @@ export interface LabelStructure {
   kind: "labels";
 }
 
+/** What a prior is at one setting of its arguments. Its `kind` chooses the solver. */
 export type Structure<H = Hyperparameters> =
   BasisStructure<H> | KernelStructure<H> | MarkovStructure<H> | LabelStructure;
 
+/** A constant that a model may give a prior. */
 export type ArgumentSpec = { required?: boolean } & (
   | { type: "number" | "integer"; default?: number; min?: number; max?: number; positive?: boolean }
   | { type: "choice"; of: readonly string[]; default?: string }
@@ -72,6 +76,7 @@ export type ArgumentSpec = { required?: boolean } & (
 export type ArgumentValue = number | string | readonly [number, number];
 export type Arguments = Readonly<Record<string, ArgumentValue | undefined>>;
 
+/** What a default prior may know of one input. */
 export interface InputScale extends Range {
   /** The range, less any far tails. */
   spread: number;
@@ -86,6 +91,7 @@ export interface InputScale extends Range {
   quantile(probability: number): number;
 }
 
+/** What a prior's `structure` is made from. */
 export interface PriorContext<A = Arguments, Input = Range> {
   args: A;
   inputs: readonly Input[];
@@ -126,6 +132,7 @@ type HyperparametersOf<S> = {
   [Name in keyof S]: S[Name] extends { perInput: true } ? readonly number[] : number;
 } & { form: Form };
 
+/** What `definePrior` takes. */
 export interface PriorDefinition<A, H, ArgumentSpecs, HyperparameterSpecs> {
   name: string;
   /** The first argument, for priors that share a name: the `se` of `gp(se)`. */
@@ -149,6 +156,7 @@ export interface PriorDefinition<A, H, ArgumentSpecs, HyperparameterSpecs> {
   finer?: Prior;
 }
 
+/** A prior on curves, as `definePrior` makes it. */
 export type Prior = PriorDefinition<
   Arguments,
   Hyperparameters,
@@ -165,6 +173,7 @@ export function amplitudeNameOf(prior: Prior): string {
   return prior.amplitude?.name ?? "variance";
 }
 
+/** Checks that a prior has all its parts, for the option `priors`. Its `structure` is typed by the arguments and hyperparameters that it declares. */
 export function definePrior<
   const ArgumentSpecs extends Record<string, ArgumentSpec>,
   const HyperparameterSpecs extends Record<string, HyperparameterSpec>,

@@ -1,5 +1,6 @@
 import { logistic } from "../math/special.ts";
 
+/** The ends of an interval. */
 export interface Range {
   min: number;
   max: number;

@@ -1,5 +1,5 @@
 // Draws as whole multiples of a step, less what the numbers before them predict, in as few bytes as each needs.
-import { cholesky, solveUpper } from "./cholesky.ts";
+import { cholesky, JITTER, solveUpper } from "./cholesky.ts";
 import { dot, indices, vectorAt } from "./vectors.ts";
 
 /** Each quantity has a step, and its slopes on as many quantities before it as every other has. */
@@ -22,8 +22,8 @@ type Numbers = Float32Array | Float64Array;
 
 /** A step is this share of a quantity's sd given all the others, so rounding adds 1/300 of that variance. */
 const STEP = 0.2;
-/** Slopes are fitted to about this many draws, with this share added to each variance. */
-const [FITTED_DRAWS, RIDGE] = [200, 1e-10];
+/** Slopes are fitted to about this many draws. */
+const FITTED_DRAWS = 200;
 
 /** Sets each number to its prediction plus the steps that `stepsAt` gives. */
 function fill(
@@ -111,7 +111,7 @@ export function chainCoding(
   for (let i = 0; i < width; i++) {
     for (let a = 0; a < size; a++)
       for (let b = 0; b <= a; b++)
-        factor[a * size + b] = a > b ? products[i + a][a - b] : (1 + RIDGE) * products[i + a][0] || 1;
+        factor[a * size + b] = a > b ? products[i + a][a - b] : (1 + JITTER) * products[i + a][0] || 1;
     cholesky(factor, size);
     const [own, left] = [vectorAt(factor, depth, size), factor[size * size - 1] ** 2];
     solveUpper(factor, depth, own, size);

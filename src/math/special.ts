@@ -2,9 +2,8 @@ import digamma from "@stdlib/math-base-special-digamma";
 import erfc from "@stdlib/math-base-special-erfc";
 import erfcinv from "@stdlib/math-base-special-erfcinv";
 import logGamma from "@stdlib/math-base-special-gammaln";
-import trigamma from "@stdlib/math-base-special-trigamma";
 
-export { digamma, logGamma, trigamma };
+export { digamma, logGamma };
 
 export const LOG_TWO_PI = Math.log(2 * Math.PI);
 

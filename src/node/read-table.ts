@@ -8,6 +8,7 @@ import { isPath, type Source, withBytes } from "./sources.ts";
 /** Its mark, and the first byte of a page's header. */
 const PARQUET = Buffer.from("PAR1\x15");
 
+/** The options of `readTable`. */
 export interface ReadOptions extends FormatOptions {
   /** Called with the share of a file that has been read. */
   onProgress?: (fraction: number) => void;

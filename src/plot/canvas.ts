@@ -4,6 +4,7 @@ import { type Data, type Fit, HalflineError, printable, printNumber } from "../i
 /** A fit, or the parts of one that have crossed from a worker. */
 export type Plottable = Pick<Fit, "summary" | "residuals" | "draws">;
 
+/** The options of every plot. */
 export interface PlotOptions {
   /** The rows to show. A fit that was loaded has none of its own. */
   data?: Data;

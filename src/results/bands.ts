@@ -18,6 +18,7 @@ export interface Bands {
   simultaneousUpper: number[];
 }
 
+/** One term's values along its inputs, with their bands. */
 export interface CurveSummary extends Bands {
   kind: "curve" | "surface" | "labels";
   /** The inputs' names. */

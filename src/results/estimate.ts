@@ -28,6 +28,7 @@ export function normalEstimate(draws: Float64Array, half: number): Estimate {
   return { mean: centre, sd, lower: centre - half * sd, upper: centre + half * sd };
 }
 
+/** The ends of a central interval as percentages, such as "2.5%" and "97.5%". */
 export function intervalHeadings(level: number): string[] {
   return [1 - level, 1 + level].map((twice) => `${printNumber(50 * twice)}%`);
 }

@@ -72,11 +72,13 @@ export class Fit {
     return this.#fitted.record.level;
   }
 
+  /** What to know before trusting the fit. */
   get warnings(): Warning[] {
     const { warnings, posterior } = this.#fitted.record;
     return [...warnings, ...convergenceWarnings(this.parameters, posterior.chains)];
   }
 
+  /** The parameters, the curves with their bands, the plan and the warnings. */
   summary(): Summary {
     return structuredClone((this.#summary ??= summarise(this.#fitted, this.parameters, this.warnings)));
   }
@@ -101,6 +103,7 @@ export class Fit {
     );
   }
 
+  /** Each row's expected response, with intervals for it and for a new observation. */
   predict(rows: Data, options: PredictOptions = {}): Prediction {
     return predict(
       this.#fitted,
@@ -196,6 +199,7 @@ export class Fit {
     return centiles(this.#fitted, rows, column, options);
   }
 
+  /** What `JSON.stringify` saves. It holds none of the rows. */
   toJSON(): object {
     const { record, library } = this.#fitted;
     const { family, curves } = record.design;

@@ -14,6 +14,7 @@ import { interceptDraws } from "./parameters.ts";
 import { typicalValue } from "./typical.ts";
 
 export const SCALES = ["response", "link", "original"] as const;
+/** The scale of an expected response. */
 export type Scale = (typeof SCALES)[number];
 
 export interface Transform {

@@ -1,9 +1,9 @@
 import type { FamilyName } from "../families/index.ts";
-import { type ColumnUse, type Guesses, type Plan, predictedParameters, type RowCount } from "../ir/design.ts";
+import { type ColumnReading, type Guesses, type Plan, predictedParameters, type RowCount } from "../ir/design.ts";
 import { listOf, type Warning } from "../ir/diagnostics.ts";
 import type { Family } from "../ir/family.ts";
 import type { LinkName } from "../ir/links.ts";
-import type { Parameter, Posterior } from "../ir/posterior.ts";
+import type { ParameterKind, Smoothing } from "../ir/posterior.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
 import { POSITIVE } from "../ir/ranges.ts";
 import { quantileInPlace } from "../math/statistics.ts";
@@ -17,9 +17,10 @@ export interface ParameterSummary extends Estimate {
   ess: number | null;
   essTail: number | null;
   rhat: number | null;
-  kind: Parameter["kind"];
+  kind: ParameterKind;
 }
 
+/** All that a fit reports, as plain JSON. */
 export interface Summary {
   model: string;
   response: string;
@@ -34,12 +35,12 @@ export interface Summary {
   };
   rows: RowCount;
   /** How each column that the model uses was read. */
-  columns: Pick<ColumnUse, "name" | "kind" | "reading">[];
+  columns: ColumnReading[];
   /** What was guessed of the file. */
   guessed?: Guesses;
   /** A fit has one of these two. */
   sampling?: { chains: number; draws: number; thin: number; seed: number };
-  smoothing?: Posterior["smoothing"];
+  smoothing?: Smoothing;
   level: number;
   parameters: Record<string, ParameterSummary>;
   /** The names of the parameters that are coefficients. */

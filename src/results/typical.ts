@@ -6,6 +6,7 @@ import type { ColumnUse, Design } from "../ir/design.ts";
 import { fail, quote } from "../ir/diagnostics.ts";
 import type { Expression } from "../ir/model.ts";
 
+/** One value of a column. */
 export type Cell = number | string | boolean | Date;
 
 /** Cells as values of a column, read as its fitted ones were. */

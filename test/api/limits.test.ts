@@ -19,7 +19,7 @@ test.each([
   ["many draws over chains", "y ~ x; draws = 900000"],
   ["many chains", "y ~ x; chains = 1000"],
   ["a large basis", "y ~ f(x) : prior=fourier(K=1e6)"],
-  ["more draws than memory", "y ~ f(x) : prior=gp(matern12, lengthscale=1, sd=1); draws = 250000"],
+  ["more draws than memory", "y ~ (1 | g); draws = 250000"],
 ])("%s is refused as past a limit", async (_, model) => {
   expect((await errorOf(() => fit(model, data))).diagnostics[0].code).toBe("limit");
 });

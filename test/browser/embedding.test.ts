@@ -41,8 +41,11 @@ test("the example app fits in a worker from a bundle, and shares a long fit with
   }
 });
 
-test("the whole core is under 220 kB gzipped", async () => {
-  const entry = file("entry.js", 'import * as halfline from "halfline"; globalThis.halfline = halfline;');
+test.each([
+  ["the whole core", "* as halfline", 220],
+  ["load alone", "{ load as halfline }", 72],
+])("%s, imported as %s, is under %d kB gzipped", async (name, imported, most) => {
+  const entry = file("entry.js", `import ${imported} from "halfline"; globalThis.halfline = halfline;`);
   const { output } = (await build({
     root: file(""),
     logLevel: "error",
@@ -53,7 +56,7 @@ test("the whole core is under 220 kB gzipped", async () => {
   const size = output
     .filter(({ type }) => type === "chunk")
     .reduce((total, { code }) => total + gzipSync(code).length, 0);
-  console.log(`The core is ${Math.round(size / 1000)} kB gzipped`);
+  console.log(`${name}: ${Math.round(size / 1000)} kB gzipped`);
   expect(size).toBeGreaterThan(50_000);
-  expect(size).toBeLessThan(220_000);
+  expect(size).toBeLessThan(1000 * most);
 });

@@ -1,7 +1,8 @@
 // The packed package, installed as a user would have it.
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { buildSync } from "esbuild";
+import ts from "typescript";
 import { beforeAll, expect, test } from "vitest";
 import { launch } from "../support/browser.ts";
 import { scratch } from "../support/command.ts";
@@ -39,6 +40,8 @@ test("an esbuild bundle reads, fits, plots and writes, and starts no file that l
     import { plotCurve } from "halfline/plot";
     const data = await readTable("data.csv", { encoding: "latin1" });
     const result = await fit("café ~ f(x) : prior=gp(matern12)", data, { workers: 2, draws: 4000 });
+    const refusal = await fit("café ~ x", data, { offThread: true }).catch(({ diagnostics }) => diagnostics[0].code);
+    if (refusal !== "thread") throw new Error("It ran on a thread that is not its own");
     await writeFiles([{ path: "curve.svg", content: plotCurve(result, "f(x)") }]);`;
   buildSync({
     entryPoints: [file("app.js", app)],
@@ -57,6 +60,10 @@ test("its types hold under tsc --strict", () => {
   const app = `
     import { type Answer, fit } from "halfline";
     import { report } from "halfline/plot";
+    import { sqlTable } from "halfline/sql";
+    export const remote = fit("y ~ x", sqlTable({ from: "t", query: async (sql) => [{ sql }] }));
+    // @ts-expect-error
+    export const isRare = (await remote).warnings[0].code === "no-such-code";
     interface Columns { x: number[]; y: Float64Array }
     declare const columns: Columns;
     const result = await fit("y ~ x", columns);
@@ -73,9 +80,32 @@ test("its types hold under tsc --strict", () => {
     "nodenext",
     "--target",
     "es2023",
+    "--allowJs",
+    "--checkJs",
     file("typed.ts", app),
+    ...["priors/brownian", "priors/pspline", "priors/rational-quadratic", "families/gumbel"].map((name) => {
+      cpSync(`${installed}/examples/${name}.js`, file(`${name}.js`));
+      return file(`${name}.js`);
+    }),
   );
   expect(errors).toBe("");
+});
+
+test("every export is documented, and the declarations hold none of the engine's types", () => {
+  const entries = ["index", "node", "plot", "sql"].map((name) => `${installed}/dist/${name}.d.ts`);
+  const program = ts.createProgram(entries, { module: ts.ModuleKind.NodeNext });
+  const checker = program.getTypeChecker();
+  const exported = entries
+    .flatMap((entry) => checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry))))
+    .map((symbol) => (symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol));
+  expect(exported.length).toBeGreaterThan(80);
+  expect(exported.filter((own) => own.getDocumentationComment(checker).length === 0).map(({ name }) => name)).toEqual(
+    [],
+  );
+  const declared = program.getSourceFiles().filter(({ fileName }) => fileName.startsWith(installed));
+  expect(declared.map(({ text }) => text).join()).not.toMatch(
+    /(?:interface|class) (?:Design|Problem|Posterior|Spec|Table)\b/,
+  );
 });
 
 test("a plain page fits and plots with no bundler", async () => {
@@ -83,7 +113,8 @@ test("a plain page fits and plots with no bundler", async () => {
     import { fit } from "./dist/index.js";
     import { plotCurve } from "./dist/plot.js";
     const x = Array.from({ length: 50 }, (_, i) => i / 8);
-    document.body.innerHTML = plotCurve(await fit("y ~ f(x)", { x, y: x.map((at, i) => Math.sin(at) + (i % 3) / 5) }), "f(x)");`;
+    const data = { x, y: x.map((at, i) => Math.sin(at) + (i % 3) / 5) };
+    document.body.innerHTML = plotCurve(await fit("y ~ f(x)", data, { offThread: true }), "f(x)");`;
   file("node_modules/halfline/page.html", `<!doctype html><script type="module">${script}</script>`);
   const browser = await launch();
   try {

@@ -77,7 +77,12 @@ export function callFrom(expression: Expression, what: string, example: string):
 }
 
 /** Named values by name, refusing any that is unknown or repeated. `owner` names what takes them. */
-export function byName(assignments: readonly Assignment[], known: readonly string[], owner: string, noun: "argument" | "option" = "argument") {
+export function byName(
+  assignments: readonly Assignment[],
+  known: readonly string[],
+  owner: string,
+  noun: "argument" | "option" = "argument",
+) {
   const values = new Map<string, Expression>();
   for (const { name, value, span } of assignments) {
     if (!known.includes(name))

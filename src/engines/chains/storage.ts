@@ -7,11 +7,9 @@ import type { Tuned } from "../steps/sampler.ts";
 
 /** A term with up to this many numbers in a draw keeps them all, in every draw. So does one expansion of any rank. */
 const SMALL = 270;
-/** A Markov curve keeps about this many at most, unless the data see more detail. */
-const MOST_AT_KNOTS = 1000;
 /** Larger terms keep this share of the draws, or more while that takes under `ROOM` numbers, which save to about 1.5 MB. */
 const LEAST_SHARE = 1 / 4;
-const ROOM = 1.08e6;
+const [USUAL_DRAWS, ROOM] = [4000, 1.08e6];
 /** Past this many numbers they keep fewer, down to the fewest that can measure an sd to a tenth. */
 const MOST_ROOM = 2e7;
 const FEWEST_DRAWS = 50;
@@ -31,7 +29,7 @@ export interface Storage {
 export function storageOf({ centre, slices, system }: Tuned, draws: number): Storage[] {
   const all = centre.solvers.map(({ storage }, curve) => {
     const ratio = centre.amplitudes[curve][0] / centre.noise;
-    const knots = "knots" in storage ? storage.knots(MOST_AT_KNOTS, ratio) : undefined;
+    const knots = "knots" in storage ? storage.knots(SMALL, ratio) : undefined;
     const sizes = slices[curve].pseudoTarget.components.map(({ solver }) => solver.basis.size);
     return { knots, width: knots ? knots.sites.length * knots.order : Math.max(...sizes) };
   });
@@ -39,8 +37,10 @@ export function storageOf({ centre, slices, system }: Tuned, draws: number): Sto
     ({ knots, width }, curve) => width > SMALL && (knots ?? system.curves[curve].within) !== undefined,
   );
   const large = sum(all.map(({ width }, curve) => (isLarge[curve] ? width : 0)));
-  const least = Math.max(Math.min(LEAST_SHARE * Math.max(draws, 4000), MOST_ROOM / large), FEWEST_DRAWS);
-  const every = Math.max(1, Math.min(Math.ceil((draws * large) / ROOM), Math.floor(draws / least)));
+  const least = Math.max(Math.min(LEAST_SHARE * Math.max(draws, USUAL_DRAWS), MOST_ROOM / large), FEWEST_DRAWS);
+  // Whoever asks for more draws wants precision more than a small file.
+  const room = Math.min(MOST_ROOM, ROOM * Math.max(1, draws / USUAL_DRAWS) ** 2);
+  const every = Math.max(1, Math.min(Math.ceil((draws * large) / room), Math.floor(draws / least)));
   return all.map((own, curve) => ({ ...own, every: isLarge[curve] ? every : 1 }));
 }
 

@@ -1,4 +1,4 @@
-import { LuDecomposition, Matrix } from "ml-matrix";
+import { Matrix, SingularValueDecomposition } from "ml-matrix";
 import type { Method } from "../../ir/smoothing.ts";
 import { addCombination, dot } from "../../math/vectors.ts";
 import type { Work } from "../work.ts";
@@ -44,9 +44,10 @@ export class Estimator {
     this.converged = all.converged;
     // Several curves are fitted centred, so a constant in what they leave says nothing.
     this.tests = method !== "speckman" ? columns : smoothers.length > 1 ? left.map(centred) : left;
-    const system = columns.length > 0 ? new LuDecomposition(new Matrix(products(this.tests, left))) : undefined;
-    this.singular = system?.upperTriangularMatrix.diag().some((pivot) => !(Math.abs(pivot) > 1e-12)) ?? false;
-    this.inverse = system && !this.singular ? system.solve(Matrix.eye(columns.length)).to2DArray() : [];
+    const system =
+      columns.length > 0 ? new SingularValueDecomposition(new Matrix(products(this.tests, left))) : undefined;
+    this.singular = system?.diagonal.some((value) => !(value > 1e-12)) ?? false;
+    this.inverse = system && !this.singular ? system.inverse().to2DArray() : [];
     this.fitted = this.estimatesFrom(all, columns.length);
   }
 

@@ -1,7 +1,7 @@
 import type { Data } from "../../data/table.ts";
 import { gaussian } from "../../families/index.ts";
 import { fail } from "../../ir/diagnostics.ts";
-import { scoresOf } from "../../ir/family.ts";
+import { type FamilyValues, scoresOf } from "../../ir/family.ts";
 import { LIMITS } from "../../ir/limits.ts";
 import { Random } from "../../math/random.ts";
 import { indices } from "../../math/vectors.ts";
@@ -32,7 +32,7 @@ export function predictDraws(all: Fitted, data: Data, options: DrawsOptions): Fl
     options.scale === "original" ? undoing(fitted) : undefined,
   ];
   const scores = record.design.levels && scoresOf(record.design.levels);
-  const observed = (predictor: number, size: number, values: ArrayLike<number>) => {
+  const observed = (predictor: number, size: number, values: FamilyValues) => {
     if (family === gaussian) return predictor + Math.sqrt(values[0] / size) * normal();
     const predictive = { mixture: [{ values, weight: 1, shift: 0 }], predictorAt: () => predictor, size };
     return predictiveQuantile(

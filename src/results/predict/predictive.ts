@@ -1,12 +1,12 @@
 // The distribution of a new observation: the family's, mixed over the predictor and the family's own parameters.
-import { type Family, meanOf } from "../../ir/family.ts";
+import { type Family, type FamilyValues, meanOf } from "../../ir/family.ts";
 import { unbounding } from "../../ir/ranges.ts";
 import { invertCdf, normalCdf, normalQuantile } from "../../math/special.ts";
 import { mean, select, sum } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
 
 /** Values of the family's parameters, with weights that sum to one, and how far the predictor moves with each. */
-export type Mixture = { values: ArrayLike<number>; weight: number; shift: number }[];
+export type Mixture = { values: FamilyValues; weight: number; shift: number }[];
 
 /** All that a new observation depends on. */
 export interface Predictive {

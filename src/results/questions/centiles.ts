@@ -13,6 +13,7 @@ import { continuous, gridAlong } from "./grid.ts";
 import { type Held, heldIn } from "./held.ts";
 import type { QuestionOptions } from "./options.ts";
 
+/** The options of `centiles`. */
 export interface CentileOptions extends Omit<QuestionOptions, "level"> {
   quantiles?: readonly number[];
 }

@@ -5,6 +5,7 @@ import { fail, listOf, quote, type Warning } from "../../ir/diagnostics.ts";
 import { namesIn } from "../../ir/model.ts";
 import { columnNamed, shown, termsOf, uses } from "../scenario.ts";
 
+/** What a question's answer took for granted. */
 export interface Held {
   /** The columns that were not set and on which the answer depends, with the values that they were held at. */
   held: Record<string, number | string>;

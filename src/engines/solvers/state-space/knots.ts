@@ -4,26 +4,23 @@ import type { SiteSums } from "../../statistics/sums.ts";
 
 /**
  * The most that the rows between two knots may say: their precision times the prior variance gained across the gap.
+ * Given both ends, each derivative in the state leaves a sixteenth as much of that variance open, and allows as much more.
  * Results fill a gap from the prior, except that a straight curve gets no more than a line, and so needs short gaps.
  */
 const MOST_INFORMATION = { bridged: 0.05, straight: 1e-4 };
 
-/** Far fewer knots are tried first, with this share of the most and the second of that information. */
-const [SPARSE, STRICT] = [0.25, 0.1];
-
-interface Curve {
-  sums: SiteSums;
-  structure: MarkovStructure;
-  hyper: Hyperparameters;
-  /** The amplitude over σ². */
-  ratio: number;
-}
-
 /** About `most` sites spread in both rank and distance, and more wherever the data see detail between them. */
-function knotsOf({ sums: { sites, weights }, structure, hyper, ratio }: Curve, most: number, share: number): number[] {
+export function markovKnots(
+  { sites, weights }: SiteSums,
+  structure: MarkovStructure,
+  hyper: Hyperparameters,
+  ratio: number,
+  most: number,
+): number[] {
   if (sites.count <= most) return indices(sites.count);
   const [inputs] = sites.coordinates;
-  const allowed = share * MOST_INFORMATION[structure.covarianceBeyond ? "straight" : "bridged"];
+  const derivatives = structure.step(1, hyper).noise.length - 1;
+  const allowed = structure.covarianceBeyond ? MOST_INFORMATION.straight : MOST_INFORMATION.bridged * 16 ** derivatives;
   const last = inputs.length - 1;
   const knots = [0];
   for (let site = 1, weight = 0; site < last; site++) {
@@ -37,9 +34,4 @@ function knotsOf({ sums: { sites, weights }, structure, hyper, ratio }: Curve, m
     weight = 0;
   }
   return [...knots, last];
-}
-
-export function markovKnots(curve: Curve, most: number): number[] {
-  const sparse = knotsOf(curve, SPARSE * most, STRICT);
-  return sparse.length <= most ? sparse : knotsOf(curve, most, 1);
 }

@@ -100,7 +100,7 @@ class StateSpaceSolver implements Solver {
       const sites =
         sums.sites.labels || sums.sites.chords
           ? indices(basis.size)
-          : markovKnots({ sums, structure, hyper, ratio }, most / order);
+          : markovKnots(sums, structure, hyper, ratio, most / order);
       return { sites, inputs: sums.sites.coordinates[0], order };
     },
   };
