@@ -35,7 +35,7 @@ export class Outline {
     const [onLabels, smooth] = [curves.filter(isOnLabels), curves.filter((curve) => !isOnLabels(curve))];
     const parts = [...linear, ...effects.flatMap(({ slopes }) => slopes)].flatMap((term) => factorsOf(term.expression));
     const isText = (part: Expression) => translator.columnOf(part)?.texts?.read(false).kind === "text";
-    const isLabel = isIn([...parts.filter((part) => isFactorCall(part) || isText(part)).map(bare)]);
+    const isLabel = isIn(parts.filter((part) => isFactorCall(part) || isText(part)).map(bare));
     const termOf = (products: readonly Expression[], groups: readonly Expression[] = []) => {
       const own = products.flatMap(factorsOf).map(bare);
       const numbers = own.filter((part) => !isLabel(part) && namesIn(part).length > 0);

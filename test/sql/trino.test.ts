@@ -61,7 +61,7 @@ beforeAll(async () => {
     auth: new BasicAuth("test"),
   });
   const active = () => query("SELECT node_id FROM system.runtime.nodes WHERE state = 'active'");
-  await vi.waitFor(async () => expect(await active()).toHaveLength(2), { timeout: 120_000, interval: 1000 });
+  await vi.waitUntil(async () => (await active().catch(() => [])).length === 2, { timeout: 120_000, interval: 1000 });
   await fill(query);
 }, 300_000);
 
