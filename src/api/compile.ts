@@ -84,7 +84,7 @@ export class CompiledModel {
         throw error;
       });
     const { remoteOf, ...bound } = yield* awaited(binding.catch(framed));
-    return (yield* sample({ ...bound, text: this.text, library }, { remoteOf })).fit;
+    return (yield* sample({ ...bound, request, library }, { remoteOf })).fit;
   }
 
   /** The columns are read one at a time, since many rows of them at once would hold up the event loop. */

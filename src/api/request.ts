@@ -6,6 +6,7 @@ import type { Table } from "../data/table.ts";
 import { type Faults, withSource } from "../ir/diagnostics.ts";
 import type { Library } from "../ir/library.ts";
 import type { Assignment, Model } from "../ir/model.ts";
+import { printModel } from "../ir/print.ts";
 
 export interface FitRequest {
   text: string;
@@ -22,8 +23,18 @@ export function resolve({ model, overrides }: FitRequest, library: Library, faul
   return spec;
 }
 
+/** Options that change what is fitted, and not only how long it is sampled. */
+const OF_MODEL = ["family", "weights", "method", "timezone"];
+
+/** The model as it was written or, where options changed it, printed with them. */
+export function fittedText({ text, model, overrides }: FitRequest): string {
+  const changes = overrides.filter(({ name }) => OF_MODEL.includes(name));
+  const kept = model.settings.filter(({ name }) => !changes.some((change) => change.name === name));
+  return changes.length > 0 ? printModel({ ...model, settings: [...kept, ...changes] }) : text;
+}
+
 export interface Binding {
-  text: string;
+  request: FitRequest;
   library: Library;
   spec: Spec;
   bound: Bound;
@@ -32,6 +43,6 @@ export interface Binding {
 export function bindTo(request: FitRequest, library: Library, table: Table, excluded?: Uint8Array): Binding {
   return withSource(request.text, (faults) => {
     const spec = resolve(request, library, faults, table);
-    return { text: request.text, library, spec, bound: bind(spec, table, faults, excluded) };
+    return { request, library, spec, bound: bind(spec, table, faults, excluded) };
   });
 }

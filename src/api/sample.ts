@@ -15,7 +15,7 @@ import { recordOf } from "../results/finish.ts";
 import { Fit } from "../results/fit.ts";
 import type { FitRecord } from "../results/record.ts";
 import { asPart } from "./pace.ts";
-import type { Binding } from "./request.ts";
+import { type Binding, fittedText } from "./request.ts";
 
 /** A fit with the working that led to it. A kernel smoother has no sampler. */
 export interface Run {
@@ -88,19 +88,13 @@ interface Surroundings {
 }
 
 export function* sample(binding: Binding, surroundings: Surroundings = {}): Work<Run> {
-  const [
-    {
-      text: model,
-      library,
-      spec: { settings },
-      bound,
-    },
-    { poolOf, remoteOf },
-  ] = [binding, surroundings];
+  const { request, library, spec, bound } = binding;
+  const { poolOf, remoteOf } = surroundings;
+  const { settings } = spec;
   const { problem, table, dropped } = bound;
   const { chains, draws, seed, level } = settings;
   const finish = (estimated: Estimated): Run => {
-    const record = recordOf({ model, seed, level }, bound, estimated, library);
+    const record = recordOf({ model: fittedText(request), seed, level }, bound, estimated, library);
     return { record, fit: new Fit(record, library, remoteOf ? undefined : { table, dropped }) };
   };
   if (bound.smoothing) return finish(yield* smooth(bound.smoothing));

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import { csv } from "../data/files/write.ts";
 import { check, type Fit, fit, HalflineError } from "../index.ts";
 import { writeFiles } from "../node/index.ts";
-import { csv } from "./csv.ts";
 import { formatCheck, formatSummary } from "./format.ts";
 import {
   checkOutputs,

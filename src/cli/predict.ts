@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
+import { csv, csvBeside } from "../data/files/write.ts";
 import type { PredictOptions } from "../index.ts";
 import { writeFiles } from "../node/index.ts";
-import { csv } from "./csv.ts";
 import { DATA } from "./fit.ts";
 import {
   checkOutputs,
@@ -46,11 +46,7 @@ async function runPredict(fitPath: string, dataArgument: string, flags: PredictF
     if (isStandardOutput(drawsPath)) return print(content);
     await writeFiles([{ path: drawsPath, content }]);
   }
-  const inputs = Object.entries(data).map(
-    ([name, cells]) => [Object.hasOwn(prediction, name) ? `input_${name}` : name, cells] as const,
-  );
-  if (flags.json) await printJson(prediction.rows());
-  else await print(csv([...(Object.entries(prediction) as [string, ArrayLike<unknown>][]), ...inputs]));
+  await (flags.json ? printJson(prediction.rows()) : print(csvBeside(prediction, data)));
 }
 
 export function addPredictCommand(program: Command): void {

@@ -1,4 +1,5 @@
 // An Arrow table is read through its own methods, so no Arrow library is needed here.
+import { DAY, printDate } from "./dates.ts";
 
 interface ArrowType {
   typeId: number;
@@ -17,7 +18,7 @@ export interface ArrowTable {
 const [DECIMAL, DATE, TIMESTAMP] = [7, 8, 10];
 
 /** A date, or a stamp with no zone, is a reading of a clock. As a `Date` it would be taken for an instant. */
-export const clockReading = (date: Date) => date.toISOString().slice(0, -1);
+export const clockReading = (date: Date) => printDate(date.getTime() / DAY, NaN);
 
 function cellOf(value: unknown, { typeId, scale = 0, timezone }: ArrowType): unknown {
   if (value === null) return null;

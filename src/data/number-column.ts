@@ -20,7 +20,7 @@ function settleMark(cells: Cells, texts: string[], { decimal, fitted, doubtPoint
 }
 
 /** The one currency or percent sign of a column. Money may go without its sign, but 5 beside 5% is a doubt. */
-function settleUnit(cells: Cells, texts: string[]): string {
+function settleUnit(cells: Cells, texts: string[], { fitted }: Reading): string {
   const first = texts.find((text) => unitOf(text) && isAmount(text));
   if (first === undefined) return "";
   const unit = unitOf(first);
@@ -28,6 +28,8 @@ function settleUnit(cells: Cells, texts: string[]): string {
   const odd = texts.find((text) => isOdd(text) && isAmount(text));
   const bare = unit === "%" ? cells.values.findIndex(Boolean) : -1;
   if (odd === undefined && bare < 0) return unit;
+  if (fitted && unit !== fitted.unit)
+    cells.refuseText(first, "ambiguous", "which is not in the unit that was fitted", "Write every cell in one unit.");
   const [rest, advice] = [`and another row holds ${quote(first)}`, "Write every cell in one unit."];
   if (odd !== undefined) cells.refuseText(odd, "ambiguous", rest, advice);
   cells.refuse(bare, "ambiguous", `${cells.values[bare]}, ${rest}`, advice);
@@ -65,7 +67,7 @@ export function numberParser(cells: Cells, reading: Reading): Parser {
     return { parse: parseHours, reading: "times, in hours", noun: "a time" };
   }
   const decimal = settleMark(cells, texts, reading);
-  const unit = settleUnit(cells, texts);
+  const unit = settleUnit(cells, texts, reading);
   const isMoney = unit !== "" && unit !== "%";
   const isZero = (text: string) => isMoney && text === "-";
   const notes = [

@@ -1,6 +1,7 @@
 // The page's worker. It reads the file and fits, and gives up a job as soon as a newer one comes.
 import type { Columns } from "../data/files/grid.ts";
 import { readFile } from "../data/files/read.ts";
+import { csvBeside } from "../data/files/write.ts";
 import { Table } from "../data/table.ts";
 import {
   compare,
@@ -13,30 +14,26 @@ import {
   possibleColumns,
   print,
 } from "../index.ts";
-import type { Answer, Job, PriorResult, Snapshot } from "./messages.ts";
+import { namesIn } from "../ir/model.ts";
+import { ifAnswerable } from "../plot/findings.ts";
+import { snapshotOf } from "../plot/snapshot.ts";
+import { firstModelOf } from "./first-model.ts";
+import type { Answer, Export, Job, PriorResult } from "./messages.ts";
 
-const LARGEST_FILE = 200_000_000;
 const THREE_PRIORS = ["gp(se)", "fourier", "xprior"];
 
 const refuse = (message: string) => new HalflineError([{ code: "playground", message }]);
 
 let lastRead: { key: string; data: Columns } | undefined;
+let lastFit: { result: Fit; data: Columns } | undefined;
 
-async function read({ file, fileId, reading }: Job, columns: string[]): Promise<Columns> {
+async function read({ file, fileId, reading }: Job, columns?: string[]): Promise<Columns> {
   const key = JSON.stringify([fileId, reading, columns]);
   if (lastRead?.key === key) return lastRead.data;
-  if (file.size > LARGEST_FILE)
-    throw refuse("The playground reads files of up to 200 MB. Use the command for this one.");
   const options = { ...reading, columns, missing: reading.missing?.split(/\s+/) };
   const data = await readFile([new Uint8Array(await file.arrayBuffer())], file.name, options);
   lastRead = { key, data };
   return data;
-}
-
-function snapshotOf(result: Fit): Snapshot {
-  const summary = result.summary();
-  const names = summary.sampling ? Object.keys(summary.parameters) : [];
-  return { summary, residuals: result.residuals(), draws: new Map(names.map((name) => [name, result.draws(name)])) };
 }
 
 /** The model with another prior on every `f` of one input. */
@@ -62,24 +59,46 @@ async function comparePriors(model: string, data: Columns, options: FitOptions):
   return results;
 }
 
-async function run(job: Job, signal: AbortSignal): Promise<void> {
-  const answer = (content: Answer) => postMessage({ id: job.id, ...content });
+const diagnosticsOf = (error: unknown) => (error instanceof HalflineError ? error : refuse(String(error))).diagnostics;
+
+async function run(job: Job, signal: AbortSignal, answer: (content: Answer) => void): Promise<void> {
+  const model = ifAnswerable(() => parse(job.model));
+  let data: Columns, table: Table;
   try {
-    const data = await read(job, job.model.trim() === "" ? [] : possibleColumns(parse(job.model)));
-    answer({ columns: new Table(data).names });
-    const options: FitOptions = { signal, onProgress: (progress) => answer({ progress }) };
-    if (job.model.trim() !== "") answer({ snapshot: snapshotOf(await fit(job.model, data, options)) });
-    if (job.model.trim() !== "" && job.comparePriors) answer({ priors: await comparePriors(job.model, data, options) });
-    answer({ done: true });
+    data = await read(job, model ? possibleColumns(model) : []);
+    table = new Table(data);
+    const suits = model && namesIn(model.response).every(({ name }) => table.has(name));
+    if (job.isCarriedOver && !suits)
+      return answer({ columns: table.names, firstModel: firstModelOf(new Table(await read(job))) });
   } catch (error) {
-    if (!signal.aborted)
-      answer({ diagnostics: (error instanceof HalflineError ? error : refuse(String(error))).diagnostics });
+    return answer({ diagnostics: diagnosticsOf(error), isUnread: true });
   }
+  answer({ columns: table.names });
+  if (job.model.trim() !== "") {
+    const options: FitOptions = { signal, onProgress: (progress) => answer({ progress }) };
+    const result = await fit(job.model, data, options);
+    lastFit = { result, data };
+    answer({ snapshot: snapshotOf(result) });
+    if (job.comparePriors) answer({ priors: await comparePriors(job.model, data, options) });
+  }
+  answer({ done: true });
+}
+
+async function save({ name }: Export, answer: (content: Answer) => void): Promise<void> {
+  const { result, data } = lastFit!;
+  const parts = name === "fit.json" ? [JSON.stringify(result)] : [...csvBeside(result.predict(data), data)];
+  answer({ saved: new File(parts, name) });
 }
 
 let running = new AbortController();
-addEventListener("message", ({ data }: MessageEvent<Job>) => {
-  running.abort();
-  running = new AbortController();
-  void run(data, running.signal);
+addEventListener("message", ({ data }: MessageEvent<Job | Export>) => {
+  if ("file" in data) {
+    running.abort();
+    running = new AbortController();
+  }
+  const { signal } = running;
+  const answer = (content: Answer) => void (signal.aborted || postMessage({ id: data.id, ...content }));
+  ("file" in data ? run(data, signal, answer) : save(data, answer)).catch((error: unknown) =>
+    answer({ diagnostics: diagnosticsOf(error) }),
+  );
 });

@@ -1,13 +1,15 @@
 import { type Diagnostic, printNumber } from "../index.ts";
-import type { Plottable } from "../plot/canvas.ts";
 import { plotCurve, plotOverlay } from "../plot/curves.ts";
-import { figure, type Html, markup, table } from "../plot/html.ts";
+import { figure, figures, type Html, markup, note, table } from "../plot/html.ts";
 import { warningsHtml } from "../plot/report.ts";
-import type { PriorResult, Snapshot } from "./messages.ts";
+import { plottable, type Snapshot } from "../plot/snapshot.ts";
+import type { PriorResult } from "./messages.ts";
 
-export function plottable({ summary, residuals, draws }: Snapshot): Plottable {
-  const shown = { ...summary, warnings: summary.warnings.map(withControls) };
-  return { summary: () => shown, residuals: () => residuals, draws: (name) => draws.get(name) ?? [] };
+/** Leave-one-out scores closer than this are too close to call, whatever their standard error (Sivula and others, 2020). */
+const LEAST_GAP = 4;
+
+export function forPage(snapshot: Snapshot): Snapshot {
+  return { ...snapshot, summary: { ...snapshot.summary, warnings: snapshot.summary.warnings.map(withControls) } };
 }
 
 /** The library's options are controls here. */
@@ -19,6 +21,14 @@ function withControls<Said extends Diagnostic>(said: Said): Said {
 
 export function errorsHtml(diagnostics: readonly Diagnostic[]): Html {
   return markup`${diagnostics.map(withControls).map(({ message, suggestion, span }) => markup`<p class="error">${span && `Line ${span.line}: `}${message} ${suggestion}</p>`)}`;
+}
+
+function verdictOf(results: readonly PriorResult[]): string {
+  const [best, ...rest] = results.toSorted((a, b) => b.score.elpd - a.score.elpd);
+  const close = rest.filter(({ score }) => -score.elpdDifference < Math.max(LEAST_GAP, 2 * score.differenceSe));
+  if (close.length === 0) return `${best.prior} predicts best, by a clear margin.`;
+  const names = new Intl.ListFormat("en-GB").format([best, ...close].map(({ prior }) => prior));
+  return `There is no clear winner: ${names} predict about as well as each other.`;
 }
 
 export function comparisonHtml(results: readonly PriorResult[]): Html {
@@ -35,9 +45,9 @@ export function comparisonHtml(results: readonly PriorResult[]): Html {
   const warnings = results.flatMap(({ prior, score }) =>
     score.warnings.map((warning) => ({ ...warning, message: `${prior}: ${warning.message}` })),
   );
-  const scores = markup`<div>${table("numbers", ["prior", "elpd", "difference", "se", "Bayes factor"], rows)}
-    <p class="note">A higher elpd predicts better. A difference within two of its se is not clear.</p></div>`;
-  return markup`<section><h2>The three priors</h2>${warningsHtml(warnings)}<div class="figures thirds">${panels}</div>
-    <div class="figures">${figure(plotOverlay(fits, labels[0]), false)}${scores}</div></section>
+  return markup`<section><h2>The three priors</h2><p>${verdictOf(results)}</p>${warningsHtml(warnings)}
+    ${table("numbers", ["prior", "elpd", "difference", "se", "Bayes factor"], rows)}
+    ${note(`A higher elpd predicts better. A difference under ${LEAST_GAP}, or within two of its se, is not clear.`)}
+    <div class="figures thirds">${panels}</div>${figures(figure(plotOverlay(fits, labels[0]), false))}</section>
     <h2>The model as written</h2>`;
 }

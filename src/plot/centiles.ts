@@ -1,6 +1,6 @@
 import * as Plot from "@observablehq/plot";
-import { type CentileOptions, type Fit, printNumber } from "../index.ts";
-import { axisFor, BLUE, GREY, type PlotOptions, position, render, short, tick } from "./canvas.ts";
+import { type CentileOptions, type Centiles, type Fit, printNumber } from "../index.ts";
+import { axisFor, BLUE, GREY, type PlotOptions, position, render, valueAxis } from "./canvas.ts";
 
 const HEIGHT = 340;
 /** Labels lie at least this share of the axis apart. */
@@ -9,8 +9,13 @@ const LABEL_ROOM = 0.04;
 /** Quantiles of a new observation along a column, over the rows. */
 export function plotCentiles(fit: Fit, column: string, options: PlotOptions & CentileOptions = {}): string {
   const { quantiles, given, scale, data } = options;
-  const { x, curves, observed = { x: [], y: [] } } = fit.centiles(column, { quantiles, given, scale, data });
   const { response, columns } = fit.summary();
+  const centiles = fit.centiles(column, { quantiles, given, scale, data });
+  return drawCentiles(centiles, column, scale === "original" ? columns[0].name : response, options);
+}
+
+export function drawCentiles(centiles: Centiles, column: string, response: string, options: PlotOptions): string {
+  const { x, curves, observed = { x: [], y: [] } } = centiles;
   const places = x.map(position);
   const all = [...observed.y, ...curves.flatMap(({ values }) => values)];
   const room = LABEL_ROOM * (Math.max(...all) - Math.min(...all));
@@ -24,14 +29,9 @@ export function plotCentiles(fit: Fit, column: string, options: PlotOptions & Ce
   }
   return render(`Centiles of ${response} along ${column}`, options, {
     height: HEIGHT,
-    marginRight: 44,
+    marginRight: 48,
     x: axisFor(column, x[0]),
-    y: {
-      label: short(scale === "original" ? columns[0].name : response, 50),
-      labelArrow: false,
-      grid: true,
-      tickFormat: tick,
-    },
+    y: valueAxis(response),
     marks: [
       Plot.dot(observed.y, { x: observed.x.map(position), y: observed.y, r: 1.8, fill: GREY, fillOpacity: 0.4 }),
       ...curves.map(({ quantile, values }) =>

@@ -1,36 +1,29 @@
 import * as Plot from "@observablehq/plot";
-import { BLUE, GREY, type PlotOptions, type Plottable, render, short, tick } from "./canvas.ts";
+import { mean } from "../math/statistics.ts";
+import { indices } from "../math/vectors.ts";
+import { axisFor, BLUE, colourAt, GREY, type PlotOptions, type Plottable, position, render, tick } from "./canvas.ts";
+import { BINS, neighboursOf, shapeOf, spreadOf } from "./misfit.ts";
 
-const BINS = 10;
+/** E|z| for a standard normal z. */
+const USUAL_SIZE = Math.sqrt(2 / Math.PI);
+const rowsOf = (fit: Plottable, { data, fitted }: PlotOptions) => fit.residuals(data, { fitted });
+const dots = (x: number[], y: number[]) =>
+  Plot.dot(x, { x, y, r: 2, fill: BLUE, fillOpacity: x.length > 300 ? 0.35 : 0.6 });
 const axis = { labelArrow: false, ticks: 6, tickFormat: tick } as const;
 
 /** Standardised residuals against the expected response. A good model leaves an even band about zero. */
 export function plotResiduals(fit: Plottable, options: PlotOptions = {}): string {
-  const { expected, standardised } = fit.residuals(options.data);
+  const { expected, standardised } = rowsOf(fit, options);
   return render("Residuals against the expected response", options, {
-    x: { ...axis, label: `expected ${short(fit.summary().response, 40)}`, labelAnchor: "center", inset: 6 },
+    x: { ...axis, label: `expected ${fit.summary().response}`, labelAnchor: "center", inset: 6 },
     y: { ...axis, label: "standardised residual", grid: true, inset: 6 },
-    marks: [
-      Plot.ruleY([0], { stroke: GREY }),
-      Plot.dot(expected, {
-        x: expected,
-        y: standardised,
-        r: 2,
-        fill: BLUE,
-        fillOpacity: expected.length > 300 ? 0.35 : 0.6,
-      }),
-    ],
+    marks: [Plot.ruleY([0], { stroke: GREY }), dots(expected, standardised)],
   });
 }
 
 /** How many rows fall in each tenth of their own predictive distribution. A good model puts as many in each. */
 export function plotPredictive(fit: Plottable, options: PlotOptions = {}): string {
-  const { probability } = fit.residuals(options.data);
-  const counts = Array.from(
-    { length: BINS },
-    (_, bin) => probability.filter((value) => Math.min(BINS - 1, Math.floor(BINS * value)) === bin).length,
-  );
-  const even = probability.length / BINS;
+  const { counts, even } = shapeOf(rowsOf(fit, options));
   const chance = 2 * Math.sqrt(even * (1 - 1 / BINS));
   return render("Rows in each tenth of their predictive distribution", options, {
     x: { ...axis, label: "place in the predictive distribution", labelAnchor: "center" },
@@ -55,5 +48,33 @@ export function plotPredictive(fit: Plottable, options: PlotOptions = {}): strin
       }),
       Plot.ruleY([even], { stroke: GREY, strokeDasharray: "4 3" }),
     ],
+  });
+}
+
+/** The residuals' sizes, with their mean in each fifth of the rows. A good model keeps it level. */
+export function plotSpread(fit: Plottable, options: PlotOptions = {}): string {
+  const { name, x: values, sizes } = spreadOf(rowsOf(fit, options), fit.summary());
+  const x = values.map(position);
+  const order = indices(x.length).sort((a, b) => x[a] - x[b]);
+  const fifths = indices(5).map((fifth) => order.slice((fifth * x.length) / 5, ((fifth + 1) * x.length) / 5));
+  const [middles, means] = [x, sizes].map((all) => fifths.map((rows) => mean(rows.map((row) => all[row]))));
+  return render(`The size of residuals against ${name}`, options, {
+    x: { ...axisFor(name, values[0]), inset: 6 },
+    y: { ...axis, label: "size of residual", grid: true, insetTop: 6 },
+    marks: [
+      dots(x, sizes),
+      Plot.ruleY([USUAL_SIZE], { stroke: GREY, strokeDasharray: "4 3" }),
+      Plot.line(middles, { x: middles, y: means, stroke: colourAt(1), strokeWidth: 2, marker: "dot" }),
+    ],
+  });
+}
+
+/** Each residual against that of the row before. A good model leaves no rising trend. */
+export function plotNeighbours(fit: Plottable, options: PlotOptions = {}): string {
+  const { first, second } = neighboursOf(rowsOf(fit, options));
+  return render("Each residual against that of the row before", options, {
+    x: { ...axis, label: "residual of the row before", labelAnchor: "center", inset: 6 },
+    y: { ...axis, label: "residual", grid: true, inset: 6 },
+    marks: [Plot.ruleX([0], { stroke: GREY }), Plot.ruleY([0], { stroke: GREY }), dots(first, second)],
   });
 }

@@ -23,11 +23,23 @@ export function figure(svg: string, caption: Content): Html {
   return markup`<figure>${new Html(svg)}${caption && markup`<figcaption>${caption}</figcaption>`}</figure>`;
 }
 
+export const section = (title: string, ...contents: Content[]) =>
+  markup`<section><h2>${title}</h2>${contents}</section>`;
+export const figures = (contents: Content) => markup`<div class="figures">${contents}</div>`;
+export const note = (text: string) => markup`<p class="note">${text}</p>`;
+
+/** A long name breaks at its brackets and operators before it breaks inside a word. */
+const breakable = (name: Content) =>
+  typeof name === "string"
+    ? name.split(/(?=[[*])|(?<=[,_]|[)\]]\.)/).map((part, i) => markup`${i > 0 && new Html("<wbr>")}${part}`)
+    : name;
+
 /** The first column names the rows. `kind` is "numbers" or "words". */
 export function table(kind: string, header: readonly string[], rows: readonly (readonly Content[])[]): Html {
   const body = rows.map(
-    ([name, ...cells]) => markup`<tr><th scope="row">${name}</th>${cells.map((cell) => markup`<td>${cell}</td>`)}</tr>`,
+    ([name, ...cells]) =>
+      markup`<tr><th scope="row">${breakable(name)}</th>${cells.map((cell) => markup`<td>${cell}</td>`)}</tr>`,
   );
   const head = header.map((name) => markup`<th scope="col">${name}</th>`);
-  return markup`<div class="scroll" tabindex="0"><table class="${kind}"><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
+  return markup`<div class="table"><table class="${kind}"><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
 }

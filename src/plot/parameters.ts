@@ -1,6 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import type { Estimate } from "../index.ts";
-import { BLUE, COLOURS, GREY, marginFor, type PlotOptions, type Plottable, render, short, tick } from "./canvas.ts";
+import { BLUE, colourAt, GREY, type PlotOptions, type Plottable, render, short, tick, WIDTH } from "./canvas.ts";
 
 const TRACE_POINTS = 250;
 
@@ -8,15 +8,15 @@ export function plotIntervals(
   label: string,
   estimates: (Omit<Estimate, "sd"> & { name: string })[],
   options: PlotOptions,
+  marksZero = true,
 ): string {
-  const names = estimates.map(({ name }) => short(name, 22));
+  const names = estimates.map(({ name }) => short(name, (options.width ?? WIDTH) / 2));
   const y = [...names.keys()];
   return render(`${label}, with intervals`, options, {
     height: 56 + (names.length > 12 ? 16 : 26) * names.length,
     marginTop: 8,
-    marginLeft: marginFor(names),
     x: {
-      label: short(label, 50),
+      label,
       labelAnchor: "center",
       labelArrow: false,
       grid: true,
@@ -26,7 +26,7 @@ export function plotIntervals(
     },
     y: { type: "band", label: null, tickSize: 0, tickFormat: (row: number) => names[row] },
     marks: [
-      Plot.ruleX([0], { stroke: GREY }),
+      Plot.ruleX(marksZero ? [0] : [], { stroke: GREY }),
       Plot.ruleY(estimates, { y, x1: "lower", x2: "upper", stroke: BLUE, strokeWidth: 2 }),
       Plot.dot(estimates, { y, x: "mean", fill: BLUE, r: 3.5 }),
     ],
@@ -55,17 +55,16 @@ export function plotTrace(fit: Plottable, name: string, options: PlotOptions = {
   const [least, most] = [Math.min(...values.flat()), Math.max(...values.flat())];
   return render(`The draws of ${name}`, options, {
     height: 150,
-    marginBottom: 34,
-    marginLeft: 60,
+    marginBottom: 36,
     x: { label: "draw", labelAnchor: "center", labelArrow: false, ticks: 5, tickFormat: tick },
     y: {
-      label: short(name, 50),
+      label: name,
       labelArrow: false,
       ticks: 3,
       ...(least > 0 && most > 30 * least ? { type: "log", tickFormat: "~g", tickSize: 0 } : { tickFormat: tick }),
     },
     marks: values.map((y, chain) =>
-      Plot.line(x, { x, y, stroke: COLOURS[chain % COLOURS.length], strokeWidth: 0.7, strokeOpacity: 0.7 }),
+      Plot.line(x, { x, y, stroke: colourAt(chain), strokeWidth: 0.7, strokeOpacity: 0.7 }),
     ),
   });
 }

@@ -15,19 +15,26 @@ pre { margin: 0.5rem 0; padding: 0.75rem 1rem; background: #f5f7fa; border-radiu
 figure { margin: 0; overflow-wrap: anywhere; }
 figure svg { width: 100%; height: auto; }
 figcaption { margin-top: 0.5rem; }
-.scroll { overflow-x: auto; margin: 0.5rem 0; }
+.table { container-type: inline-size; margin: 0.75rem 0; }
 table { border-collapse: collapse; font-size: 0.9rem; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.3rem 0.7rem; text-align: left; vertical-align: top; border-bottom: 1px solid #eaecf0; }
 th:first-child { padding-left: 0; min-width: 6rem; overflow-wrap: anywhere; }
 tbody th { font-weight: 500; }
 thead th { color: #475467; font-weight: 600; }
 .numbers td, .numbers thead th + th { text-align: right; white-space: nowrap; }
-@media (max-width: 30rem) { th, td { padding-inline: 0.35rem; } table { font-size: 0.8rem; } }
+.words td { overflow-wrap: anywhere; }
+.words td:last-child { min-width: 5.5rem; }
+@container (max-width: 38rem) {
+  .numbers, .numbers thead, .numbers tbody { display: block; font-size: 0.85rem; }
+  .numbers tr { display: flex; flex-wrap: wrap; border-bottom: 1px solid #eaecf0; }
+  .numbers tr > * { flex: 1 1 0; padding: 0.15rem 0.25rem; border: 0; }
+  .numbers tr > :first-child { flex-basis: 100%; padding-left: 0; }
+  .numbers thead th + th { white-space: normal; }
+}
 @media print {
   :root { font-size: 10.5pt; }
   main.report { padding: 0; }
   .figures { grid-template-columns: 1fr 1fr; }
-  .scroll { overflow: visible; }
   figure, tr, .warning { break-inside: avoid; }
   h2 { break-after: avoid; }
 }`;

@@ -37,6 +37,8 @@ export interface CurveSummary extends Bands {
   parameter?: string;
   /** The prior or the smoother that it was fitted under. */
   prior: string;
+  /** Whether it is a series of correlated errors. */
+  isErrors?: boolean;
   constraints?: Constraint[];
   /** Under a prior with several forms, the posterior probability of each. */
   forms?: Record<string, number>;
@@ -148,6 +150,7 @@ export function summariseCurve(all: Fitted, index: number): CurveSummary {
     ...(curve.period && { period: curve.period }),
     ...(owner && { parameter: owner.root ?? owner.name }),
     prior: curve.prior,
+    ...(curve.isErrors && { isErrors: true }),
     ...(curve.constrained && { constraints: curve.constrained.constraints }),
     ...(curve.forms && { forms: formShares(curve.forms, posterior.curves[index] as PriorDraws) }),
     edf,

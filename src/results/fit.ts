@@ -1,5 +1,4 @@
 import { predictorNeeds, tableOfNewRows } from "../compile/design/frame.ts";
-import type { ReadingOptions } from "../data/reading.ts";
 import type { Data } from "../data/table.ts";
 import { builtInFamilies } from "../families/index.ts";
 import { fail, quote, suggest, type Warning } from "../ir/diagnostics.ts";
@@ -14,12 +13,13 @@ import { type DrawsOptions, predictDraws } from "./predict/draws.ts";
 import { predict, type Prediction, type PredictOptions } from "./predict/predict.ts";
 import { type CentileOptions, type Centiles, centiles } from "./questions/centiles.ts";
 import { type Effect, effect, type EffectOptions } from "./questions/effect.ts";
+import { type Expected, expected } from "./questions/expected.ts";
 import type { Held } from "./questions/held.ts";
 import type { Answer, QuestionOptions } from "./questions/options.ts";
 import { type Peak, peak } from "./questions/peak.ts";
 import { difference, type DifferenceOptions, type Profile, slope } from "./questions/profiles.ts";
 import type { FitRecord, FittedRows } from "./record.ts";
-import { type Residuals, residualsOf } from "./diagnostics/residuals.ts";
+import { type ResidualOptions, type Residuals, residualsOf } from "./diagnostics/residuals.ts";
 import { SCALES } from "./scales.ts";
 import { toSaved } from "./saved/format.ts";
 import { checkProbes, probesOf } from "./saved/probes.ts";
@@ -124,19 +124,31 @@ export class Fit {
     return predictDraws(
       this.#fitted,
       rows,
-      checkOptions(options, { ...READING_RULES, scale: SCALES, without: "any", new: "boolean", strict: "boolean" }),
+      checkOptions(options, {
+        ...READING_RULES,
+        scale: SCALES,
+        without: "any",
+        new: "boolean",
+        seed: "number",
+        strict: "boolean",
+      }),
     );
   }
 
   /** How the fitted rows, or others that have the response, lie about the fit. */
-  residuals(data?: Data, options: ReadingOptions = {}): Residuals {
-    const rows = data
-      ? { table: tableOfNewRows(this.#fitted.record.design, data, checkOptions(options, READING_RULES)) }
-      : this.#rows;
+  residuals(data?: Data, options: ResidualOptions = {}): Residuals {
+    checkOptions(options, { ...READING_RULES, all: "boolean", fitted: "boolean" });
+    const rows = data ? { table: tableOfNewRows(this.#fitted.record.design, data, options) } : this.#rows;
     return residualsOf(
       this.#fitted,
       rows ?? fail("needs-data", "A fit that was saved, or made in SQL, holds no rows.", undefined, "Give the data."),
+      options,
     );
+  }
+
+  /** The expected response along a column, or at each of its levels, with the other columns held. */
+  expected(column: string, options: QuestionOptions = {}): Expected {
+    return expected(this.#fitted, column, checkOptions(options, QUESTION));
   }
 
   /** The change in the expected response when a column changes, averaged over the rows. */

@@ -143,7 +143,7 @@ export function shown({ kind, clock }: ColumnUse, value: number): number | strin
 }
 
 /** Columns to set: to one value in every row, or to a value in each. */
-export type Changes = Readonly<Record<string, Cell | Values>>;
+export type Changes = Readonly<Record<string, Cell | Cell[] | Values>>;
 
 const isValues = (given: Cell | Values): given is Values => given instanceof Object && "values" in given;
 
@@ -166,6 +166,7 @@ export function scenario(
   const fromTable = table && readerOfNewRows(design, table, [...set.keys(), ...unneeded]);
   const read = (name: string, asLabels: boolean): Values => {
     const [column, given] = [useOf(design, name, asLabels), set.get(name)];
+    if (Array.isArray(given)) return valuesOf(column, given);
     if (given !== undefined) return isValues(given) ? given : repeated(valuesOf(column, [given]), rows);
     // A column that is read both as labels and as numbers is at its commonest label in both.
     return (

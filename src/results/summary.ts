@@ -1,8 +1,17 @@
 import type { FamilyName } from "../families/index.ts";
-import { type ColumnReading, type Guesses, type Plan, predictedParameters, type RowCount } from "../ir/design.ts";
+import {
+  type ColumnReading,
+  type Design,
+  groupOf,
+  type Guesses,
+  type Plan,
+  predictedParameters,
+  type RowCount,
+} from "../ir/design.ts";
 import { listOf, type Warning } from "../ir/diagnostics.ts";
 import type { Family } from "../ir/family.ts";
 import type { LinkName } from "../ir/links.ts";
+import { namesIn } from "../ir/model.ts";
 import type { ParameterKind, Smoothing } from "../ir/posterior.ts";
 import { labelOf, printNumber } from "../ir/print.ts";
 import { POSITIVE } from "../ir/ranges.ts";
@@ -11,6 +20,7 @@ import { type CurveSummary, summariseCurve } from "./bands.ts";
 import { convergenceOf } from "./diagnostics/convergence.ts";
 import type { Estimate } from "./estimate.ts";
 import type { Fitted } from "./fitted.ts";
+import { meanTermsOf, termsOf } from "./scenario.ts";
 
 /** For a parameter that was not sampled, `mean` holds its value and the convergence figures are null. */
 export interface ParameterSummary extends Estimate {
@@ -36,6 +46,8 @@ export interface Summary {
   rows: RowCount;
   /** How each column that the model uses was read. */
   columns: ColumnReading[];
+  /** For each of the mean's terms that is not random, the columns in it. */
+  terms: string[][];
   /** What was guessed of the file. */
   guessed?: Guesses;
   /** A fit has one of these two. */
@@ -122,6 +134,13 @@ function ratiosOf(
   return Object.fromEntries(ratios);
 }
 
+function fixedTermsOf(design: Design): string[][] {
+  const curves = design.curves.filter((curve) => groupOf(curve) === undefined);
+  return termsOf(meanTermsOf({ ...design, curves, offsets: [] }))
+    .map((term) => [...new Set(term.flatMap((part) => (part ? namesIn(part) : [])).map(({ name }) => name))])
+    .filter((names) => names.length > 0);
+}
+
 export function summarise(fitted: Fitted, parameters: Record<string, ParameterSummary>, warnings: Warning[]): Summary {
   const { model, design, rows, posterior, seed, level, plan } = fitted.record;
   const [{ link }, ratio, predicted] = [fitted.family, ratioOf(fitted.family), predictedOf(fitted)];
@@ -139,6 +158,7 @@ export function summarise(fitted: Fitted, parameters: Record<string, ParameterSu
     },
     rows,
     columns: design.columns.map(({ name, kind, reading }) => ({ name, kind, reading })),
+    terms: fixedTermsOf(design),
     ...(design.guessed && { guessed: design.guessed }),
     ...(smoothing ? { smoothing } : { sampling: { chains, draws, thin, seed } }),
     level,

@@ -43,7 +43,9 @@ function plainColumn(relation: Relation, name: string, sql: string, type: string
   if (!kind || type.endsWith("]"))
     fail("bad-cell", `Column ${quote(name)} is of type ${type}.`, undefined, "Cast it to a number, a date or text.");
   const isDate = kind === "instant" || kind === "clock";
-  const value = isDate ? dialect.days(sql, kind === "instant") : sql;
+  // DuckDB would push a plain cast into its CSV reader, which would then take "no" for a number.
+  const ofFlag = `CASE WHEN ${sql} THEN 1 WHEN NOT ${sql} THEN 0 END`;
+  const value = isDate ? dialect.days(sql, kind === "instant") : kind === "boolean" ? ofFlag : sql;
   const alias = relation.read(`CAST(${value} AS ${kind === "text" ? "VARCHAR" : "DOUBLE"})`);
   const codes = numericCodes(options.missing);
   const isCode = kind === "number" ? ` OR ${dialect.isNan(alias)} OR ${isAmong(alias, codes)}` : "";

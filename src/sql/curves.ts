@@ -105,7 +105,7 @@ export class CurveTerm implements Term {
     if (distinct <= most) return problems.map(() => exactLayout(inputs));
     if (needsAll) {
       const message = `${first.by?.term ?? first.label} is held at every distinct input, and here those are nearly the rows themselves.`;
-      fail("needs-rows", message, first.inputs[0].span, "Round its inputs or, in one or two, use a gp prior.");
+      fail("needs-rows", message, first.inputs[0].span, "Round its inputs, or fit it in memory.");
     }
     const axes = cellAxes({ scales }, cells, cuts);
     return problems.map(({ structure }) =>

@@ -21,9 +21,11 @@ export interface Bin extends Range, Pick<Group, "keys"> {
 }
 
 /** A histogram has a bin for about this many rows, within these bounds. */
-const [ROWS_PER_BIN, FEWEST_BINS, MOST_BINS] = [100, 32, 1024];
+const [ROWS_PER_BIN, FEWEST_BINS, MOST_BINS] = [100, 128, 1024];
 /** An input has a bin for each value if those are at most this many, and have the second figure of rows each. */
 const [FEW_VALUES, ROWS_PER_VALUE] = [5000, 4];
+/** This many distinct values are few in any table. */
+const ALWAYS_FEW = 128;
 /** Bins with this many times the mean count are split again, if they lie within the second share of the range. */
 const [CROWDED, NARROW, MOST_ZOOMS] = [16, 0.25, 4];
 
@@ -80,7 +82,7 @@ export async function profile(
 }
 
 export const hasFewValues = ({ distinct }: Extent, rows: number) =>
-  distinct <= Math.max(FEWEST_BINS, Math.min(FEW_VALUES, rows / ROWS_PER_VALUE));
+  distinct <= Math.max(ALWAYS_FEW, Math.min(FEW_VALUES, rows / ROWS_PER_VALUE));
 
 /** The narrow range that holds a histogram's crowded bins, if there is one. */
 function crowdOf(bins: readonly Bin[], within: Range, mostCount: number): Range | undefined {

@@ -28,7 +28,7 @@ function rootOf(size: number, covariance: (i: number, j: number) => number, squa
 function refuseDetermined({ coefficients }: Design, root: readonly Float64Array[]): void {
   coefficients.forEach(({ name, expression, indicators, fixed }, i) => {
     if (!expression || indicators || fixed !== undefined || root[i][i] > 0) return;
-    const message = `The terms before ${quote(name)} determine it, or so nearly that sums cannot tell.`;
+    const message = `${quote(name)} is constant or the terms before it determine it, or so nearly that sums cannot tell.`;
     const advice = "Remove it or, for a power or a product, measure each column from its middle, as in (year - 2010).";
     fail("needs-rows", message, expression.span, advice);
   });

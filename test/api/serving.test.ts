@@ -76,6 +76,20 @@ describe("a batch", async () => {
     );
   });
 
+  test("blames the cell that is not in the fitted unit", () => {
+    const { mean } = result.predict([1, "12%", 2].map((d) => ({ ...asked[1], d }))).toJSON();
+    expect(mean.map((own) => own === null)).toEqual([false, true, false]);
+  });
+
+  test("has independent noise for other rows in other calls, and for the same row under another seed", () => {
+    const [first, other, reseeded] = [[1], [5], [1, 7]].map(([row, seed]) => {
+      const [[draws], [means]] = [true, false].map((isNew) => result.predictDraws([asked[row]], { new: isNew, seed }));
+      return [...draws].map((value, draw) => value - means[draw]);
+    });
+    const product = (noise) => average(noise.map((value, draw) => value * first[draw]));
+    for (const noise of [other, reseeded]) expectWithin(product(noise) / product(first), 0, 0.15);
+  });
+
   test("fails if it is strict or has no good row, with the row and column as fields", async () => {
     const strict = await errorOf(() => result.predict(batch.slice(0, 2), { strict: true }));
     expect(strict.diagnostics).toMatchObject([{ code: "bad-cell", row: 2, column: "x" }]);
@@ -155,7 +169,9 @@ describe("off the thread", () => {
       builtFit(model, data, options),
     ]);
     expect(outcomes.map(({ status }) => status)).toEqual(["rejected", "rejected", "rejected", "fulfilled"]);
-    await expect(builtFit(model, data, { ...options, priors: builtInPriors })).rejects.toThrow(/cannot cross/);
+    await expect(
+      builtFit(model, data, { ...options, priors: [{ ...builtInPriors[0], name: "mine" }] }),
+    ).rejects.toThrow(/cannot cross/);
   });
 
   test("a script waits for its fit, and then exits at once", () => {

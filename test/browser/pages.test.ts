@@ -1,11 +1,9 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { fit } from "../../dist/index.js";
 import { plotCoefficients, plotCurve, plotGroups } from "../../dist/plot-node.js";
-import { launch, watchedPage } from "../support/browser.ts";
+import { servedPlayground, watchedPage, write } from "../support/browser.ts";
 import { halfline, scratch } from "../support/command.ts";
 import { column, curveData, root } from "../support/data.ts";
 
@@ -17,30 +15,7 @@ const csv = file(
   `y,"${HOSTILE.replaceAll('"', '""')}",g\n${data.y.map((y, i) => [y, data.x[i], i % 2 ? "</svg><script>alert(2)</script>" : "&b"].join()).join("\n")}`,
 );
 const HOSTILE_MODEL = `y ~ f(\`${HOSTILE}\`) : by=g`;
-let browser, server, address;
-
-beforeAll(async () => {
-  server = spawn(process.execPath, [`${root}dist/cli.js`, "playground"]);
-  [address] = /http:\/\/127\.0\.0\.1:\d+\//.exec(String(await once(server.stdout, "data")));
-  browser = await launch();
-});
-afterAll(async () => {
-  server.kill();
-  await browser.close();
-});
-
-async function playground() {
-  const watched = await watchedPage(browser);
-  await watched.page.goto(address);
-  await watched.page.getByText("Fitted.").waitFor();
-  return watched;
-}
-
-async function write(page, model) {
-  await page.getByLabel("Model", { exact: true }).focus();
-  await page.keyboard.press("ControlOrMeta+a");
-  await page.keyboard.insertText(model);
-}
+const { playground, site } = servedPlayground();
 
 test("a wrong model is underlined, and once corrected shows its curve", async () => {
   const { page, requests, errors } = await playground();
@@ -53,7 +28,7 @@ test("a wrong model is underlined, and once corrected shows its curve", async ()
   await page.keyboard.type("e");
   await page.getByRole("img", { name: "f(tenure) with its band" }).waitFor();
   expect(await page.getByRole("alert").textContent()).toBe("");
-  expect([errors, requests.filter((url) => !url.startsWith(address))]).toEqual([[], []]);
+  expect([errors, requests.filter((url) => !url.startsWith(site.address))]).toEqual([[], []]);
 });
 
 test("it works by keyboard: completion, and the three priors side by side", async () => {
@@ -62,8 +37,9 @@ test("it works by keyboard: completion, and the three priors side by side", asyn
   await page.keyboard.type("marr");
   await page.getByRole("option", { name: "married" }).waitFor();
   await page.waitForTimeout(150);
-  for (const key of ["Enter", "Tab", "Space"]) await page.keyboard.press(key);
+  for (const key of ["Tab", "Tab", "Space"]) await page.keyboard.press(key);
   await page.getByRole("heading", { name: "The three priors" }).waitFor();
+  await page.getByText(/^There is no clear winner: /).waitFor();
   expect(await page.locator(".thirds figcaption").allTextContents()).toEqual(["gp(se)", "fourier", "xprior"]);
   expect([await page.locator(".cm-content").textContent(), errors]).toEqual(["log(wage) ~ f(exper) + married", []]);
 });
@@ -106,14 +82,14 @@ test("a workbook, and a gzipped file in a Windows code page, are read as the com
 
 test("the server gives out only the page's own files", async () => {
   const statuses = await Promise.all(
-    ["page.js", "..%2fcli.js", "cli.js"].map(async (path) => (await fetch(address + path)).status),
+    ["page.js", "..%2fcli.js", "cli.js"].map(async (path) => (await fetch(site.address + path)).status),
   );
   expect(statuses).toEqual([200, 404, 404]);
 });
 
 test("a report opens with no network request, fits a phone, and keeps names as text", async () => {
   expect(halfline(["fit", HOSTILE_MODEL, csv, "--report", file("report.html")]).status).toBe(0);
-  const { page, requests, errors } = await watchedPage(browser, {
+  const { page, requests, errors } = await watchedPage(site.browser, {
     viewport: { width: 375, height: 700 },
     offline: true,
   });
@@ -133,7 +109,7 @@ test("plots made in Node are well-formed SVG files", async () => {
     g: data.x.map((_, i) => ["<a>", "&b\u00a0c"][i % 2]),
   });
   const pictures = [plotCurve(result), plotGroups(result, `f(\`${HOSTILE}\`)`), plotCoefficients(result)];
-  const { page } = await watchedPage(browser);
+  const { page } = await watchedPage(site.browser);
   const parsed = await page.evaluate(
     (texts) =>
       texts

@@ -48,3 +48,18 @@ test.each([
 ])("%j can be completed with %s", (text, wanted) => {
   expect(complete(text, text.length, { columns: ["hourly wage"] }).options).toContain(wanted);
 });
+
+test.each(["y ~ x ", "y ~ f(x) ", "y ~ x; draws = ", "y ~ x; sigma ~ normal(", "y ~ 2", "y ~ x # x"])(
+  "%j has no word to offer",
+  (text) => {
+    expect(complete(text, text.length, { columns: ["x"] }).options).toEqual([]);
+  },
+);
+
+test("completion knows lists and labels, and where its word ends", () => {
+  const after = (text) => complete(text, text.length, { columns: ["x"] }).options;
+  expect(after("y ~ f(x) : constraint=[increasing, ")).toContain("concave");
+  for (const text of ["y ~ (1 | a/", "y ~ f(x) : by=[a, "]) expect(after(text)).toEqual(["x"]);
+  expect(after("y ~ log(")).not.toContain("f");
+  expect(complete("y ~ tenure + x", 8)).toMatchObject({ from: 4, to: 10 });
+});

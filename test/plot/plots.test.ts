@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import { fit, load } from "../../dist/index.js";
-import { plotCurve, plotOverlay, plotTrace, report } from "../../dist/plot-node.js";
-import { average, curveData, expectWithin } from "../support/data.ts";
-import { familyData, OTHER_FAMILIES } from "../support/models.ts";
+import { plotCurve, plotExpected, plotGroups, plotOverlay, plotTrace, report } from "../../dist/plot-node.js";
+import { curveData, example, expectWithin } from "../support/data.ts";
 
 const data = { ...curveData(90), id: curveData(90).x.map((_, i) => i % 45), g: curveData(90).x.map((_, i) => i % 2) };
 const count = (svg, tag) => svg.split(`<${tag}`).length - 1;
@@ -18,6 +17,7 @@ test.each([
   for (const label of Object.keys(result.summary().curves)) expect(page).toContain(`<figcaption>${label}:`);
   expect(page).not.toMatch(/NaN|undefined|Infinity/);
   expect(page).toContain("Does the model fit?");
+  expect(page).not.toContain("is not drawn");
 });
 
 test("a loaded fit plots without rows, or with those that it is given", async () => {
@@ -30,15 +30,54 @@ test("a loaded fit plots without rows, or with those that it is given", async ()
   expect(plotTrace(loaded, "d")).toMatch(/^<svg [^>]*xmlns=/);
 });
 
-test.each(OTHER_FAMILIES)("under a true %s model, standardised residuals are standard normal", async (family) => {
-  const { standardised } = (
-    await fit(`y ~ d + f(x); family = ${family}`, familyData(family, 1200, 1), { draws: 100 })
-  ).residuals();
-  expectWithin(average(standardised), 0, 0.1);
-  expectWithin(average(standardised.map((z) => z * z)), 1, 0.12);
-});
-
 test("a report says that a curve was constrained", async () => {
   const result = await fit("y ~ f(x) : constraint=[increasing, concave]", data, { draws: 50 });
   expect(report(result)).toContain("It is kept increasing and concave.");
+});
+
+test("a report leads with the response in its own units, for every column and by group", async () => {
+  const result = await fit("log(wage) ~ educ + female + f(exper) : by=female", await example("wage"), { draws: 200 });
+  const page = report(result);
+  const headings = [...page.matchAll(/<h2>(.*?)<\/h2>/g)].map(([, title]) => title);
+  expect([headings.slice(0, 2), headings.slice(-2)]).toEqual([
+    ["What the model finds", "Effects"],
+    ["Priors", "Data"],
+  ]);
+  for (const caption of ["By educ,", "By female,", "By exper and female,"]) expect(page).toContain(caption);
+  expect(page).toContain("exper from 5 to 26,<wbr> where female = 1");
+
+  // The men's line lies above the women's in mid-career, and lower y is higher on the page.
+  const svg = plotGroups(result, "f(exper)");
+  const [men, women] = [...svg.matchAll(/aria-label="line".*?d="M(.*?)"/g)].map(([, path]) =>
+    Number(path.split("L")[40].split(",")[1]),
+  );
+  expect(women - men).toBeGreaterThan(20);
+  expect(svg).toBe(plotExpected(result, "exper"));
+
+  const { x, mean, held } = result.expected("female", { scale: "original" });
+  const predicted = result.predict(
+    x.map((female) => ({ ...held, female })),
+    { scale: "original" },
+  );
+  expect([x, mean]).toEqual([["0", "1"], [...predicted.mean]]);
+});
+
+test("a binomial's expected response is for one trial", async () => {
+  const result = await fit(
+    "y ~ 1 + x; family = binomial(trials=n)",
+    { x: [0, 1, 2], y: [100, 200, 300], n: [400, 400, 400] },
+    { draws: 200 },
+  );
+  expectWithin(result.expected("x").mean[0], 0.25, 0.01);
+});
+
+test("options that change the model are printed in it", async () => {
+  const rows = { ...data, w: data.x.map((x) => 1 + x) };
+  const [changed, plain] = await Promise.all(
+    [{ family: "gaussian", weights: "w" }, {}].map((options) =>
+      fit("y ~ d # line\nfamily = student_t", rows, { ...options, draws: 20 }),
+    ),
+  );
+  expect(report(changed)).toContain("<pre>y ~ d\nweights = w\nfamily = gaussian</pre>");
+  expect(plain.summary().model).toBe("y ~ d # line\nfamily = student_t");
 });

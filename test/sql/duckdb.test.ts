@@ -106,3 +106,23 @@ test("the command takes a Parquet file past the row limit to SQL", async () => {
   expect(summary.rows.used).toBe(6e7);
   expectWithin(summary.parameters.x.mean, 2 + 1 / 3, 1e-4);
 });
+
+test("a CSV's yes and no are flags, and its dates are the labels that they are in memory", async () => {
+  const data = rows.slice(0, 300).map(({ y, said, day }) => ({ y, said, day: `${day.slice(0, 7)}-01` }));
+  const path = file("flags.csv", `y,said,day\n${data.map((row) => Object.values(row).join()).join("\n")}`);
+  const [inSql, inMemory] = await Promise.all(
+    [sqlTable({ from: `'${path}'`, query }), data].map((own) => fit("y ~ said + (1 | day)", own, quickly)),
+  );
+  const labelsOf = (result) => Object.values(result.summary().curves)[0].x.toSorted();
+  expect(labelsOf(inSql)).toEqual(labelsOf(inMemory));
+  expect(inSql.predict(data.slice(0, 2)).outside).toEqual([false, false]);
+});
+
+test("a constrained curve on few rows has as many pieces as in memory", async () => {
+  const model = "y ~ f(skewed) : constraint=increasing";
+  await query("CREATE TABLE few AS SELECT * FROM t WHERE id < 3");
+  const counts = [];
+  for (const data of [sqlTable({ from: "few", query }), rows.filter(({ id }) => id < 3)])
+    counts.push(JSON.parse(JSON.stringify(await fit(model, data, quickly))).design.curves[0].constrained.knots.length);
+  expect(counts[0]).toBe(counts[1]);
+});

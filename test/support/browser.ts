@@ -1,6 +1,10 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
+import { afterAll, beforeAll } from "vitest";
+import { root } from "./data.ts";
 
 function findChromium() {
   const names = ["chromium", "chromium-browser", "google-chrome"];
@@ -28,4 +32,34 @@ export async function watchedPage(browser, options = {}) {
   page.on("pageerror", (error) => errors.push(error.message));
   page.on("dialog", (dialog) => errors.push(`dialog ${dialog.message()}`));
   return { page, requests, errors };
+}
+
+/** Serves the built playground for a file's tests. `playground` opens it, and waits for its first fit. */
+export function servedPlayground() {
+  const site = { address: "", browser: undefined };
+  let server;
+  beforeAll(async () => {
+    server = spawn(process.execPath, [`${root}dist/cli.js`, "playground"]);
+    [site.address] = /http:\/\/127\.0\.0\.1:\d+\//.exec(String(await once(server.stdout, "data")));
+    site.browser = await launch();
+  });
+  afterAll(async () => {
+    server.kill();
+    await site.browser.close();
+  });
+  const playground = async () => {
+    const watched = await watchedPage(site.browser);
+    await watched.page.goto(site.address);
+    await fitted(watched.page);
+    return watched;
+  };
+  return { site, playground };
+}
+
+export const fitted = (page) => page.getByRole("status").getByText("Fitted.").waitFor();
+
+export async function write(page, model) {
+  await page.getByLabel("Model", { exact: true }).focus();
+  await page.keyboard.press("ControlOrMeta+a");
+  await page.keyboard.insertText(model);
 }

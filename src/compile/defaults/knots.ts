@@ -6,12 +6,12 @@ const [PIECES_PER_ROOT, FEWEST, MOST] = [4, 16, 64];
 const QUANTILES = 400;
 
 /** Knots that are evenly spaced in the mean of an input's rank and its distance, so that both crowds and tails have some. */
-export function knotsFor(values: Float64Array): number[] {
+export function knotsFor(values: Float64Array, rows: number): number[] {
   const [min, max] = extent(values);
   const { quantile } = inputScale(values, { min, max });
   const inputs = evenlySpaced(0, 1, QUANTILES + 1).map(quantile);
   const along = Float64Array.from(inputs, (x, i) => (i / QUANTILES + (x - min) / (max - min)) / 2);
-  const pieces = Math.max(FEWEST, Math.min(MOST, Math.round(PIECES_PER_ROOT * Math.cbrt(values.length))));
+  const pieces = Math.max(FEWEST, Math.min(MOST, Math.round(PIECES_PER_ROOT * Math.cbrt(rows))));
   const knots = Float64Array.from(evenlySpaced(0, 1, pieces + 1), (share) => {
     const i = lastAtMost(along, share);
     return i === QUANTILES

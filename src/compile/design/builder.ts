@@ -1,4 +1,4 @@
-import { type Coefficient, type ColumnUse, type CurveDesign, type Design } from "../../ir/design.ts";
+import { type Coefficient, type CurveDesign, type Design } from "../../ir/design.ts";
 import { count, fail, type Faults, quote, type Warning } from "../../ir/diagnostics.ts";
 import { LIMITS } from "../../ir/limits.ts";
 import { type Expression, namesIn } from "../../ir/model.ts";
@@ -19,6 +19,7 @@ import { bare, factorsOf, keyOfParts, productKey } from "../resolve/products.ts"
 import type { PredictorSpec, Spec } from "../resolve/spec.ts";
 import type { CurveTerm } from "../resolve/terms.ts";
 import { groupsOf } from "./by-groups.ts";
+import type { Selection } from "./rows.ts";
 import { Factors } from "./factors.ts";
 import { checkUnits } from "./units.ts";
 
@@ -43,6 +44,9 @@ export class DesignBuilder {
   readonly termOfCoefficient: (LinearTerm | undefined)[] = [];
   readonly callOfCurve: PriorCall[] = [];
   readonly warnings: Warning[] = [];
+  private readonly scope: Scope;
+  /** How many of the data's rows each selected one stands for. */
+  private readonly weightOfRow: number;
   private readonly factors: Factors;
   private readonly present: Set<string>;
   /** The coefficients whose columns add up to 1: the intercept, or else the first factor's levels. */
@@ -51,14 +55,15 @@ export class DesignBuilder {
   constructor(
     private readonly spec: Spec,
     private readonly terms: PredictorSpec,
-    private readonly scope: Scope,
-    columns: ColumnUse[],
+    { scope, columns, rows }: Selection,
     faults: Faults,
     /** Whether a basis has proved too small for the curve with this label. */
     private readonly isOutgrown: (label: string) => boolean,
   ) {
     const [{ response, settings }, { offsets, linear, curves, effects }] = [spec, terms];
     const { family, trials } = settings.family;
+    this.scope = scope;
+    this.weightOfRow = rows.used / scope.rows;
     this.factors = new Factors(scope, [...linear, ...effects.flatMap(({ slopes }) => slopes)]);
     this.design = {
       response,
@@ -249,7 +254,7 @@ export class DesignBuilder {
     const add = (label: string, own: Float64Array[], rest: Pick<CurveDesign, "meanGoesTo" | "by" | "within">) => {
       const range = rest.by ? own.map(rangeOf) : domain;
       const ownCall = this.callFor(term, label, own);
-      const constrained = constraints && { constraints, knots: knotsFor(own[0]) };
+      const constrained = constraints && { constraints, knots: knotsFor(own[0], own[0].length * this.weightOfRow) };
       const curve = { label, inputs, dates, domain, range, multiplier, constrained, ...rest };
       this.pushCurve(curve, ownCall, term.smoother?.smoother);
     };

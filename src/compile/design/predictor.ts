@@ -60,24 +60,27 @@ export interface BindingRows extends Selection {
 }
 
 /** A predictor's design, before any default prior is scaled to the data. */
-export function designOf(spec: Spec, terms: PredictorSpec, { scope, columns }: Selection, faults: Faults) {
+export function designOf(spec: Spec, terms: PredictorSpec, selection: Selection, faults: Faults) {
   const builder = new DesignBuilder(
     spec,
     terms,
-    scope,
-    columns,
+    selection,
     faults,
     (label) => spec.outgrown?.includes(prefixOf(terms) + label) === true,
   );
   const { design, callOfCurve } = builder;
   const { length } = design.coefficients;
-  if (length > LIMITS.coefficients || scope.rows * (length + design.curves.length) > LIMITS.numbers) {
+  if (length > LIMITS.coefficients || selection.scope.rows * (length + design.curves.length) > LIMITS.numbers) {
     const message = `A model may have ${LIMITS.coefficients} coefficients, and ${count(LIMITS.numbers, "number")} in its rows × terms.`;
     fail("limit", message, undefined, "Remove terms, or write a factor with many levels as (1 | group).");
   }
   const isSmoothed = terms.curves[0]?.smoother !== undefined;
-  findLowerTerms(design, scope, (curve) => !isSmoothed && (callOfCurve[curve].amplitude?.step ?? "eb") === "eb");
-  const frame = buildFrame(design, scope);
+  findLowerTerms(
+    design,
+    selection.scope,
+    (curve) => !isSmoothed && (callOfCurve[curve].amplitude?.step ?? "eb") === "eb",
+  );
+  const frame = buildFrame(design, selection.scope);
   const written = writtenPriors(terms, builder, frame);
   addPrefix(design, prefixOf(terms));
   return { builder, design, frame, written };

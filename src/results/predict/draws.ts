@@ -16,6 +16,8 @@ import { predictiveQuantile } from "./predictive.ts";
 export interface DrawsOptions extends NewRowsOptions {
   /** Whether the draws are of a new observation, and not of its expected value. */
   new?: boolean;
+  /** For the noise of new observations, if not the fit's own. */
+  seed?: number;
   /** As for `predict`. */
   scale?: Scale;
 }
@@ -25,14 +27,14 @@ export function predictDraws(all: Fitted, data: Data, options: DrawsOptions): Fl
   const { family, drawCount, record } = fitted;
   if (frame.rows * drawCount > LIMITS.numbers)
     fail("limit", "These rows have too many draws.", undefined, "Take fewer at a time.");
-  const [rows, { normal, uniform }] = [indices(frame.rows), new Random(record.seed, "new rows")];
+  const rows = indices(frame.rows);
   const [predictors, parameters] = [new PredictorSum(fitted, [frame], rows), new FamilyDraws(fitted)];
   const [transform, undo] = [
     transformTo(fitted, options.scale),
     options.scale === "original" ? undoing(fitted) : undefined,
   ];
   const scores = record.design.levels && scoresOf(record.design.levels);
-  const observed = (predictor: number, size: number, values: FamilyValues) => {
+  const observed = (predictor: number, size: number, values: FamilyValues, { normal, uniform }: Random) => {
     if (family === gaussian) return predictor + Math.sqrt(values[0] / size) * normal();
     const predictive = { mixture: [{ values, weight: 1, shift: 0 }], predictorAt: () => predictor, size };
     return predictiveQuantile(
@@ -50,8 +52,10 @@ export function predictDraws(all: Fitted, data: Data, options: DrawsOptions): Fl
     predictors.flush(draws.fill(predictors.row.mean));
     if (!options.new) return transform?.apply(draws, frame, row, size) ? draws.fill(NaN) : draws;
     const { groups, errors } = fitted.leftOutOf(frame, row);
+    // Different rows get independent noise, even from separate calls.
+    const random = new Random(options.seed ?? record.seed, `new row ${row} ${predictors.row.mean}`);
     return draws.map((predictor, draw) => {
-      const y = observed(predictor + Math.sqrt(groups + errors) * normal(), size, parameters.at(draw));
+      const y = observed(predictor + Math.sqrt(groups + errors) * random.normal(), size, parameters.at(draw), random);
       return undo?.value(y) ?? scores?.[y] ?? y;
     });
   });

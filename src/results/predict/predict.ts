@@ -27,19 +27,21 @@ export interface PredictOptions extends NewRowsOptions {
 /** A parameter has a column if it has a predictor. */
 type BuiltInParameter = "sigma" | "shape" | "precision" | "zero" | "df" | "skew" | "tail" | "power" | "dispersion";
 
-/** One entry for each input row. A row that cannot be predicted has NaN. */
-export type Prediction = Record<
+type Columns = Record<
   (typeof PREDICTED)[number] | `q${number}` | `p[${string}]` | `${string}_${"lower" | "upper"}`,
   Float64Array
 > &
-  Partial<Record<BuiltInParameter, Float64Array>> & {
-    outside: boolean[];
-    /** These are not enumerable, so that every key of a prediction is a column. */
-    readonly warnings: Warning[];
-    /** A plain object for each row, with null for NaN. */
-    rows(): Record<string, number | boolean | null>[];
-    toJSON(): Record<string, (number | boolean | null)[]>;
-  };
+  Partial<Record<BuiltInParameter, Float64Array>>;
+
+/** One entry for each input row. A row that cannot be predicted has NaN. */
+export type Prediction = Columns & {
+  outside: boolean[];
+  /** These are not enumerable, so that every key of a prediction is a column. */
+  readonly warnings: Warning[];
+  /** A plain object for each row, with null for NaN. */
+  rows(): (Record<keyof Columns, number | null> & { outside: boolean })[];
+  toJSON(): Record<string, (number | boolean | null)[]>;
+};
 
 export function checkLevel(level: number): number {
   return level > 0 && level < 1

@@ -18,7 +18,7 @@ export interface Predictive {
 }
 
 /** The three-point Gauss–Hermite rule, as normal scores and weights. */
-const HERMITE = [
+export const HERMITE = [
   [-Math.sqrt(3), 1 / 6],
   [0, 2 / 3],
   [Math.sqrt(3), 1 / 6],

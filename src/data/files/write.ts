@@ -1,4 +1,4 @@
-import { printable } from "../index.ts";
+import { printable } from "../../ir/diagnostics.ts";
 
 const ROWS_AT_ONCE = 2000;
 
@@ -25,4 +25,12 @@ export function* csv(columns: readonly (readonly [string, ArrayLike<unknown>])[]
     }
     yield text;
   }
+}
+
+/** Results beside the columns that they came from, which give way where a name is taken. */
+export function csvBeside(results: object, inputs: Record<string, ArrayLike<unknown>>): Generator<string> {
+  const renamed = Object.entries(inputs).map(
+    ([name, cells]) => [Object.hasOwn(results, name) ? `input_${name}` : name, cells] as const,
+  );
+  return csv([...(Object.entries(results) as [string, ArrayLike<unknown>][]), ...renamed]);
 }
