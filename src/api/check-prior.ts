@@ -149,10 +149,8 @@ async function checkIn(inputs: readonly string[], prior: Prior, options: { args?
   try {
     for (const factor of hypers.length > 0 ? [1, 0.3, 3] : [1]) {
       const shape = hypers.map(([, spec]) => {
-        const [map, usual] = [
-          unbounding(supportOf(spec.default(scale, 0), spec.range?.(scale))),
-          typicalOf(spec.default(scale, 0), spec.range?.(scale)),
-        ];
+        const map = unbounding(supportOf(spec.default(scale, 0), spec.range?.(scale)));
+        const usual = typicalOf(spec.default(scale, 0), spec.range?.(scale));
         return map.valueAt(map.coordinateOf(usual) + Math.log(factor));
       });
       const values = Object.fromEntries(hypers.map(([name], i) => [name, shape[i]]));

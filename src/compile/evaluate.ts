@@ -145,10 +145,8 @@ export class Scope {
   private operate(expression: Binary): Values {
     const { operator, left, right } = expression;
     if (isEquality(operator)) {
-      const [a, b] = [
-        this.evaluate(left, testsWord(expression, right)),
-        this.evaluate(right, testsWord(expression, left)),
-      ];
+      const a = this.evaluate(left, testsWord(expression, right));
+      const b = this.evaluate(right, testsWord(expression, left));
       if (a.levels || b.levels) return this.compareLabels(expression, labelsOf(a), labelsOf(b));
     }
     const [a, b] = [this.numbers(left), this.numbers(right)];

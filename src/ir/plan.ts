@@ -102,7 +102,8 @@ function separately({ predictors }: Outline): Grouping[] {
 }
 
 function constrainedSteps({ block, correction = UNTUNED }: Grouping, isConjugate: boolean): Step[] {
-  const [step, { chance }] = [{ kind: "constrained", block } as const, correction];
+  const step = { kind: "constrained", block } as const;
+  const { chance } = correction;
   return isConjugate || chance === 0 ? [step] : [step, { ...step, chance }];
 }
 

@@ -282,7 +282,8 @@ export function asKernel(structure: BasisStructure | KernelStructure): KernelStr
 
 /** The covariance of a Markov state at some distance past where the process starts. */
 export function stateCovariance(structure: MarkovStructure, hyper: Hyperparameters, distance: number): Matrix {
-  const [start, { transition, noise }] = [structure.start(hyper, 1), structure.step(distance, hyper)];
+  const start = structure.start(hyper, 1);
+  const { transition, noise } = structure.step(distance, hyper);
   const carried = (a: readonly number[], b: readonly number[]) =>
     start.reduce((total, row, i) => total + a[i] * row.reduce((inner, entry, j) => inner + entry * b[j], 0), 0);
   return transition.map((a, i) => transition.map((b, j) => carried(a, b) + noise[i][j]));

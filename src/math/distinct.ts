@@ -46,7 +46,9 @@ function byHashing(given: Float64Array, limit: number): Distinct | undefined {
 export function distinctUpTo(given: Float64Array, limit: number): Distinct | undefined {
   const few = byHashing(given, Math.min(limit, FEW));
   if (few || limit <= FEW) return few;
-  const [order, values, ranks] = [sortOrder(given), new Float64Array(given.length), new Int32Array(given.length)];
+  const order = sortOrder(given);
+  const values = new Float64Array(given.length);
+  const ranks = new Int32Array(given.length);
   let count = 0;
   for (let i = 0; i < order.length; i++) {
     const value = given[order[i]];

@@ -104,7 +104,9 @@ function newtonStep(
   gradient: readonly number[],
   bends: number[][],
 ): Omit<Spread, "at"> & Record<"step" | "own", number[]> {
-  const [sd, step, pulls] = [[...gradient], [...gradient], [...gradient]];
+  const sd = [...gradient];
+  const step = [...gradient];
+  const pulls = [...gradient];
   const slopes = bends.map((row) => row.slice(0, -1));
   const curvatureOf = (i: number) => Math.max(bends[i][i], WIDEST_SD ** -2);
   for (let i = gradient.length - 1; i >= 0; i--) {

@@ -67,7 +67,8 @@ export function unpack<Values extends Numbers>(
   rows: readonly Row[],
   type: new (length: number) => Values,
 ): Values {
-  const [{ codes }, size] = [packed, rows.reduce((total, { places }) => total + places.length, 0)];
+  const { codes } = packed;
+  const size = rows.reduce((total, { places }) => total + places.length, 0);
   if (!(size <= codes.length)) throw new RangeError("Too few codes");
   const values = new type(size);
   let read = 0;
@@ -107,7 +108,9 @@ export function chainCoding(
   const products = indices(depth + width).map((i) =>
     indices(size).map((back) => (back > i ? 0 : dot(columns, i * count, columns, (i - back) * count, count) / count)),
   );
-  const [slopes, total, factor] = [new Float64Array(width * depth), precisions.slice(), new Float64Array(size * size)];
+  const slopes = new Float64Array(width * depth);
+  const total = precisions.slice();
+  const factor = new Float64Array(size * size);
   for (let i = 0; i < width; i++) {
     for (let a = 0; a < size; a++)
       for (let b = 0; b <= a; b++)

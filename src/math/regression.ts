@@ -94,7 +94,9 @@ export class ConditionedColumns {
   /** rows += scale × Cθ, where θ may stop short of the last column. */
   addTo(rows: Float64Array, theta: ArrayLike<number>, scale = 1): void {
     for (let j = 0; j < theta.length; j++) {
-      const [column, centre, slope] = [this.values[j], this.centres[j], scale * theta[j]];
+      const column = this.values[j];
+      const centre = this.centres[j];
+      const slope = scale * theta[j];
       if (slope !== 0) for (let row = 0; row < rows.length; row++) rows[row] += slope * (column[row] - centre);
     }
   }

@@ -63,7 +63,10 @@ export function addColumnProducts(
 ): void {
   let i = 0;
   for (; i + 3 < columns.length; i += 4) {
-    const [a, b, c, d] = [columns[i], columns[i + 1], columns[i + 2], columns[i + 3]];
+    const a = columns[i];
+    const b = columns[i + 1];
+    const c = columns[i + 2];
+    const d = columns[i + 3];
     let s0 = 0;
     let s1 = 0;
     let s2 = 0;
@@ -93,8 +96,14 @@ export function addCombination(
 ): void {
   let i = 0;
   for (; i + 3 < columns.length; i += 4) {
-    const [a, b, c, d] = [columns[i], columns[i + 1], columns[i + 2], columns[i + 3]];
-    const [p, q, r, s] = [weights[i], weights[i + 1], weights[i + 2], weights[i + 3]];
+    const a = columns[i];
+    const b = columns[i + 1];
+    const c = columns[i + 2];
+    const d = columns[i + 3];
+    const p = weights[i];
+    const q = weights[i + 1];
+    const r = weights[i + 2];
+    const s = weights[i + 3];
     for (let at = 0; at < length; at++) target[at] += p * a[at] + q * b[at] + (r * c[at] + s * d[at]);
   }
   for (; i < columns.length; i++) addScaled(target, 0, columns[i], 0, weights[i], length);

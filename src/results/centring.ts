@@ -31,9 +31,11 @@ export function otherRowsOf({ inputs, only }: CurveProblem, edf: number): Quadra
 /** A curve's draws, with each one's mean over all the rows if the curve applies to only some. */
 export function withOverallMean(all: Fitted, index: number, otherRows: () => Quadrature): CurveDraws {
   const { design, posterior } = all.record;
-  const [draws, { by, meanGoesTo }] = [posterior.curves[index], design.curves[index]];
+  const draws = posterior.curves[index];
+  const { by, meanGoesTo } = design.curves[index];
   if (!by || draws.kind === "smooth" || meanGoesTo.length === 0) return draws;
-  const [fitted, { points, weights }] = [all.using((curve) => curve === index), otherRows()];
+  const fitted = all.using((curve) => curve === index);
+  const { points, weights } = otherRows();
   const gain = sumOver(fitted, index, points, weights);
   return { ...draws, overall: draws.centre.map((own, draw) => own + gain[Math.floor(draw / fitted.every)]) };
 }

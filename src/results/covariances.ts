@@ -48,7 +48,8 @@ export class Covariances {
   }
 
   private fill(at: number, a: Run, b: Run): void {
-    const [{ table }, columns] = [this, b.vectors.map(({ deviations }) => deviations)];
+    const { table } = this;
+    const columns = b.vectors.map(({ deviations }) => deviations);
     table.fill(0, at, at + BLOCK);
     a.vectors.forEach(({ deviations }, i) =>
       addColumnProducts(table, at + LONGEST_RUN * i, columns, deviations, 0, 1 / deviations.length),

@@ -11,7 +11,8 @@ import { addScaled, dot } from "../math/vectors.ts";
  * partial correlations, of the columns in which its curves were fitted.
  */
 function reported(term: readonly CurveDesign[], first: number, fitted: readonly Parameter[]): Parameter[] {
-  const [{ length: width }, effects] = [term, term.map(({ effect }) => effect!)];
+  const { length: width } = term;
+  const effects = term.map(({ effect }) => effect!);
   const draws = Math.max(...fitted.map(({ values }) => values.length));
   const pairs = effects.flatMap((_, i) => effects.slice(0, i).map((_earlier, j) => [i, j]));
   const values = fitted.map(() => new Float64Array(draws));

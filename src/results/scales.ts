@@ -59,12 +59,15 @@ export function undoing({ record: { design }, family }: Fitted): Undoing {
 }
 
 function toOriginal(fitted: Fitted): Transform {
-  const [back, { design }, noises] = [undoing(fitted), fitted.record, new FamilyDraws(fitted)];
+  const back = undoing(fitted);
+  const { design } = fitted.record;
+  const noises = new FamilyDraws(fitted);
   const usualWeight = design.weights ? typicalValue(design, design.weights) : 1;
   return {
     readsRow: noises.predicted.length > 0,
     apply(draws, frame, row, weight = usualWeight) {
-      const [fault, { errors }] = [noises.moveTo(frame, row, true), fitted.leftOutOf(frame, row)];
+      const fault = noises.moveTo(frame, row, true);
+      const { errors } = fitted.leftOutOf(frame, row);
       for (let draw = 0; draw < draws.length; draw++)
         draws[draw] = back.mean(draws[draw], noises.at(draw)[0] / weight + errors);
       return fault;

@@ -143,7 +143,9 @@ function fixedTermsOf(design: Design): string[][] {
 
 export function summarise(fitted: Fitted, parameters: Record<string, ParameterSummary>, warnings: Warning[]): Summary {
   const { model, design, rows, posterior, seed, level, plan } = fitted.record;
-  const [{ link }, ratio, predicted] = [fitted.family, ratioOf(fitted.family), predictedOf(fitted)];
+  const { link } = fitted.family;
+  const ratio = ratioOf(fitted.family);
+  const predicted = predictedOf(fitted);
   const { smoothing, chains, draws, thin } = posterior;
   return {
     model,

@@ -37,7 +37,8 @@ function refuseWhatNeedsRows({ isConjugate, settings, predictors: [{ curves }] }
 /** Refuses numbers that would be read in another way from a file. */
 function checkNumbers(needs: readonly Need[], extentOf: (expression: Expression) => Extent): void {
   for (const { column, asLabels } of needs) {
-    const [{ min, max }, name] = [extentOf(column), quote(column.name)];
+    const { min, max } = extentOf(column);
+    const name = quote(column.name);
     if (asLabels && Math.max(-min, max) > Number.MAX_SAFE_INTEGER)
       fail("bad-cell", `The labels of ${name} have too many digits for numbers.`, column.span, "Cast them to text.");
     const isComputed = needs.some((need) => need.column.name === column.name && need.withNumber);
@@ -52,13 +53,11 @@ function checkNumbers(needs: readonly Need[], extentOf: (expression: Expression)
 }
 
 async function factsOf(spec: Spec, relation: Relation, translator: Translator): Promise<Facts> {
-  const [
-    {
-      response,
-      settings: { weights },
-    },
-    outline,
-  ] = [spec, new Outline(spec.predictors[0], translator)];
+  const {
+    response,
+    settings: { weights },
+  } = spec;
+  const outline = new Outline(spec.predictors[0], translator);
   const needs = needsOfSpec(spec).filter(({ column }) => !translator.columnOf(column)!.texts);
   const flags = needsOfSpec(spec).filter(
     ({ column, asLabels }) => !asLabels && translator.columnOf(column)!.texts?.read(false).kind === "boolean",

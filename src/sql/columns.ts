@@ -58,7 +58,8 @@ function plainColumn(relation: Relation, name: string, sql: string, type: string
 
 /** Labels are read by the rules for a file's, so that the same ones merge and the same ones are missing. */
 function withTexts(column: SqlColumn, name: string, found: string[], needs: readonly Need[], options: ReadingOptions) {
-  const [{ missing, case: casing }, isOwn] = [options, (need: Need) => need.column.name === name];
+  const { missing, case: casing } = options;
+  const isOwn = (need: Need) => need.column.name === name;
   const readerOf = (texts: string[]) => {
     const table = new Table(Object.fromEntries([[name, texts]]), { missing, case: casing });
     return (asLabels: boolean) => table.column(name, asLabels ? "text" : undefined);

@@ -65,7 +65,8 @@ export class CurveTerm implements Term {
     cells: readonly (readonly number[])[],
   ) {
     [this.first, this.problems] = [design.curves[curves[0]], curves.map((curve) => problems[curve])];
-    const [first, [problem]] = [this.first, this.problems];
+    const first = this.first;
+    const [problem] = this.problems;
     const { factor, by, indicators = [] } = first;
     const factors = [...(by?.levels ?? []), ...indicators].map((level) => level.factor);
     this.labels = groupsOfFactors(source, design, factor === undefined ? factors : [factor, ...factors]);
@@ -84,11 +85,9 @@ export class CurveTerm implements Term {
   }
 
   private chooseLayouts(): CellLayout[] {
-    const [{ relation, translator, extents, sketch }, { inputs, first, scales, problems }, [cells, cuts]] = [
-      this.source,
-      this,
-      this.grid,
-    ];
+    const { relation, translator, extents, sketch } = this.source;
+    const { inputs, first, scales, problems } = this;
+    const [cells, cuts] = this.grid;
     if (inputs.length === 0) return [LABELS];
     const counts = first.inputs.map((input) => extents.get(translator.number(input))!);
     const distinct = counts.reduce(
@@ -163,7 +162,8 @@ export class CurveTerm implements Term {
 
   /** Lays the sites from its own query's groups. If they are too many it takes fewer cells, and says that it must be asked again. */
   lay(query: Moments, groups: readonly Group[]): "again" | undefined {
-    const [{ length }, { factor }] = [this.labels.keys, this.first];
+    const { length } = this.labels.keys;
+    const { factor } = this.first;
     // Labels that are spelt in several ways have several groups in one cell.
     const cellsOf = new Map(
       this.curves.map((curve) => [curve, new Map<string, { keys: number[]; groups: Group[] }>()]),

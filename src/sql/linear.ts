@@ -123,7 +123,8 @@ export class LinearColumns {
 
   /** The alias of the response, less the offsets, the fixed terms and these amounts of the columns. */
   responseLess(amounts: ArrayLike<number>): string {
-    const [{ relation, translator }, { outcome, offsets, coefficients }] = [this.source, this.design];
+    const { relation, translator } = this.source;
+    const { outcome, offsets, coefficients } = this.design;
     const all = this.shifts.map((_, i) => (amounts[i] ?? 0) + (coefficients[i]?.fixed ?? 0));
     coefficients.forEach(({ fixed = 0 }, i) => (all[this.one] += fixed * this.shifts[i]));
     const net = relation.define([outcome, ...offsets].map((own) => translator.number(own)).join(" - "));

@@ -62,7 +62,8 @@ export async function profile(
     { keys: [], aggregates },
     { keys: [], aggregates: ["count(*)"], ofAll: true },
   ]);
-  const [[used, ...values], [total]] = [ofKept.values, ofAll.values];
+  const [used, ...values] = ofKept.values;
+  const [total] = ofAll.values;
   values.splice(0, risky.length).forEach((finite, i) => {
     if (finite === used) return;
     const message = `${printExpression(risky[i][1])} is not a finite number in ${count(used - finite, "row")}.`;
@@ -131,7 +132,8 @@ export function quantilesOf(bins: readonly Bin[], wanted: number): number[] {
   return Array.from({ length: wanted }, (_, i) => {
     const rank = Math.round((i * (total - 1)) / (wanted - 1));
     while (before + sorted[at].count <= rank) before += sorted[at++].count;
-    const [{ min, max, count: rows }, place] = [sorted[at], rank - before];
+    const { min, max, count: rows } = sorted[at];
+    const place = rank - before;
     return place === rows - 1 ? max : min + ((max - min) * place) / (rows - 1);
   });
 }

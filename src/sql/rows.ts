@@ -76,7 +76,8 @@ export class SqlRows implements RemoteRows {
 
   /** Each term's own query comes first, since it lays the sites, and may ask for other cells. */
   private async products(): Promise<{ logWeights: number; addAll: (add: AddProduct) => void }> {
-    const [{ relation }, weight] = [this.source, weightOf(this.source)];
+    const { relation } = this.source;
+    const weight = weightOf(this.source);
     const dense = this.columns.denseTerm([this.responseLess()]);
     const { own, pairs } = queriesOf(dense, [...this.terms, ...this.columns.keyed], weight);
     this.terms.forEach((term, i) => term.askOf(own[i]));
@@ -96,7 +97,8 @@ export class SqlRows implements RemoteRows {
 
   *sum(): Work<Sums> {
     const { logWeights, addAll } = yield* awaited(this.products());
-    const [{ curves: problems }, size] = [this.regression, this.columns.one + 2];
+    const { curves: problems } = this.regression;
+    const size = this.columns.one + 2;
     const laid = problems.map((_, curve) => this.termOf(curve).laid[curve]);
     const zeros = (count: number, length: number) => indices(count).map(() => new Float64Array(length));
     const [ofColumns, ofSites] = [zeros(size, size), laid.map(({ geometry }) => zeros(size, geometry.count))];
@@ -154,7 +156,8 @@ export class SqlRows implements RemoteRows {
   }
 
   private binningQuery(residual: string, { curve, input, bins, slabs }: Binning): Grouping {
-    const [{ relation }, { inputs, scales, multiplier, labels }] = [this.source, this.termOf(curve)];
+    const { relation } = this.source;
+    const { inputs, scales, multiplier, labels } = this.termOf(curve);
     // Inputs beyond the spread wrap round, as they do in memory.
     const partOf = (i: number, parts: number) => {
       const share = relation.define(`(${inputs[i]} - ${literal(scales[i].min)}) * ${literal(1 / scales[i].occupied)}`);
@@ -195,7 +198,8 @@ export class SqlRows implements RemoteRows {
   }
 
   otherRows(curve: number): Quadrature {
-    const [{ curves, laid }, found] = [this.termOf(curve), new Map<string, { point: Point; weight: number }>()];
+    const { curves, laid } = this.termOf(curve);
+    const found = new Map<string, { point: Point; weight: number }>();
     for (const other of curves) {
       const { geometry, rows } = laid[other];
       pointsOf(geometry).forEach((point, site) => {

@@ -83,7 +83,8 @@ class Pool implements ChainRunner {
     const records: ChainRecord[] = (this.records = []);
     const done = () => records.filter(Boolean).length;
     this.waiting = indices(chains);
-    const [{ rows }, sweeps] = [sampler.predictors[0].system, chains * (draws + warmup) * (thin ?? 1)];
+    const { rows } = sampler.predictors[0].system;
+    const sweeps = chains * (draws + warmup) * (thin ?? 1);
     if (rows > MANY_ROWS && this.helpers.length === 0 && sweeps * sampler.work > WORK_PER_ROW * rows) this.hireAll();
     for (const helper of this.helpers) if (helper.task === "idle") this.assign(helper);
     while (done() < chains) {

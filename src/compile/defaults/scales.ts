@@ -126,7 +126,8 @@ function unchecked(observed: Observed, centred: boolean): ResponseScale {
   if (family.link !== "identity") return { centre: overallLevel(observed, average), sd: Math.max(LEAST_LINK_SD, sd) };
   if (family === gaussian) return { centre: average, sd: sd || Math.sqrt(variance(response)) };
   const sample = sampleOf(net, SAMPLE);
-  const [[low, high], median] = [bulkOf(sample), quantileInPlace(sample, 0.5)];
+  const [low, high] = bulkOf(sample);
+  const median = quantileInPlace(sample, 0.5);
   const bulk = Math.hypot((high - low) / NORMAL_BULK, centred ? 0 : median);
   return { centre: median, sd: bulk || sd || Math.sqrt(variance(response)) };
 }

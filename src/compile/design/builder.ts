@@ -60,7 +60,8 @@ export class DesignBuilder {
     /** Whether a basis has proved too small for the curve with this label. */
     private readonly isOutgrown: (label: string) => boolean,
   ) {
-    const [{ response, settings }, { offsets, linear, curves, effects }] = [spec, terms];
+    const { response, settings } = spec;
+    const { offsets, linear, curves, effects } = terms;
     const { family, trials } = settings.family;
     this.scope = scope;
     this.weightOfRow = rows.used / scope.rows;
@@ -133,7 +134,8 @@ export class DesignBuilder {
   }
 
   private constantWithin(factor: number): string[] {
-    const [codes, { expression, levels }] = [this.factors.codesOf(factor), this.design.factors[factor]];
+    const codes = this.factors.codesOf(factor);
+    const { expression, levels } = this.design.factors[factor];
     const own = namesIn(expression).map(({ name }) => name);
     const constant = this.design.columns.filter(({ name, kind }) => {
       const { values } = this.scope.evaluate({ kind: "name", name }, kind === "text");
@@ -221,7 +223,8 @@ export class DesignBuilder {
       const message = `A model may have ${count(LIMITS.curves, "curve")}, counting one for each level of by=.`;
       fail("limit", message, undefined, "Merge some levels, or let them share their hyperparameters with within=.");
     }
-    const [period, { prior, args }] = [periodOf(call, curve.domain), call];
+    const period = periodOf(call, curve.domain);
+    const { prior, args } = call;
     curves.push({ ...curve, period, prior: smoother ?? keyOf(prior), args, isErrors: prior.isErrors });
     this.callOfCurve.push(call);
   }

@@ -72,7 +72,8 @@ export class Factors {
     const key = keyOfParts([column]);
     if (this.shared.has(key)) return this.shared.get(key)!;
     const factor = this.add(column);
-    const [{ label, levels }, reference] = [this.all[factor], this.references.get(key)];
+    const { label, levels } = this.all[factor];
+    const reference = this.references.get(key);
     if (reference) {
       const first = tidyLabel(reference.kind === "string" ? reference.value : labelOf(reference));
       if (!levels.includes(first))

@@ -85,10 +85,8 @@ export function buildFrame(design: Design, scope: Scope): Frame {
   // The curves of one term share an array, by which they are known to lie on different rows.
   const cells = new Map<string, Float64Array>();
   const onlyIn = (levels: readonly Level[]) => {
-    const [key, sizes] = [
-      levels.map(({ factor }) => factor).join(),
-      levels.map(({ factor }) => design.factors[factor].levels.length),
-    ];
+    const key = levels.map(({ factor }) => factor).join();
+    const sizes = levels.map(({ factor }) => design.factors[factor].levels.length);
     if (!cells.has(key))
       cells.set(
         key,
@@ -112,7 +110,8 @@ export function buildFrame(design: Design, scope: Scope): Frame {
   const inEmptyCell = design.emptyCells && new Float64Array(scope.rows);
   for (const cell of design.emptyCells ?? []) addScaled(inEmptyCell!, 0, columnOf(cell)!, 0, 1, scope.rows);
   const linear = design.coefficients.map((coefficient) => {
-    const [column, { lower }] = [columnOf(coefficient), coefficient];
+    const column = columnOf(coefficient);
+    const { lower } = coefficient;
     if (!lower) return column;
     return lower.reduce((rest, term) => {
       const input = curves[term.curves[0]].inputs[term.input];

@@ -96,7 +96,9 @@ export function bindPredictor(
   noise?: ResponseScale,
 ): BoundPredictor {
   const { builder, design, frame, written } = designOf(spec, terms, selection, faults);
-  const [offset, centred, parameter] = [offsetWithFixed(design, frame), hasFreeIntercept(design), terms.of?.parameter];
+  const offset = offsetWithFixed(design, frame);
+  const centred = hasFreeIntercept(design);
+  const parameter = terms.of?.parameter;
   const { frame: columns, ...observed } = { ...given, ...(selection.standIn ?? { frame, offset }) };
   const scale =
     parameter === undefined

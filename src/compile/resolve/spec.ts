@@ -151,7 +151,8 @@ function addStatement(whole: Spec, statement: Assignment, isPrior: boolean): voi
   const parameter = family.parameters.find((own) => own.name === statement.name || own.root === statement.name);
   if (parameter) return addFamilyStatement(whole, parameter, statement, isPrior);
   const spec = whole.predictors.findLast((own) => statement.name.startsWith(prefixOf(own)))!;
-  const [{ value, span }, name] = [statement, statement.name.slice(prefixOf(spec).length)];
+  const { value, span } = statement;
+  const name = statement.name.slice(prefixOf(spec).length);
   const groups = spec.linear.flatMap((term) => [term.name, term.group]);
   const known = [...new Set([...groups, ...(spec.intercept ? ["intercept"] : []), "coefs"])];
   const isLevel = spec.linear.some(

@@ -30,7 +30,8 @@ export function mayApproximate({ family, response, predictors: [{ curves, linear
 
 /** A row's part in the log ratio is about its weight times the cube of its distance from the centre. */
 function importances(system: System, centre: Float64Array, scouts: readonly State[]): Float64Array {
-  const [{ weights }, sizes] = [system.source.regression, new Float64Array(centre.length)];
+  const { weights } = system.source.regression;
+  const sizes = new Float64Array(centre.length);
   for (const state of scouts) {
     const rows = predictorsAt(system, state);
     for (let row = 0; row < rows.length; row++) sizes[row] += (rows[row] - centre[row]) * (rows[row] - centre[row]);
@@ -41,7 +42,9 @@ function importances(system: System, centre: Float64Array, scouts: readonly Stat
 
 /** About `wanted` rows, half of them by importance and half evenly. With room for over half the rows, it takes them all. */
 function sampleRows(importance: Float64Array, wanted: number): RowSample {
-  const [{ length }, usual, { uniform }] = [importance, mean(importance), new Random(0, "rows")];
+  const { length } = importance;
+  const usual = mean(importance);
+  const { uniform } = new Random(0, "rows");
   const sample: RowSample = { rows: [], chances: [] };
   // Rows are taken at the arrivals of a Poisson process, which no cycle in their order can bias.
   for (let row = 0, wait = -Math.log(uniform()); row < length; row++) {
@@ -61,7 +64,8 @@ export function* approximateSampler(
   tuned: Tuned,
   family: TunedFamily,
 ): Work<Sampler | undefined> {
-  const [{ system, centre }, random] = [tuned, new Random(0, "measure")];
+  const { system, centre } = tuned;
+  const random = new Random(0, "measure");
   const samplerOf = (error: number, logRatio?: LogRatio) =>
     new Sampler(approximateSteps(problem, groupings, logRatio?.rows), [tuned], family, { error, logRatio });
   const chain = samplerOf(0).start(random);

@@ -13,8 +13,10 @@ const LEAST_SCORE = 2.4;
 
 /** For each piece of the spline: its rows' weight, and their weighted sums of the input and of each draw's partial residual. */
 function piecesOf(system: System, curve: number, draws: readonly State[]) {
-  const [{ sites }, { constrained }] = [system.sums[curve], system.curves[curve]];
-  const [[inputs], knots] = [sites.coordinates, Float64Array.from(constrained!.knots.slice(0, -1))];
+  const { sites } = system.sums[curve];
+  const { constrained } = system.curves[curve];
+  const [inputs] = sites.coordinates;
+  const knots = Float64Array.from(constrained!.knots.slice(0, -1));
   const carried = (values: Float64Array) => system.carry(curve, values, curve, new Float64Array(sites.count));
   const leftAt = (state: State) =>
     addLinearAtSites(
@@ -42,7 +44,8 @@ function piecesOf(system: System, curve: number, draws: readonly State[]) {
  */
 export function contradictions(system: System, curve: number, draws: readonly State[], df: number): Warning[] {
   const { label, constrained } = system.curves[curve];
-  const [pieces, { slope, bend }] = [piecesOf(system, curve, draws), signsOf(constrained!.constraints)];
+  const pieces = piecesOf(system, curve, draws);
+  const { slope, bend } = signsOf(constrained!.constraints);
   const count = pieces.weights.length;
   const windowAt = (first: number, length: number) => {
     const totalOf = (own: Float64Array) => sum(own.subarray(first, first + length));

@@ -51,9 +51,11 @@ class Tally implements BinnedResiduals {
   }
 
   add(residuals: Float64Array, from: number, weights?: Float64Array): void {
-    const [{ sums, squares, counts }, { input, bins, slabs }] = [this, this.binning];
+    const { sums, squares, counts } = this;
+    const { input, bins, slabs } = this.binning;
     const { inputs, scales, multiplier, only } = this.curve;
-    const [values, { min, occupied }] = [inputs[input], scales[input]];
+    const values = inputs[input];
+    const { min, occupied } = scales[input];
     const density = bins / occupied;
     let fourths = 0;
     for (let at = 0, row = from; at < residuals.length; at++, row++) {

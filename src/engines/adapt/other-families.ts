@@ -73,9 +73,11 @@ class Preparation {
 
   /** Takes a Newton step to a fit of one working likelihood, and returns its squared length in posterior sds. */
   private stepTo(tuner: Tuner, predictor: number): number {
-    const [{ at, likelihood }, { system, state }] = [this, tuner];
+    const { at, likelihood } = this;
+    const { system, state } = tuner;
     const longest = predictor === 0 && this.problem.family.isLocation ? Infinity : LONGEST_STEP;
-    const [before, { weights }] = [at.predictors[predictor], system.source.regression];
+    const before = at.predictors[predictor];
+    const { weights } = system.source.regression;
     const towards = (target: State) => {
       const rows = predictorsAt(system, target);
       for (let row = 0; row < rows.length; row++)
@@ -184,8 +186,11 @@ class Preparation {
 
   /** Taylor's expansion, averaged over pairs of draws on either side of the mode. That takes up the posterior's skew. */
   private expansionAbout(tuner: Tuner): Regression {
-    const [{ at }, { normal }, drawn] = [this, new Random(0, "pairs"), tuner.state.clone()];
-    const [working, [centre]] = [new WorkingLikelihood(this.likelihood, 0, true), at.predictors];
+    const { at } = this;
+    const { normal } = new Random(0, "pairs");
+    const drawn = tuner.state.clone();
+    const working = new WorkingLikelihood(this.likelihood, 0, true);
+    const [centre] = at.predictors;
     for (let pair = 0; pair < OPPOSITE_PAIRS; pair++) {
       tuner.backfit(undefined, drawn, normal);
       const rows = predictorsAt(tuner.system, drawn);
@@ -198,7 +203,9 @@ class Preparation {
 
   /** A sampler of the working posterior, if that is near enough to the true one. */
   private *approximate(scanned: Tuner, distance: number): Work<Sampler | undefined> {
-    const [[layout], { likelihood }, { family }] = [this.layouts, this, this.problem];
+    const [layout] = this.layouts;
+    const { likelihood } = this;
+    const { family } = this.problem;
     // No Gaussian fits a row whose density curves upwards.
     if (family.positiveInformation && extent(likelihood.inRows(family.information, this.at))[0] < 0) return undefined;
     let tuner = scanned;

@@ -108,7 +108,8 @@ export class Layout {
   }
 
   private sourceOf(regression: Regression, linear: LinearTerms) {
-    const [{ weights }, cells] = [regression, this.resolutions.map((own) => own.cells)];
+    const { weights } = regression;
+    const cells = this.resolutions.map((own) => own.cells);
     if (this.remote) return this.remote.laid(regression, linear, cells);
     return new Rows(
       regression,

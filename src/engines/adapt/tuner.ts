@@ -137,7 +137,8 @@ export class Tuner {
   /** Takes the constrained curves from their free fits into their cones, and maps the rest of the posterior again. */
   *constrain(): Work<void> {
     if (this.constrained.length === 0) return;
-    const [random, { unconstrained }] = [new Random(0, "constraints"), this];
+    const random = new Random(0, "constraints");
+    const { unconstrained } = this;
     yield* this.testConstraints(random);
     for (let round = 0; round < CONSTRAINING_ROUNDS; round++) {
       for (const own of this.constrained.filter(Boolean)) yield void new ConstrainedStep(own).start(this.state, random);
@@ -169,7 +170,8 @@ export class Tuner {
 
   /** Curves at their means lie too close to the rows, so σ² is found from draws of them, until it stays put. */
   private *settleNoise(): Work<void> {
-    const [{ state }, { normal }] = [this, new Random(0, "noise")];
+    const { state } = this;
+    const { normal } = new Random(0, "noise");
     for (
       let round = 0, before = 0;
       round < MOST_NOISE_ROUNDS && this.noise?.free && !isNear(before, state.noise);

@@ -56,7 +56,8 @@ export class WorkingLikelihood {
   asRegression(safely: boolean): Regression {
     const { count } = this;
     const { predictors, scores, information, positive, headroom } = this.totals!;
-    const [least, { length }] = [LEAST_OF_ALL * extent(positive)[1], scores];
+    const least = LEAST_OF_ALL * extent(positive)[1];
+    const { length } = scores;
     const [weights, response] = [new Float64Array(length), new Float64Array(length)];
     for (let row = 0; row < length; row++) {
       // A parabola that promised more than the row can give would lure the hyperparameters into fitting that row.

@@ -131,7 +131,8 @@ export class DenseBlock {
 
   /** Sets `factor` to the posterior precision. A curve's weights are in units of their prior sd, which may be 0. */
   private addPriors(state: State): void {
-    const [{ factor, scales }, { complement }] = [this, this.eliminated];
+    const { factor, scales } = this;
+    const { complement } = this.eliminated;
     const { size, views } = this.sums;
     const { count, prior } = this.columns;
     let at = 0;

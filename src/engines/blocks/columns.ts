@@ -91,7 +91,8 @@ export class AllColumns implements Columns {
     this.atSites = forLong ? [] : undefined;
     copy(gram, last, this.system.gram, last, count + 1);
     for (let k = 0; k < outside.length; k++) {
-      const [{ basis }, coefficients] = [state.solvers[outside[k]], state.curves[outside[k]]];
+      const { basis } = state.solvers[outside[k]];
+      const coefficients = state.curves[outside[k]];
       const { linear, size } = basis;
       for (let i = 0; i < count; i++) gram[last + i] -= dot(linear, i * size, coefficients, 0, size);
       // ‖y − Σf‖² = ‖y‖² − Σ f·(2(y − the curves before f) − f)

@@ -42,7 +42,8 @@ const factors = new WeakMap<System, Float64Array>();
 /** The Cholesky factor of the linear columns' products. A column that is all zeros gets a 1. */
 function factorOf(system: System): Float64Array {
   return remembered(factors, system, () => {
-    const [{ count }, factor] = [system.linear, system.gram.slice()];
+    const { count } = system.linear;
+    const factor = system.gram.slice();
     for (let i = 0; i < count; i++) factor[i * (count + 2)] = (1 + NEGLIGIBLE / 100) * factor[i * (count + 2)] || 1;
     cholesky(factor, count, count + 1);
     return factor;
@@ -51,7 +52,8 @@ function factorOf(system: System): Float64Array {
 
 /** The linear columns' fit to a function at a curve's sites, in coordinates where those columns are orthonormal. */
 function projected(system: System, curve: number, values: Float64Array): Float64Array {
-  const [{ count }, products] = [system.linear, new Float64Array(system.linear.count)];
+  const { count } = system.linear;
+  const products = new Float64Array(system.linear.count);
   addProducts(products, 0, system.sums[curve].columns, count, values, 0, values.length);
   solveLower(factorOf(system), count, products, count + 1);
   return products;
@@ -104,7 +106,8 @@ export class NarrowColumns implements Columns {
     private readonly members: readonly number[],
     priorWeight = 1,
   ) {
-    const [{ curves, linear }, size] = [system, system.linear.count];
+    const { curves, linear } = system;
+    const size = system.linear.count;
     const levels = members.map((curve) => ownLevel(system, curve));
     const fits = members.flatMap((curve, i) => levels[i] ?? mainFits(system, state, curve));
     this.directions = orthonormalise(fits, NEGLIGIBLE ** 0.5).filter((own) => own !== undefined);

@@ -23,7 +23,9 @@ export function forEachResidual(
 ): void {
   const residuals = newVector(Math.min(CHUNK, system.rows));
   const subtracters = curves.map((values, j) => {
-    const [{ sites }, curve, negated] = [system.sums[j], system.curves[j], values.map((value) => -value)];
+    const { sites } = system.sums[j];
+    const curve = system.curves[j];
+    const negated = values.map((value) => -value);
     return (
       (curve.only || curve.multiplier ? undefined : sites.adder?.(negated)) ??
       ((from: number, to: number, rows: Float64Array) =>
@@ -47,7 +49,8 @@ export function residualsAt(system: System, state: State): Float64Array {
 
 /** Every row's predictor, with any offset. */
 export function predictorsOf(system: System, terms: Terms): Float64Array {
-  const [{ response }, all] = [system.source.regression, new Float64Array(system.rows)];
+  const { response } = system.source.regression;
+  const all = new Float64Array(system.rows);
   forEachResidual(system, terms, (residuals, from) => {
     for (let at = 0; at < residuals.length; at++) all[from + at] = response[from + at] - residuals[at];
   });
@@ -59,7 +62,8 @@ export const predictorsAt = (system: System, state: State) => predictorsOf(syste
 /** Gives the same in only some rows, for many states. */
 export function predictorsIn(system: System, rows: readonly number[]): (state: State) => Float64Array {
   const { linear, source, curves } = system;
-  const [one, { length }] = [new Float64Array(1), rows];
+  const one = new Float64Array(1);
+  const { length } = rows;
   const inRows = (read: (row: number) => void) => Float64Array.from(rows, (row) => (read(row), one[0]));
   const columns = indices(linear.count).map((i) => inRows((row) => linear.readColumn(i, row, row + 1, one)));
   const base = new Float64Array(length).map((_, i) => source.regression.offset?.[rows[i]] ?? 0);

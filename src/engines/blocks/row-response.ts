@@ -28,7 +28,9 @@ class Residuals {
   /** A block's own curves may be part way through a step, so they are left as they were last seen. */
   follow(state: State, curves: readonly number[]): this {
     for (const curve of curves) {
-      const [seen, solver, present] = [this.seen[curve], state.solvers[curve], state.curves[curve]];
+      const seen = this.seen[curve];
+      const solver = state.solvers[curve];
+      const present = state.curves[curve];
       let isSame = seen.solver === solver && seen.coefficients.length === solver.basis.size;
       for (let i = 0; isSame && i < seen.coefficients.length; i++) isSame = seen.coefficients[i] === present[i];
       if (isSame) continue;

@@ -65,7 +65,8 @@ export class WideBlock implements Block {
 
   /** Sets C and the scores, and returns the log determinant of C Cᵀ. */
   private factor({ noise }: State): number {
-    const [{ ofPrior, ofData, diagonal, below, scores }, form] = [this.own, this.form];
+    const { ofPrior, ofData, diagonal, below, scores } = this.own;
+    const form = this.form;
     const [gain, determinant] = [this.typicalNoise / noise - 1, new LogProduct()];
     for (let i = 0; i < diagonal.length; i++) {
       below[i] = i > 0 ? (gain * form.offDiagonal[i]) / diagonal[i - 1] : 0;
@@ -85,7 +86,9 @@ export class WideBlock implements Block {
   }
 
   marginalTerms(state: State): { logDeterminant: number; quadratic: number } {
-    const [{ count, gram, prior }, { rows, noiseFloor }, { scores }] = [this.columns, this.system, this.own];
+    const { count, gram, prior } = this.columns;
+    const { rows, noiseFloor } = this.system;
+    const { scores } = this.own;
     const logDeterminant = this.logDeterminant + this.factor(state);
     const left = gram[gram.length - 1] / state.noise + prior[prior.length - 1] - dot(scores, 0, scores, 0, count);
     return { logDeterminant, quadratic: Math.abs(left) + (rows * noiseFloor) / state.noise };

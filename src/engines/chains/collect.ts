@@ -67,7 +67,8 @@ function collectSites(
   for (let at = 0; at < deviations.length;)
     for (let i = 0; i < shiftAtKnots.length; i++) deviations[at++] -= shiftAtKnots[i];
   const means = shift.map((amount, i) => tuned.centre.curves[curve][i] + amount);
-  const [[least, most], { labels, bends = inputs }] = [extent(inputs), tuned.system.sums[curve].sites];
+  const [least, most] = extent(inputs);
+  const { labels, bends = inputs } = tuned.system.sums[curve].sites;
   const starts = labels?.starts;
   return {
     draws: {
@@ -166,7 +167,8 @@ export function* hyperDraws({ centre, slices }: Tuned, chains: PredictorRecord[]
   const taken = Math.min(count, total);
   for (let i = 0; i < taken; i++) {
     const at = Math.floor(((i + 0.5) * total) / taken);
-    const [{ variances, curves }, draw] = [chains[Math.floor(at / length)], at % length];
+    const { variances, curves } = chains[Math.floor(at / length)];
+    const draw = at % length;
     state.variances.set(vectorAt(variances, draw, state.variances.length));
     curves.forEach(({ point }, curve) => {
       state.solvers[curve] = slices[curve].pseudoTarget.components[point[draw]].solver;

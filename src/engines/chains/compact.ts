@@ -22,7 +22,9 @@ function packWeights({ centre }: Tuned, solvers: readonly Solver[], draws: Expan
 }
 
 function packSites({ system, centre }: Tuned, curve: number, draws: SiteDraws): SiteDraws {
-  const [{ sites, weights }, { mean, deviations }, rows] = [system.sums[curve], draws, rowsOfSites(draws)];
+  const { sites, weights } = system.sums[curve];
+  const { mean, deviations } = draws;
+  const rows = rowsOfSites(draws);
   const [order, precisions] = [mean.length / draws.sites.length, new Float64Array(mean.length)];
   // The rows up to the next kept site see this one's value.
   weights.forEach((weight, site) => {

@@ -82,7 +82,8 @@ export class MixtureChain {
   private factorOf(members: readonly number[]): Factor {
     const factor = members === this.members ? this.present : this.spare;
     if (factor.members === members) return factor;
-    const [{ matrix }, { length }] = [factor, members];
+    const { matrix } = factor;
+    const { length } = members;
     const last = length * (length + 1);
     for (let i = 0; i < length; i++) {
       for (let j = 0; j < i; j++) matrix[i * (length + 1) + j] = this.likelihoodPrecision(members[i], members[j]);
@@ -100,7 +101,9 @@ export class MixtureChain {
    * half solved for how they do so.
    */
   private beside(others: readonly number[], ramp: number): { score: number; sd: number } {
-    const [{ matrix }, { length }, { direction }] = [this.factorOf(others), others, this];
+    const { matrix } = this.factorOf(others);
+    const { length } = others;
+    const { direction } = this;
     for (let i = 0; i < length; i++) direction[i] = this.likelihoodPrecision(ramp, others[i]);
     solveLower(matrix, length, direction, length + 1);
     const sd = 1 / Math.sqrt(this.ownPrecision(ramp) - dot(direction, 0, direction, 0, length));
@@ -123,7 +126,8 @@ export class MixtureChain {
 
   /** A Gibbs step for one ramp's weight, which may be 0, with the others making up for it. */
   private offer({ uniform }: Random): void {
-    const [{ count, ramps }, { members, direction }] = [this.regression, this];
+    const { count, ramps } = this.regression;
+    const { members, direction } = this;
     const ramp = ramps.free + Math.floor((count - ramps.free) * uniform());
     const place = members.indexOf(ramp);
     const others = place < 0 ? members : members.toSpliced(place, 1);
@@ -155,7 +159,9 @@ export class MixtureChain {
 
   /** A Metropolis step to other ramps or another amplitude, with all the weights drawn afresh. `odds` has the prior's and the proposal's parts. */
   private jump(members: readonly number[], amplitude: number, odds: number, { uniform, normal }: Random): void {
-    const [{ length }, { direction }, before] = [members, this, this.amplitude];
+    const { length } = members;
+    const { direction } = this;
+    const before = this.amplitude;
     const { logMass } = this.factorOf(this.members);
     this.amplitude = amplitude;
     const tried = this.factorOf(members);
@@ -170,7 +176,8 @@ export class MixtureChain {
 
   /** Proposes a like ramp in place of one. */
   private swap(random: Random): void {
-    const [{ ramps, likeness, count }, { members }] = [this.regression, this];
+    const { ramps, likeness, count } = this.regression;
+    const { members } = this;
     if (members.length === ramps.free) return;
     const place = ramps.free + Math.floor((members.length - ramps.free) * random.uniform());
     const totals = likeness[members[place]];
@@ -182,7 +189,8 @@ export class MixtureChain {
   /** A Gibbs step for the weights along a random direction in which their Gaussian posterior has unit variance. */
   private shift({ uniform, normal }: Random): void {
     const { members, weights, direction } = this;
-    const [{ matrix, logMass }, { length }] = [this.factorOf(members), members];
+    const { matrix, logMass } = this.factorOf(members);
+    const { length } = members;
     if (Number.isNaN(logMass)) return;
     for (let i = 0; i < length; i++) direction[i] = normal();
     const norm = Math.sqrt(dot(direction, 0, direction, 0, length));
@@ -199,7 +207,8 @@ export class MixtureChain {
   }
 
   private moveAmplitude(random: Random): void {
-    const [{ amplitude: axis }, { weights, amplitude }] = [this.regression, this];
+    const { amplitude: axis } = this.regression;
+    const { weights, amplitude } = this;
     if (!axis.free) return;
     const step = AMPLITUDE_STEP * random.normal();
     const tried = amplitude * Math.exp(step);

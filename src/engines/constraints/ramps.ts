@@ -63,7 +63,8 @@ export interface Ramps {
 
 /** `means` are those of the basis's functions over the rows. */
 export function rampsOf({ constraints, knots }: Constrained, means: Float64Array): Ramps {
-  const [{ slope, bend }, { greville, size, unitOfRise }] = [signsOf(constraints), new QuadraticSpline(knots)];
+  const { slope, bend } = signsOf(constraints);
+  const { greville, size, unitOfRise } = new QuadraticSpline(knots);
   const places = [...greville].map((point) => (point - greville[0]) / (greville[size - 1] - greville[0]));
   const between = (points: number[]) => points.slice(1).map((point, i) => [(point + points[i]) / 2, point - points[i]]);
   const runs = between(places).map(([, length]) => length);

@@ -67,7 +67,8 @@ export class RampRegression {
   }
 
   private directionOf(weights: Float64Array): Float64Array {
-    const [{ count }, { size }] = [this.system.linear, this.sums];
+    const { count } = this.system.linear;
+    const { size } = this.sums;
     const direction = concatenate([new Float64Array(count), weights]);
     weights.forEach((weight, i) => addScaled(direction, 0, this.factor, (count + i) * size, -weight, count));
     solveUpper(this.factor, count, direction, size);
@@ -95,7 +96,8 @@ export class RampRegression {
 
   /** Sets b, and the coefficients that go with no ramps at all. */
   condition(state: State, pulls: Float64Array, base: Float64Array): void {
-    const [{ sums, prior }, { length }] = [this, base];
+    const { sums, prior } = this;
+    const { length } = base;
     sums.condition(state);
     sums.assemble(state);
     const { gram, size } = sums;

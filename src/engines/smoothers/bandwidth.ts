@@ -21,7 +21,8 @@ const VERY_MANY_SITES = 20_000;
 
 /** Half the mean squared difference of neighbours' residuals is σ² (Rice, 1984). This is three standard errors under that. */
 function leastNoise(ties: Ties, residual: Float64Array): number {
-  const [{ counts }, sums] = [ties, siteSums(ties, residual)];
+  const { counts } = ties;
+  const sums = siteSums(ties, residual);
   let squares = 0;
   for (let i = 1; i < sums.length; i++) {
     const difference = sums[i] * counts[i - 1] - sums[i - 1] * counts[i];

@@ -115,7 +115,8 @@ class SmoothingFit {
 
   private warnOf({ smoothers, converged }: Estimator): void {
     smoothers.forEach(({ window, ties }, curve) => {
-      const [{ label }, { h, edge }] = [this.problem.curves[curve], this.bandwidths[curve]];
+      const { label } = this.problem.curves[curve];
+      const { h, edge } = this.bandwidths[curve];
       if (edge) {
         const meaning =
           edge === "largest"

@@ -38,7 +38,9 @@ function nodesOf(sites: Float64Array, from: number, to: number): number[] | unde
 function cardinalsOf(sites: Float64Array, nodes: readonly number[]): number[][] {
   const places = nodes.map((node) => (sites[node] - sites[nodes[0]]) / (sites[nodes[3]] - sites[nodes[0]]));
   return places.map((t, i) => {
-    const [a, b, c] = [places[(i + 1) % 4], places[(i + 2) % 4], places[(i + 3) % 4]];
+    const a = places[(i + 1) % 4];
+    const b = places[(i + 2) % 4];
+    const c = places[(i + 3) % 4];
     const scale = 1 / ((t - a) * (t - b) * (t - c));
     return [-a * b * c * scale, (a * b + b * c + a * c) * scale, -(a + b + c) * scale, scale];
   });
@@ -115,7 +117,9 @@ export class Smoother {
   /** Fills a stretch with the cubic through some values at its nodes. */
   private interpolate({ from, to, nodes }: Required<Stretch>, values: readonly number[], column: Float64Array): void {
     const { sites } = this.ties;
-    const [origin, scale, cardinals] = [sites[from], 1 / (sites[to - 1] - sites[from]), cardinalsOf(sites, nodes)];
+    const origin = sites[from];
+    const scale = 1 / (sites[to - 1] - sites[from]);
+    const cardinals = cardinalsOf(sites, nodes);
     const [c0, c1, c2, c3] = cardinals.map((_, power) =>
       values.reduce((total, value, i) => total + value * cardinals[i][power], 0),
     );
@@ -139,7 +143,8 @@ export class Smoother {
 
   /** Each run's mean of some values, by mass. */
   private inRuns(values: Float64Array): Float64Array {
-    const [{ window, starts }, { masses }] = [this.source, this.window];
+    const { window, starts } = this.source;
+    const { masses } = this.window;
     return starts
       ? window.masses.map(
           (mass, run) => dot(masses, starts[run], values, starts[run], starts[run + 1] - starts[run]) / mass,
@@ -149,7 +154,8 @@ export class Smoother {
 
   /** The transpose of that. */
   private fromRuns(values: Float64Array): Float64Array {
-    const [{ window, starts }, { masses }] = [this.source, this.window];
+    const { window, starts } = this.source;
+    const { masses } = this.window;
     if (!starts) return values;
     const all = new Float64Array(masses.length);
     values.forEach((value, run) =>
@@ -160,7 +166,9 @@ export class Smoother {
 
   /** S times each column. */
   apply(columns: readonly Float64Array[]): Float64Array[] {
-    const [{ ties }, { masses }, isKnown] = [this, this.window, this.knownTrace !== undefined];
+    const { ties } = this;
+    const { masses } = this.window;
+    const isKnown = this.knownTrace !== undefined;
     const means = columns.map((column) => this.inRuns(perRow(siteSums(ties, column), ties)));
     const smoothed = columns.map(() => new Float64Array(ties.sites.length));
     let trace = 0;

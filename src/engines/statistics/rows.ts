@@ -114,7 +114,8 @@ export class Rows implements RowSource {
         else if (width === 4) addCubicSquares(stencil, weights, size, gram);
         else addOuterProducts(stencil, width, stencil.weights, width, zeros, weights, size, gram, width);
         tables[j].forEach((table, k) => {
-          const [other, { width: otherWidth, count: stride }] = [stencils[k], this.sites[k]];
+          const other = stencils[k];
+          const { width: otherWidth, count: stride } = this.sites[k];
           if (table)
             addOuterProducts(stencil, width, other.weights, otherWidth, other.first, weights, size, table, stride);
         });

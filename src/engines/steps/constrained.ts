@@ -37,7 +37,8 @@ export class ConstrainedStep {
 
   /** Proposes under a power of the working likelihood, and returns the chance of acceptance. */
   corrected(correction: Correction, random: Random, moves = MOVES, power = 1): number {
-    const [{ proposal, state }, { linear }] = [correction, this.regression.system];
+    const { proposal, state } = correction;
+    const { linear } = this.regression.system;
     const before = this.chain.enter(proposal, power).logLikelihood;
     this.chain.run(moves, random).leave(proposal);
     const gain = correction.exactGain(this.terms) + linear.logPrior(proposal.linear) - linear.logPrior(state.linear);
@@ -48,7 +49,8 @@ export class ConstrainedStep {
 
   /** Reaches tails that the working likelihood does not: by short runs under flatter ones, and by a slice step for the curve's scale. */
   widely(correction: Correction, random: Random): number {
-    const [{ proposal }, { amplitude, curve, system }] = [correction, this.regression];
+    const { proposal } = correction;
+    const { amplitude, curve, system } = this.regression;
     for (let run = 0; run < SHORT_RUNS; run++)
       this.corrected(correction, random, MOVES / SHORT_RUNS, LEAST_POWER ** random.uniform());
     if (!amplitude.free) return 1;

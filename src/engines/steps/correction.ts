@@ -59,7 +59,8 @@ export class Correction {
 
   /** The predictor's rows with an amount added, in an array that the next proposal reuses. */
   shiftedBy(amount: number): Float64Array {
-    const [from, { rows }] = [this.present.predictors[this.predictor], this];
+    const from = this.present.predictors[this.predictor];
+    const { rows } = this;
     for (let row = 0; row < rows.length; row++) rows[row] = from[row] + amount;
     return rows;
   }
@@ -94,7 +95,9 @@ export class Correction {
   gain(block: Block): number {
     let gain = this.exactGain(block);
     const { response, weights } = this.system.source.regression;
-    const [from, to, shift] = [this.present.predictors[this.predictor], this.rows, this.ownShift];
+    const from = this.present.predictors[this.predictor];
+    const to = this.rows;
+    const shift = this.ownShift;
     for (let row = 0; row < to.length; row++)
       gain -= weights![row] * (to[row] - from[row]) * (response[row] + shift - (to[row] + from[row]) / 2);
     return gain < Infinity ? gain : -Infinity;

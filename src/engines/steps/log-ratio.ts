@@ -49,7 +49,8 @@ export class LogRatio {
     centre: Float64Array,
     { rows, chances }: RowSample,
   ) {
-    const [{ likelihood, pseudoTarget }, { response, weights }] = [family, system.source.regression];
+    const { likelihood, pseudoTarget } = family;
+    const { response, weights } = system.source.regression;
     const [observed, sizes, ...rest] = [likelihood.problem.response, likelihood.sizes, weights!, response, centre].map(
       (all) => Float64Array.from(rows, (row) => all[row]),
     );
@@ -64,10 +65,8 @@ export class LogRatio {
     [this.rows, this.predictorsOf] = [rows.length, predictorsIn(system, rows)];
     const axes = indices(pseudoTarget.dimension);
     const valuesAt = (axis: number, score: number) => {
-      const [values, at] = [
-        { predictors: [centre], parameters: family.centre.slice() },
-        pseudoTarget.atScores(axes.map((i) => (i === axis ? score : 0))),
-      ];
+      const values = { predictors: [centre], parameters: family.centre.slice() };
+      const at = pseudoTarget.atScores(axes.map((i) => (i === axis ? score : 0)));
       return { values, logRatio: likelihood.logPosterior(values, at) + (score * score) / 2 };
     };
     const probes = axes.map((axis) => [-PROBE, 0, PROBE].map((score) => valuesAt(axis, score)));
@@ -88,10 +87,8 @@ export class LogRatio {
 
   /** Turns each row's predictor into its true log likelihood less its working one. */
   private excessAt(predictors: Float64Array, parameters: Float64Array): Float64Array {
-    const [{ observed, sizes, weights, response, centre }, { logKernel }] = [
-      this.own,
-      this.family.likelihood.problem.family,
-    ];
+    const { observed, sizes, weights, response, centre } = this.own;
+    const { logKernel } = this.family.likelihood.problem.family;
     for (let i = 0; i < predictors.length; i++) {
       const predictor = predictors[i];
       predictors[i] =
@@ -103,7 +100,8 @@ export class LogRatio {
 
   /** It writes the family's parameters at these scores of their normal approximation. */
   at(state: State, scores: readonly number[], parameters: Float64Array): number {
-    const [{ likelihood, pseudoTarget }, { chances, centre }] = [this.family, this.own];
+    const { likelihood, pseudoTarget } = this.family;
+    const { chances, centre } = this.own;
     likelihood.coordinates.write(parameters, pseudoTarget.atScores(scores));
     const predictors = this.predictorsOf(state);
     const excess = this.excessAt(predictors.slice(), parameters);

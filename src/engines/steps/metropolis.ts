@@ -43,7 +43,9 @@ export function sweepMetropolis(
   logRatio: LogRatio,
   random: Random,
 ) {
-  const [proposal, proposed, all] = [state.clone(), parameters.slice(), indices(state.solvers.length)];
+  const proposal = state.clone();
+  const proposed = parameters.slice();
+  const all = indices(state.solvers.length);
   let present = logRatio.at(state, indices(dimension).fill(0), parameters);
   return (): number => {
     for (const proposer of eitherWay(proposers, random)) propose(proposal, proposer, random);

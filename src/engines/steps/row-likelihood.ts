@@ -94,7 +94,9 @@ export class RowLikelihood {
   parts(at: RowValues): Record<"kernel" | "constant", number> {
     if (this.given.length === 0) return { kernel: this.kernel(at), constant: this.constant(at) };
     const { family, response } = this.problem;
-    const [[means], { sizes }, { logKernel, logConstant }] = [at.predictors, this, family];
+    const [means] = at.predictors;
+    const { sizes } = this;
+    const { logKernel, logConstant } = family;
     let [kernel, constant] = [0, 0];
     for (let row = 0; row < response.length; row++) {
       const values = this.parametersIn(at, row);
@@ -108,14 +110,18 @@ export class RowLikelihood {
   private movedDensity(at: RowValues, predictor: number, row: number, move: number): number {
     const { family, response } = this.problem;
     const { parameter, valueAt } = this.given[predictor - 1];
-    const [y, size, parameters] = [response[row], this.sizes[row], this.parametersIn(at, row)];
+    const y = response[row];
+    const size = this.sizes[row];
+    const parameters = this.parametersIn(at, row);
     parameters[parameter] = valueAt(at.predictors[predictor][row] + move);
     return family.logKernel(y, at.predictors[0][row], size, parameters) + family.logConstant(y, size, parameters);
   }
 
   /** One of the family's functions in every row. */
   inRows(of: OfRow, at: RowValues, values: Float64Array = new Float64Array(this.sizes.length)): Float64Array {
-    const [{ response }, { sizes, given }, [means]] = [this.problem, this, at.predictors];
+    const { response } = this.problem;
+    const { sizes, given } = this;
+    const [means] = at.predictors;
     for (let row = 0; row < values.length; row++)
       values[row] = of(
         response[row],
@@ -159,7 +165,8 @@ export class RowLikelihood {
 
   /** Adds each row's expected response. */
   addExpected(at: RowValues, totals: Float64Array): Float64Array {
-    const [[predictors], mean] = [at.predictors, meanOf(this.problem.family)];
+    const [predictors] = at.predictors;
+    const mean = meanOf(this.problem.family);
     for (let row = 0; row < totals.length; row++)
       totals[row] += mean(predictors[row], this.sizes[row], this.parametersIn(at, row));
     return totals;

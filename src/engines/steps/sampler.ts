@@ -133,7 +133,8 @@ export class Sampler {
     random: Random,
     parameters: Float64Array | undefined = this.family?.centre.slice(),
   ): Chain {
-    const [family, { predictors }] = [this.approximation ? undefined : this.family, this];
+    const family = this.approximation ? undefined : this.family;
+    const { predictors } = this;
     const shift = family ? shiftAt(family, family.likelihood.coordinates.read(parameters!)) : 0;
     const rowsOf = ({ system }: Tuned, i: number) =>
       predictorsAt(system, states[i]).map((value) => (i === 0 ? value + shift : value));
@@ -163,7 +164,9 @@ export class Sampler {
       if (step.kind === "stretch")
         return () => stretch(corrections[0], predictors[0].system.linear, predictors[0].slices, random);
       const { predictor } = step.block;
-      const [block, state, correction] = [this.blockOf(step.block), states[predictor], corrections[predictor]];
+      const block = this.blockOf(step.block);
+      const state = states[predictor];
+      const correction = corrections[predictor];
       const { slices, constrained } = predictors[predictor];
       const previous = this.steps[at - 1];
       const isConditioned = previous?.kind === "slice" && this.blockOf(previous.block) === block;
@@ -187,7 +190,8 @@ export class Sampler {
         case "transport":
           return sometimes(step.chance, () => transport(correction, block, slices[step.curve], random));
         case "constrained": {
-          const [own, { chance }] = [new ConstrainedStep(constrained[step.block.curves[0]]), step];
+          const own = new ConstrainedStep(constrained[step.block.curves[0]]);
+          const { chance } = step;
           if (!correction) return () => own.step(state, random);
           if (chance === undefined) return () => own.corrected(correction, random);
           return sometimes(chance, () => own.widely(correction, random));

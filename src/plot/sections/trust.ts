@@ -14,7 +14,9 @@ export function checksSection(snapshot: Snapshot, options: PlotOptions): Content
   const { summary, residuals } = snapshot;
   if (!residuals?.rows.length) return false;
   const fit = plottable(snapshot);
-  const [shape, spread, neighbours] = [shapeOf(residuals), spreadOf(residuals, summary), neighboursOf(residuals)];
+  const shape = shapeOf(residuals);
+  const spread = spreadOf(residuals, summary);
+  const neighbours = neighboursOf(residuals);
   const hasErrors = Object.values(summary.curves).some(({ isErrors }) => isErrors);
   const hasNeighbours = !hasErrors && neighbours.first.length >= FEWEST_PAIRS;
   // Correlated rows vary together by more than these tests allow for.

@@ -20,7 +20,8 @@ export class SplineCurve implements Curve {
 
   /** Each B-spline's coefficient, less the centre. */
   private coefficients(): Vector[] {
-    const [{ size, unitOfRise }, { weights }] = [this.spline, this.draws];
+    const { size, unitOfRise } = this.spline;
+    const { weights } = this.draws;
     const reached = this.centre.map((centre) => -centre);
     return Array.from({ length: size }, (_, i) => {
       for (let draw = 0; draw < reached.length; draw++)
@@ -43,7 +44,8 @@ export class SplineCurve implements Curve {
   }
 
   addTo(combination: Combination, x: Point, weight: number): void {
-    const [vectors, { first, weights }] = [(this.made ??= this.coefficients()), this.spline.at(x[0])];
+    const vectors = (this.made ??= this.coefficients());
+    const { first, weights } = this.spline.at(x[0]);
     for (let i = 0; i < weights.length; i++) combination.add(vectors[first + i], weight * weights[i]);
   }
 }

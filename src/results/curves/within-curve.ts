@@ -58,7 +58,9 @@ class WithinCurve implements Curve {
   }
 
   remainder(a: Point, b: Point): number {
-    const [label, first, second] = [a[a.length - 1], inputsOf(a), inputsOf(b)];
+    const label = a[a.length - 1];
+    const first = inputsOf(a);
+    const second = inputsOf(b);
     if (label !== b[b.length - 1]) return 0;
     if (label >= 0) return this.curveOf(label).remainder(first, second);
     return sum(this.hypers.map((hyper, i) => this.amplitudes[i] * this.covariance(first, second, hyper)));

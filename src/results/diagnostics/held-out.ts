@@ -41,8 +41,11 @@ export function* heldOutFromDraws(
   response: Float64Array,
   sizes: Float64Array | undefined,
 ): Work<HeldOut[]> {
-  const [{ family, covariances }, combination] = [fitted, new Combination()];
-  const [parameters, results, left] = [new FamilyDraws(fitted), [] as HeldOut[], [] as number[]];
+  const { family, covariances } = fitted;
+  const combination = new Combination();
+  const parameters = new FamilyDraws(fitted);
+  const results = [] as HeldOut[];
+  const left = [] as number[];
   // Those points leave out how the parameters move with the predictor, as an ordered response's cuts do.
   const isPlain = parameters.predicted.length === 0 && !family.cuts && !family.mean;
   const quickly = frame.rows >= MANY_ROWS && isPlain ? byQuadrature(fitted, parameters) : undefined;

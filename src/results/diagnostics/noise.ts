@@ -250,7 +250,8 @@ export function noiseWarnings(bound: Bound, { rows, draws }: FitAtRows): Warning
   );
   const { columns, groups } = axesOf(bound, rows);
   // A fitted value's rounding error grows with its residual, and must not break ties.
-  const [[values], level] = [draws[0].predictors, mean(response)];
+  const [values] = draws[0].predictors;
+  const level = mean(response);
   const fitted = { name: "the fitted value", values: values.map((value) => Math.fround(value - level)) };
   return [
     ...(family.discrete

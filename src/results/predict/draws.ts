@@ -29,10 +29,8 @@ export function predictDraws(all: Fitted, data: Data, options: DrawsOptions): Fl
     fail("limit", "These rows have too many draws.", undefined, "Take fewer at a time.");
   const rows = indices(frame.rows);
   const [predictors, parameters] = [new PredictorSum(fitted, [frame], rows), new FamilyDraws(fitted)];
-  const [transform, undo] = [
-    transformTo(fitted, options.scale),
-    options.scale === "original" ? undoing(fitted) : undefined,
-  ];
+  const transform = transformTo(fitted, options.scale);
+  const undo = options.scale === "original" ? undoing(fitted) : undefined;
   const scores = record.design.levels && scoresOf(record.design.levels);
   const observed = (predictor: number, size: number, values: FamilyValues, { normal, uniform }: Random) => {
     if (family === gaussian) return predictor + Math.sqrt(values[0] / size) * normal();

@@ -49,7 +49,8 @@ function gaussianWriter(fitted: Fitted, { frame, expected, news, level, scale }:
   const [{ values: noise }] = fitted.record.posterior.parameters;
   const half = scoreOf(fitted, noise, (1 + level) / 2);
   const scores = news.map(({ probability }) => scoreOf(fitted, noise, probability));
-  const [meanNoise, { covariances }] = [mean(noise), fitted];
+  const meanNoise = mean(noise);
+  const { covariances } = fitted;
   const [combination, draws] = [new Combination(), new Float64Array(fitted.drawCount)];
   const [transform, undo] = [transformTo(fitted, scale), scale === "original" ? undoing(fitted) : undefined];
   const hasLeftOut = frame.curves.some(({ isLeftOut }) => isLeftOut);
@@ -88,7 +89,9 @@ function familyWriter(
   const middles = indices(STRATA).map((i) => normalQuantile((i + 0.5) / STRATA));
   const strata = Float64Array.from(middles, (score) => score / Math.sqrt(variance(middles)));
   const half = normalQuantile((1 + level) / 2);
-  const [combination, { covariances }, all] = [new Combination(), fitted, new Float64Array(fitted.drawCount)];
+  const combination = new Combination();
+  const { covariances } = fitted;
+  const all = new Float64Array(fitted.drawCount);
   const scores = record.design.levels && scoresOf(record.design.levels);
 
   return (row, size) => {
@@ -111,7 +114,8 @@ function familyWriter(
     const shown = (own: Float64Array) => (transform?.apply(own, frame, row, size), own);
     const atScores = (own: Float64Array) => shown(own.map((score) => centre + Math.sqrt(spread) * score));
     const byMoments = () => {
-      const [middle, [lower, upper]] = [atScores(strata), atScores(Float64Array.of(-half, half))];
+      const middle = atScores(strata);
+      const [lower, upper] = atScores(Float64Array.of(-half, half));
       return { mean: mean(middle), sd: Math.sqrt(variance(middle)), lower, upper };
     };
     const estimate = draws ? estimateFrom(shown(draws), level) : byMoments();

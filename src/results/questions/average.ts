@@ -32,7 +32,8 @@ export function averageContrast(
   };
   const isSplit = !transform || (rows.length > 2 * SAMPLED_ROWS && !transform.readsRow);
   const lineAt = (frame: Frame, row: number) => {
-    const [variance, { mean }] = [predictors.moveTo(frame, row), predictors.row];
+    const variance = predictors.moveTo(frame, row);
+    const { mean } = predictors.row;
     if (!isSplit || !transform) return { variance, level: isSplit ? mean : 0, slope: Number(isSplit) };
     const reach = REACH * Math.sqrt(variance);
     for (let i = 0; i < 3; i++) nodes[i] = mean + (i - 1) * reach;
@@ -46,7 +47,8 @@ export function averageContrast(
       const { variance, level, slope } = lineAt(frame, row);
       predictors.add(frame, row, 1, variance);
       predictors.flush(draws.fill(0));
-      const [{ mean }, share] = [predictors.row, (shareOf(row, side) * rows.length) / sample.length];
+      const { mean } = predictors.row;
+      const share = (shareOf(row, side) * rows.length) / sample.length;
       for (let draw = 0; draw < draws.length; draw++) shown[draw] = mean + draws[draw];
       transformed(shown, frame, row);
       for (let draw = 0; draw < draws.length; draw++)

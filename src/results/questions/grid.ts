@@ -104,10 +104,8 @@ function endsOf(fitted: Fitted, { name, range }: Continuous, settings: readonly 
       ? ranges.filter((_, i) => isColumn(inputs[i], name))
       : [],
   );
-  const [from, to] = [
-    Math.max(range[0], ...own.map(({ min }) => min)),
-    Math.min(range[1], ...own.map(({ max }) => max)),
-  ];
+  const from = Math.max(range[0], ...own.map(({ min }) => min));
+  const to = Math.min(range[1], ...own.map(({ max }) => max));
   return from < to ? [from, to] : range;
 }
 

@@ -35,7 +35,8 @@ const FEWEST_ROWS = 5;
 
 /** The rows that could be highest, with their neighbours. */
 function contenders(fitted: Fitted, frame: Frame, sign: number): number[] {
-  const [combination, { covariances }] = [new Combination(), fitted];
+  const combination = new Combination();
+  const { covariances } = fitted;
   let floor = -Infinity;
   const ceilings = indices(frame.rows).map((row) => {
     const fault = fitted.combine(frame, row, combination);

@@ -19,7 +19,8 @@ const MOST_FUNCTIONS = 64;
 const TOLERANCE = 1e-9;
 
 function probeStructure(structure: Structure, hyper: Hyperparameters, points: readonly Point[]): number[] {
-  const [[first], gaps] = [points, points.slice(1).map((point) => point[0] - points[0][0])];
+  const [first] = points;
+  const gaps = points.slice(1).map((point) => point[0] - points[0][0]);
   switch (structure.kind) {
     case "kernel":
       return points.map((point) => structure.covariance(first, point, hyper));

@@ -106,7 +106,9 @@ export function kernelSeries(system: System, curve: number, kernel: KernelStruct
 /** A series for each label, on its own sites, so none has more functions than those. The tolerance is each one's. */
 export function seriesWithin(system: System, curve: number, kernel: KernelStructure): SeriesMaker {
   const { sites, weights } = system.sums[curve];
-  const [starts, points, refuse] = [sites.labels!.starts!, pointsOf(sites), () => refuseInvalid(system, curve)];
+  const starts = sites.labels!.starts!;
+  const points = pointsOf(sites);
+  const refuse = () => refuseInvalid(system, curve);
   const runs = starts
     .slice(1)
     .map((end, i) => ({ points: points.slice(starts[i], end), weights: weights.subarray(starts[i], end) }));

@@ -61,7 +61,8 @@ class LowRankSolver implements Solver {
     if (!sites.middleOf || input in this.errors) return this.errors[input] ?? 0;
     const problem = this.system.curves[this.curve];
     const structure = problem.structure as BasisStructure | KernelStructure;
-    const [hyper, [expansion]] = [problem.nameShape(this.shape), this.series.expansions()];
+    const hyper = problem.nameShape(this.shape);
+    const [expansion] = this.series.expansions();
     const middle = middleWeights(sites.width, input);
     let error = 0;
     for (let first = 0; first < sites.count; first += sites.width) {

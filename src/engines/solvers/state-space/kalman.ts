@@ -186,7 +186,9 @@ export function recoverInnovations(
   start: number,
   normal: () => number,
 ): void {
-  const [expected, left, shocks] = [new Float64Array(ORDER), new Float64Array(ORDER), new Float64Array(ORDER)];
+  const expected = new Float64Array(ORDER);
+  const left = new Float64Array(ORDER);
+  const shocks = new Float64Array(ORDER);
   for (let site = 0; site < sites; site++) {
     for (let i = 0; i < order; i++) {
       expected[i] = 0;

@@ -161,7 +161,8 @@ class StateSpaceSolver implements Solver {
   }
 
   labelsOfInnovations(): Int32Array {
-    const [{ firsts }, { labels }] = [this.chain(), this.system.sums[this.basis.curve].sites];
+    const { firsts } = this.chain();
+    const { labels } = this.system.sums[this.basis.curve].sites;
     const owners = new Int32Array(this.innovationCount);
     labels?.ofSite.forEach((label, site) => owners.fill(label, firsts[site], firsts[site + 1]));
     return owners;
@@ -239,8 +240,10 @@ class StateSpaceSolver implements Solver {
 }
 
 export function stateSpaceSolvers(system: System, curve: number, structure: MarkovStructure): SolverMaker {
-  const [{ sites }, problem] = [system.sums[curve], system.curves[curve]];
-  const [[inputs], [{ min, max }]] = [sites.coordinates, problem.scales];
+  const { sites } = system.sums[curve];
+  const problem = system.curves[curve];
+  const [inputs] = sites.coordinates;
+  const [{ min, max }] = problem.scales;
   const basis = new Basis(system, curve, onePerSite(inputs.length));
   const meanGap = (max - min) / (inputs.length - 1);
   const [first, second] = sites.bends ?? inputs;

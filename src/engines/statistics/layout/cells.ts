@@ -41,7 +41,9 @@ export class CellAxis {
   }
 
   cellOf(x: number): number {
-    const [even, cuts, cutsBefore] = [this.evenCellOf(x), this.cuts, this.cutsBefore];
+    const even = this.evenCellOf(x);
+    const cuts = this.cuts;
+    const cutsBefore = this.cutsBefore;
     if (cuts.length === 0) return even;
     return (
       even + 1 + (even < TABLE ? lastAtMost(cuts, x, cutsBefore[even], cutsBefore[even + 1]) : lastAtMost(cuts, x))
@@ -85,7 +87,8 @@ export function occupiedCells(
   most: number,
 ): Cells | undefined {
   const axes = cellAxes(curve, wanted, cuts);
-  const [[along, across], [xs, zs]] = [axes, curve.inputs];
+  const [along, across] = axes;
+  const [xs, zs] = curve.inputs;
   const ofRow = new Int32Array(xs.length);
   const firstRows: number[] = [];
   const table = new Int32Array(Math.min(TABLE, (along.last + 1) * (across ? across.last + 1 : 1))).fill(-1);

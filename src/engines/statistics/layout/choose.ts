@@ -108,10 +108,8 @@ export function chooseSites(curve: CurveProblem, cells: readonly number[]): Site
     return exactSites(curve, grid.count) ?? grid;
   }
   if (curve.within) {
-    const [sites, limit] = [
-      sitesWithin(curve, curve.within),
-      structure.kind === "markov" ? LIMITS.markovSites : LIMITS.withinSites,
-    ];
+    const sites = sitesWithin(curve, curve.within);
+    const limit = structure.kind === "markov" ? LIMITS.markovSites : LIMITS.withinSites;
     const message = `${curve.label} may have ${count(limit, "distinct input")} over all its labels, under this prior.`;
     return sites.count <= limit ? sites : fail("limit", message, undefined, "Round its input, or use a Matérn prior.");
   }

@@ -36,7 +36,10 @@ export function powersOf(values: Float64Array): Float64Array {
 
 /** Turns the weights of two inputs, held in the first eight places, into their sixteen products. */
 function tensorWeights(weights: Float64Array, start: number): void {
-  const [a, b, c, d] = [weights[start], weights[start + 1], weights[start + 2], weights[start + 3]];
+  const a = weights[start];
+  const b = weights[start + 1];
+  const c = weights[start + 2];
+  const d = weights[start + 3];
   for (let i = 0; i < 4; i++) {
     const across = weights[start + 4 + i];
     weights[start + i] = a * across;
@@ -56,7 +59,8 @@ export function middleWeights(width: number, input: number): Float64Array {
 
 /** The sites of some cells, which have `bounds` along each input. */
 export function cubicGeometry(bounds: readonly Bounds[][]): Geometry {
-  const [{ length }, width] = [bounds, 4 ** bounds.length];
+  const { length } = bounds;
+  const width = 4 ** bounds.length;
   const position = (cell: number, i: number, t: number) => bounds[i][cell].middle + t * bounds[i][cell].half;
   const count = bounds[0].length * width;
   return {
@@ -77,7 +81,8 @@ export function coarser(wanted: readonly number[], cuts: Float64Array): [number[
 }
 
 export function cubicSites(curve: ScaledRows, wanted: readonly number[], cuts = NO_CUTS): Sites {
-  const [{ length }, width] = [wanted, 4 ** wanted.length];
+  const { length } = wanted;
+  const width = 4 ** wanted.length;
   const found = occupiedCells(curve, wanted, cuts, MOST_SITES / width);
   if (!found) return { ...cubicSites(curve, ...coarser(wanted, cuts)), isFull: true };
   const { ofRow, bounds } = found;
@@ -89,7 +94,10 @@ export function cubicSites(curve: ScaledRows, wanted: readonly number[], cuts = 
       length > 1
         ? undefined
         : (values) => {
-            const [[xs], [middle], [inverse], powers] = [curve.inputs, middles, inverses, powersOf(values)];
+            const [xs] = curve.inputs;
+            const [middle] = middles;
+            const [inverse] = inverses;
+            const powers = powersOf(values);
             return (from, to, rows) => {
               for (let row = from; row < to; row++) {
                 const cell = ofRow[row];
@@ -101,7 +109,9 @@ export function cubicSites(curve: ScaledRows, wanted: readonly number[], cuts = 
           },
     locate(from, to, { first, weights }) {
       for (let i = 0; i < length; i++) {
-        const [values, middle, inverse] = [curve.inputs[i], middles[i], inverses[i]];
+        const values = curve.inputs[i];
+        const middle = middles[i];
+        const inverse = inverses[i];
         for (let row = from, at = 4 * i; row < to; row++, at += width) {
           const cell = ofRow[row];
           first[row - from] = cell * width;

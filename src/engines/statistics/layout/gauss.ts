@@ -10,7 +10,8 @@ const AT_ONE_POINT = 1e-6;
 
 /** For each cell, its rows' weighted sums of 1, t, t² and t³, where t is the distance from its middle. */
 function momentsOf(curve: ScaledRows, { ofRow, bounds: [bounds] }: Cells, weights?: Float64Array) {
-  const [[xs], { multiplier }] = [curve.inputs, curve];
+  const [xs] = curve.inputs;
+  const { multiplier } = curve;
   const [moments, middles] = [new Float64Array(4 * bounds.length), Float64Array.from(bounds, ({ middle }) => middle)];
   for (let row = 0; row < xs.length; row++) {
     if (!applies(curve, row)) continue;
@@ -42,10 +43,8 @@ export function gaussGeometry(bounds: readonly Bounds[], moments: Float64Array, 
   const [firsts, inverses] = [new Int32Array(bounds.length), new Float64Array(bounds.length)];
   const add = (point: number) => (point > points[points.length - 1] ? points.push(point) : points.length) - 1;
   for (const cell of indices(bounds.length).sort((a, b) => bounds[a].middle - bounds[b].middle)) {
-    const [own, hair] = [
-      gaussPoints(moments.subarray(4 * cell, 4 * cell + 4), bounds[cell]),
-      AT_ONE_POINT * bounds[cell].half,
-    ];
+    const own = gaussPoints(moments.subarray(4 * cell, 4 * cell + 4), bounds[cell]);
+    const hair = AT_ONE_POINT * bounds[cell].half;
     const [first, second = first] = own.map((point) =>
       add(point < min + hair ? min : point > max - hair ? max : point),
     );
@@ -63,7 +62,9 @@ function sitesUnder(curve: ScaledRows, cells: Cells, bends: Float64Array | undef
     momentsOf(curve, cells, weights),
     curve.scales[0],
   );
-  const [{ ofRow }, [xs], [nodes]] = [cells, curve.inputs, geometry.coordinates];
+  const { ofRow } = cells;
+  const [xs] = curve.inputs;
+  const [nodes] = geometry.coordinates;
   return {
     ...geometry,
     bends,
