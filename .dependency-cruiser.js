@@ -12,9 +12,9 @@ const LAYERS = {
   api: ["math", "ir", "dsl", "data", "priors", "families", "compile", "engines", "results"],
   sql: ["math", "ir", "data", "compile", "engines", "results", "api"],
   node: ["ir", "data"],
-  plot: ["index.ts"],
-  playground: ["index.ts", "data", "plot"],
-  cli: ["index.ts", "node", "plot", "sql"],
+  plot: ["index.ts", "math"],
+  playground: ["index.ts", "ir", "data", "plot"],
+  cli: ["index.ts", "data/files", "node", "plot", "sql"],
 };
 
 /** The folders of engines. Each may import only those before it. */

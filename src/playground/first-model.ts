@@ -16,12 +16,13 @@ function describe(name: string, { kind, values }: Column) {
   const distinct = new Set(present).size;
   const isLabels = kind === "text" || IDENTIFIER.test(name);
   const countsRows = kind === "number" && values.every((value, row) => value === row + 1) && !/^[txy]$/.test(name);
+  const isCount = present.includes(0) && present.every((value) => Number.isInteger(value) && value >= 0);
   const isUseless =
     distinct < 2 ||
     present.length < (1 - MOST_MISSING) * values.length ||
     countsRows ||
     (isLabels && distinct > present.length / 2);
-  return isUseless ? [] : [{ name, kind, distinct, isLabels }];
+  return isUseless ? [] : [{ name, kind, distinct, isLabels, isCount }];
 }
 
 /** A model to start from: the first number, or a column named as a response is, on the columns that could explain it. */
@@ -48,6 +49,6 @@ export function firstModelOf(table: Table): string {
   return [
     "# A first guess from the columns. Change it to ask your own question.",
     `${printName(response.name)} ~ ${terms.join(" + ") || 1}`,
-    ...(response.distinct === 2 ? ["family = bernoulli"] : []),
+    ...(response.distinct === 2 ? ["family = bernoulli"] : response.isCount ? ["family = negative_binomial"] : []),
   ].join("\n");
 }

@@ -86,7 +86,8 @@ async function run(job: Job, signal: AbortSignal, answer: (content: Answer) => v
 
 async function save({ name }: Export, answer: (content: Answer) => void): Promise<void> {
   const { result, data } = lastFit!;
-  const parts = name === "fit.json" ? [JSON.stringify(result)] : [...csvBeside(result.predict(data), data)];
+  const predicted = () => ifAnswerable(() => result.predict(data, { scale: "original" })) ?? result.predict(data);
+  const parts = name === "fit.json" ? [JSON.stringify(result)] : [...csvBeside(predicted(), data)];
   answer({ saved: new File(parts, name) });
 }
 

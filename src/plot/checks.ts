@@ -2,7 +2,7 @@ import * as Plot from "@observablehq/plot";
 import { mean } from "../math/statistics.ts";
 import { indices } from "../math/vectors.ts";
 import { axisFor, BLUE, colourAt, GREY, type PlotOptions, type Plottable, position, render, tick } from "./canvas.ts";
-import { BINS, neighboursOf, shapeOf, spreadOf } from "./misfit.ts";
+import { bendOf, BINS, distributionOf, neighboursOf, spreadOf } from "./misfit.ts";
 
 /** E|z| for a standard normal z. */
 const USUAL_SIZE = Math.sqrt(2 / Math.PI);
@@ -11,19 +11,21 @@ const dots = (x: number[], y: number[]) =>
   Plot.dot(x, { x, y, r: 2, fill: BLUE, fillOpacity: x.length > 300 ? 0.35 : 0.6 });
 const axis = { labelArrow: false, ticks: 6, tickFormat: tick } as const;
 
-/** Standardised residuals against the expected response. A good model leaves an even band about zero. */
+/** Standardised residuals against the expected response, or against a column along which they bend. */
 export function plotResiduals(fit: Plottable, options: PlotOptions = {}): string {
-  const { expected, standardised } = rowsOf(fit, options);
-  return render("Residuals against the expected response", options, {
-    x: { ...axis, label: `expected ${fit.summary().response}`, labelAnchor: "center", inset: 6 },
+  const [rows, summary] = [rowsOf(fit, options), fit.summary()];
+  const column = bendOf(rows, summary);
+  const values = column === undefined ? rows.expected : rows.columns[column];
+  return render(`Residuals against ${column ?? "the expected response"}`, options, {
+    x: { ...axisFor(column ?? `expected ${summary.response}`, values[0]), inset: 6 },
     y: { ...axis, label: "standardised residual", grid: true, inset: 6 },
-    marks: [Plot.ruleY([0], { stroke: GREY }), dots(expected, standardised)],
+    marks: [Plot.ruleY([0], { stroke: GREY }), dots(values.map(position), rows.standardised)],
   });
 }
 
 /** How many rows fall in each tenth of their own predictive distribution. A good model puts as many in each. */
 export function plotPredictive(fit: Plottable, options: PlotOptions = {}): string {
-  const { counts, even } = shapeOf(rowsOf(fit, options));
+  const { counts, even } = distributionOf(rowsOf(fit, options));
   const chance = 2 * Math.sqrt(even * (1 - 1 / BINS));
   return render("Rows in each tenth of their predictive distribution", options, {
     x: { ...axis, label: "place in the predictive distribution", labelAnchor: "center" },

@@ -1,5 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import { type Fit, HalflineError, printNumber, type Residuals, tokenize } from "../index.ts";
+import { mean } from "../math/statistics.ts";
 import { axisFor, colourAt, domainOf, GREY, legend, type PlotOptions, position, render, valueAxis } from "./canvas.ts";
 import { band } from "./curves.ts";
 import { type Finding, Findings } from "./findings.ts";
@@ -15,11 +16,31 @@ export const printSetting = (setting: Record<string, number | string>) =>
     .map(([name, value]) => `${name} = ${printValue(value)}`)
     .join(", ");
 
+type Dot = { x: number; y: number; colour: string };
+
+/** Dots at 0 and 1 show nothing, so each group's rows are pooled in tenths, which keep ties together. */
+function sharesOf(dots: Dot[]): Dot[] {
+  return [...new Set(dots.map(({ colour }) => colour))].flatMap((colour) => {
+    const own = dots.filter((dot) => dot.colour === colour).sort((a, b) => a.x - b.x);
+    const pools: Dot[][] = [[]];
+    own.forEach((dot, i) => {
+      const isFull =
+        pools.at(-1)!.length >= own.length / 10 && dot.x > own[i - 1].x && own.length - i >= own.length / 20;
+      if (isFull) pools.push([]);
+      pools.at(-1)!.push(dot);
+    });
+    return pools.map((pool) => ({ x: mean(pool.map(({ x }) => x)), y: mean(pool.map(({ y }) => y)), colour }));
+  });
+}
+
 function drawLevels({ column, quantity, series }: Finding, options: PlotOptions): string {
-  const estimates = series.flatMap(({ x, mean, lower, upper, given }) =>
+  const estimates = series.flatMap(({ x, mean: means, lower, upper, given }) =>
     x.map((level, i) => ({
-      name: printSetting({ ...given, [column]: level }),
-      mean: mean[i],
+      name:
+        Object.keys(given).length > 0
+          ? [level, ...Object.values(given)].map(printValue).join(", ")
+          : printSetting({ [column]: level }),
+      mean: means[i],
       lower: lower[i],
       upper: upper[i],
     })),
@@ -35,20 +56,20 @@ export function drawFinding(finding: Finding, rows: Residuals | undefined, optio
   const factors = Object.keys(series[0].given);
   const places = series.flatMap(({ x }) => x.map(position));
   const [start, end] = [Math.min(...places), Math.max(...places)];
+  const all = observed.map((y, row) => {
+    const own = series.findIndex(({ given }) => factors.every((name) => rows!.columns[name][row] === given[name]));
+    return {
+      x: position(rows!.columns[column][row]),
+      y,
+      colour: factors.length > 0 && own >= 0 ? colourAt(own) : GREY,
+    };
+  });
+  const points = (finding.isEvent ? sharesOf(all) : all).filter(({ x }) => x >= start && x <= end);
   const domain = domainOf(
     series.flatMap(({ lower, upper }) => [...lower, ...upper]),
-    observed,
+    points.map(({ y }) => y),
   );
-  const dots = observed
-    .map((y, row) => {
-      const own = series.findIndex(({ given }) => factors.every((name) => rows!.columns[name][row] === given[name]));
-      return {
-        x: position(rows!.columns[column][row]),
-        y,
-        colour: factors.length > 0 && own >= 0 ? colourAt(own) : GREY,
-      };
-    })
-    .filter(({ x, y }) => x >= start && x <= end && y >= domain[0] && y <= domain[1]);
+  const dots = points.filter(({ y }) => y >= domain[0] && y <= domain[1]);
   const levels = series.map(({ given }, i) => [Object.values(given).map(printValue).join(", "), colourAt(i)] as const);
   const key =
     factors.length > 0 ? legend([[`${factors.join(", ")}:`], ...levels], options) : { marginTop: 28, marks: [] };
@@ -58,7 +79,13 @@ export function drawFinding(finding: Finding, rows: Residuals | undefined, optio
     x: axisFor(column, series[0].x[0]),
     y: { ...valueAxis(quantity), domain, inset: 5 },
     marks: [
-      Plot.dot(dots, { x: "x", y: "y", r: 1.8, fill: "colour", fillOpacity: dots.length > 300 ? 0.3 : 0.5 }),
+      Plot.dot(dots, {
+        x: "x",
+        y: "y",
+        r: finding.isEvent ? 3.5 : 1.8,
+        fill: "colour",
+        fillOpacity: dots.length > 300 ? 0.3 : 0.5,
+      }),
       ...series.flatMap((own, i) => band(own, colourAt(i), series.length > 1 ? 0.14 : 0.22)),
       ...key.marks,
     ],

@@ -8,8 +8,7 @@ import {
   type Setting,
   type Summary,
 } from "../index.ts";
-
-type Value = number | string;
+import { at, sorted, usualChange, type Value } from "./change.ts";
 
 /** The expected response along a column, with the columns that change its shape set to `given`. */
 export interface Series extends Expected {
@@ -23,6 +22,8 @@ export interface Finding {
   quantity: string;
   /** Whether the column has levels or only two values, so that there is nothing between them to draw. */
   isDiscrete: boolean;
+  /** Whether the response is yes or no. */
+  isEvent: boolean;
   series: Series[];
   /** How many groups there are, of which the series are the largest. */
   groups: number;
@@ -43,18 +44,6 @@ export function ifAnswerable<Result>(ask: () => Result, onRefusal?: (reason: str
     onRefusal?.(error.diagnostics[0].message);
     return undefined;
   }
-}
-
-const sorted = (values: readonly Value[]) => values.toSorted((a, b) => (a < b ? -1 : Number(a > b)));
-const at = (values: readonly Value[], share: number) => values[Math.round(share * (values.length - 1))];
-
-/** The quartiles or, where most rows have one value, that value and the middle of the rest. */
-function usualChange(values: readonly Value[]): [Value, Value] {
-  const all = sorted(values);
-  const [low, high] = [at(all, 0.25), at(all, 0.75)];
-  if (low !== high) return [low, high];
-  const [below, above] = [all.filter((value) => value < low), all.filter((value) => value > low)];
-  return above.length >= below.length ? [low, at(above, 0.5) ?? low] : [at(below, 0.5), low];
 }
 
 /** Puts a fit's questions. Without rows, a column's values are those of its grid. */
@@ -126,9 +115,12 @@ export class Findings {
     }
     const { x } = expected;
     const within = (rows?.columns[column] ?? x).filter((value) => value >= x[0] && value <= x.at(-1)!);
+    const periods = Object.values(this.summary.curves).flatMap(
+      ({ inputs, period }) => (inputs[0] === column && period) || [],
+    );
     const pairs = this.isDiscrete(column)
       ? x.slice(1, MOST_CHANGES + 1).map((level) => [x[0], level])
-      : [usualChange(within.length > 1 ? within : x)];
+      : [usualChange(within.length > 1 ? within : x, periods.sort((a, b) => b - a)[0])];
     const changes = pairs.flatMap(([from, to]) => {
       const setting = (value: Value): Setting => ({ [column]: value });
       const change = ifAnswerable(() => fit.difference({ from: setting(from), to: setting(to), given, scale }));
@@ -140,9 +132,9 @@ export class Findings {
   private get quantity(): string {
     const { response, family, columns } = this.summary;
     if (family.event !== undefined) return `chance that ${response} is ${family.event}`;
-    if (family.name === "binomial") return `${response} for one trial`;
+    if (family.name === "binomial") return `chance of ${response} in one trial`;
     const isRanked = family.levels?.some((level) => Number.isNaN(Number(level)));
-    return `expected ${isRanked ? "rank of " : ""}${this.scale ? columns[0].name : response}`;
+    return `expected ${isRanked ? "rank of " : family.levels ? "score of " : ""}${this.scale ? columns[0].name : response}`;
   }
 
   /** It throws if the fit can answer for no group. */
@@ -159,6 +151,7 @@ export class Findings {
       column,
       quantity,
       isDiscrete: this.isDiscrete(column),
+      isEvent: summary.family.event !== undefined,
       series: series.length > 0 ? series : [this.seriesOf(column, groups[0] ?? {})],
       groups: groups.length,
       observed,

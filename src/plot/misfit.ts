@@ -21,7 +21,29 @@ function ranksOf(values: number[]): number[] {
   return values.map((value) => (first.get(value)! + last.get(value)!) / 2);
 }
 
-export function shapeOf({ probability }: Residuals) {
+const numericColumnsOf = ({ terms, columns }: Summary) =>
+  [...new Set(terms.flat())].filter((column) => columns.every(({ name, kind }) => name !== column || kind !== "text"));
+
+/** A column is cut into this many stretches. The second figure is the 99.98% point of χ² on one degree fewer. */
+const [STRETCHES, MOST_BETWEEN] = [6, 24.2];
+
+/** The column along which the residuals' mean changes most, if that is more than chance. */
+export function bendOf({ standardised, columns }: Residuals, summary: Summary): string | undefined {
+  const [centre, spread] = [mean(standardised), variance(standardised)];
+  const between = (column: string) => {
+    const [totals, counts] = [new Float64Array(STRETCHES), new Float64Array(STRETCHES)];
+    ranksOf(columns[column].map(position)).forEach((rank, row, { length }) => {
+      const stretch = Math.floor((STRETCHES * rank) / length);
+      totals[stretch] += standardised[row] - centre;
+      counts[stretch]++;
+    });
+    return sum(totals.map((total, i) => total ** 2 / (counts[i] || 1))) / spread;
+  };
+  const scores = numericColumnsOf(summary).map((column) => ({ column, score: between(column) }));
+  return scores.filter(({ score }) => score > MOST_BETWEEN).sort((a, b) => b.score - a.score)[0]?.column;
+}
+
+export function distributionOf({ probability }: Residuals) {
   const bins = probability.map((value) => Math.min(BINS - 1, Math.floor(BINS * value)));
   const counts = indices(BINS).map((bin) => bins.filter((own) => own === bin).length);
   const even = probability.length / BINS;
@@ -31,16 +53,19 @@ export function shapeOf({ probability }: Residuals) {
 /** The expected response, or the numeric column, that the residuals' size follows most closely. */
 export function spreadOf({ standardised, expected, columns }: Residuals, summary: Summary) {
   const sizes = standardised.map(Math.abs);
-  const numeric = [...new Set(summary.terms.flat())].filter((column) =>
-    summary.columns.every(({ name, kind }) => name !== column || kind !== "text"),
-  );
   const candidates = [
     { name: `expected ${summary.response}`, x: expected },
-    ...numeric.map((name) => ({ name, x: columns[name] })),
+    ...numericColumnsOf(summary).map((name) => ({ name, x: columns[name] })),
   ].map((own) => ({ ...own, z: Math.sqrt(sizes.length) * correlationOf(ranksOf(own.x.map(position)), sizes) }));
   const [worst] = candidates.toSorted((a, b) => Math.abs(b.z) - Math.abs(a.z));
   const isAmiss = Math.abs(worst.z) > MOST_Z_OF_SEVERAL;
   return { ...(isAmiss ? worst : candidates[0]), sizes, isAmiss };
+}
+
+/** In a file that is sorted by the response, neighbours are alike under any model. */
+export function isSortedByResponse({ observed }: Residuals): boolean {
+  const [rises, falls] = [1, -1].map((sign) => observed.filter((y, i) => sign * (y - observed[i - 1]) > 0).length);
+  return Math.min(rises, falls) <= Math.max(rises, falls) / 10;
 }
 
 /**

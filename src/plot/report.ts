@@ -16,6 +16,10 @@ function overview({ rows, family, response, rmse, smoothing, guessed }: Summary)
   const event = family.event === undefined ? "" : `, where the event is ${response} = ${family.event}`;
   const named =
     family.name === "gaussian" && family.link === "identity" ? "" : ` The family is ${family.name}${event}.`;
+  const miss =
+    family.event === undefined
+      ? ` The fit misses ${response} by ${printNumber(rmse, 3)} in a typical row (root mean square).`
+      : "";
   const score = smoothing
     ? ` The method is ${smoothing.method}, with a GCV score of ${printNumber(smoothing.gcv)}.`
     : "";
@@ -24,7 +28,7 @@ function overview({ rows, family, response, rmse, smoothing, guessed }: Summary)
     guessed?.decimal && `decimal ${guessed.decimal === "," ? "commas" : "points"}`,
   ].filter(Boolean);
   const taken = guesses.length > 0 ? ` The file was read with ${guesses.join(" and ")}.` : "";
-  return markup`<p>Fitted to ${rows.used.toLocaleString("en")} rows${dropped}.${taken}${named} The fit misses ${response} by ${printNumber(rmse, 3)} in a typical row (root mean square).${score}</p>`;
+  return markup`<p>Fitted to ${rows.used.toLocaleString("en")} rows${dropped}.${taken}${named}${miss}${score}</p>`;
 }
 
 function inputsSections({ plan, columns }: Summary): Content {

@@ -123,7 +123,7 @@ test("checks are clean for subjects of two rows, and a sample has every group an
     ((x) => ({ id: i >> 1, x, y: effects[i >> 1] + Math.sin(5 * x) + normal() / 2 }))(uniform()),
   );
   await fitOwn(page, pairs, "y ~ f(x) + u(id) : prior=iid");
-  await page.getByText("There is no sign of a wrong shape").waitFor();
+  await page.getByText("The tests find no missed curve").waitFor();
 
   const many = column(6000, (i) => ({ x: uniform(), g: "aabb"[i % 4], y: i % 2 ? 3 * (i & 2) + normal() : "" }));
   await fitOwn(page, many, "y ~ f(x) : by=g");

@@ -3,11 +3,11 @@ import { expect, test } from "vitest";
 import { fit, load } from "../../dist/index.js";
 import { report } from "../../dist/plot-node.js";
 import { FURTHER_FAMILIES, usualValues } from "../../studies/generative.js";
-import { average, column, expectWithin, generator } from "../support/data.ts";
+import { average, column, example, expectWithin, generator } from "../support/data.ts";
 import { OTHER_FAMILIES, responders } from "../support/models.ts";
 
 const QUICK = { chains: 2, draws: 150, thin: 1, workers: 1 };
-const CLEAN = "There is no sign of a wrong shape, of uneven spread or of correlation.";
+const CLEAN = "The tests find no missed curve, wrong distribution, uneven spread or correlation";
 
 function expectStandard({ standardised }) {
   const se = 1 / Math.sqrt(standardised.length);
@@ -69,8 +69,9 @@ test.each([
 });
 
 test.each([
+  ["bend along x. Try a curve, f(x).", (x, { normal }) => 4 * x * x + normal()],
   ["grow with", (x, { normal }) => (0.2 + x) * normal()],
-  ["do not have the shape", (_, { uniform }) => -Math.log(uniform())],
+  ["do not have the distribution", (_, { uniform }) => -Math.log(uniform())],
   [
     "Neighbouring rows",
     (
@@ -94,4 +95,9 @@ test("of many rows, the used ones are sampled, with every group among them", asy
   expect(result.residuals(undefined, { all: true }).rows).toHaveLength(3000);
   expect(load(JSON.stringify(result)).residuals(data).rows).toEqual(rows);
   expect(report(result)).toContain("a sample of 1,500 rows, and 3,000 were fitted");
+});
+
+test("a file that is sorted by its response is not blamed for correlation", async () => {
+  const page = report(await fit("low ~ smoke + lwt; family = bernoulli", await example("birthwt"), QUICK));
+  expect([page.includes("Neighbouring rows"), page.includes("correlation is not tested")]).toEqual([false, true]);
 });

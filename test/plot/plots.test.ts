@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { fit, load } from "../../dist/index.js";
 import { plotCurve, plotExpected, plotGroups, plotOverlay, plotTrace, report } from "../../dist/plot-node.js";
-import { curveData, example, expectWithin } from "../support/data.ts";
+import { column, curveData, day, example, expectWithin } from "../support/data.ts";
 
 const data = { ...curveData(90), id: curveData(90).x.map((_, i) => i % 45), g: curveData(90).x.map((_, i) => i % 2) };
 const count = (svg, tag) => svg.split(`<${tag}`).length - 1;
@@ -80,4 +80,30 @@ test("options that change the model are printed in it", async () => {
   );
   expect(report(changed)).toContain("<pre>y ~ d\nweights = w\nfamily = gaussian</pre>");
   expect(plain.summary().model).toBe("y ~ d # line\nfamily = student_t");
+});
+
+test("a season over forty years is drawn with its whole height", async () => {
+  const { x, y } = curveData(200, 1, 0.01);
+  const rows = { t: x.map((at) => 40 * at), y: x.map((at, i) => y[i] / 100 + Math.sin(80 * Math.PI * at)) };
+  const { x: t, mean } = (await fit("y ~ t + s(t) : prior=gp(periodic, period=1)", rows, { draws: 50 })).expected("t");
+  const peaks = mean.filter(
+    (value, i) => t[i] > 1 && t[i] < 39 && value > 0.9 && value > mean[i - 1] && value > mean[i + 1],
+  );
+  expect(peaks).toHaveLength(38);
+});
+
+test("an effect of a date is the trend's, whatever the season, and a ratio near 1 keeps its digits", async () => {
+  const days = column(1096, (i) => i);
+  const rows = {
+    date: days.map((i) => day(i)),
+    y: days.map((i) => Math.round(200 * Math.exp(-1e-4 * i + 0.3 * Math.sin((2 * Math.PI * i) / 365.25)))),
+  };
+  const page = report(
+    await fit("y ~ date + s(date) : prior=gp(periodic, period=years(1)); family = poisson", rows, { draws: 50 }),
+  );
+  const [, from, to, change] = /date from (\S+) to (\S+?)<.*?<td>(.*?)</.exec(page);
+  const [start, end] = [from, to].map((date) => rows.date.indexOf(date));
+  expect((end - start) % 364).toBeLessThan(3);
+  expectWithin(Number(change), rows.y[end] - rows.y[start], 2);
+  expect(page).toMatch(/rate ratio.*?<td>0\.999[89]/);
 });

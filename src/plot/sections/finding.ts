@@ -44,7 +44,8 @@ export function findingsSection(snapshot: Snapshot, options: PlotOptions): Conte
   const isRandom = Object.values(summary.curves).some(({ kind, within }) => kind === "labels" || within);
   const explanation = [
     `Each plot changes one column and holds the others at their means or commonest levels, with a ${percent(summary)} interval for the mean.`,
-    residuals && "Dots are the rows as they were observed, with the other columns not held.",
+    residuals &&
+      `Dots are ${summary.family.event === undefined ? "the rows as they were observed" : "the share of events in each tenth of the rows"}, with the other columns not held. An axis may leave out the outermost 1% of them.`,
     isRandom && "Random terms are at zero, as for a typical group.",
     columns > MOST_FINDINGS && `These are the first ${MOST_FINDINGS} of ${columns} columns.`,
   ];
@@ -56,7 +57,9 @@ export function findingsSection(snapshot: Snapshot, options: PlotOptions): Conte
       sampleNote(snapshot),
       unanswered.map(note),
       figures([
-        findings.map((finding) => figure(drawFinding(finding, residuals, options), captionOf(finding))),
+        findings
+          .toSorted((a, b) => Number(a.isDiscrete) - Number(b.isDiscrete))
+          .map((finding) => figure(drawFinding(finding, residuals, options), captionOf(finding))),
         centiles &&
           figure(
             drawCentiles(centiles, centiles.column, summary.response, options),
@@ -67,7 +70,7 @@ export function findingsSection(snapshot: Snapshot, options: PlotOptions): Conte
   );
 }
 
-export function effectsSection({ summary, findings }: Snapshot): Content {
+export function effectsSection({ summary, findings, residuals }: Snapshot): Content {
   const rows = findings.flatMap(({ column, series }) =>
     series.flatMap(({ given, changes }) =>
       changes.map((change) => {
@@ -78,12 +81,13 @@ export function effectsSection({ summary, findings }: Snapshot): Content {
       }),
     ),
   );
+  const values = `The values are near the quartiles of ${residuals ? "the plotted rows" : "points along each column's range"}, and whole periods apart where there are seasons.`;
   return (
     rows.length > 0 &&
     section(
       "Effects",
       note(
-        `The change in the ${findings[0].quantity} between two values, with the other columns held as above. A curve may rise and fall between them.`,
+        `The change in the ${findings[0].quantity} between two values, with the other columns held as above and not averaged over. ${values} A curve may rise and fall between them.`,
       ),
       table("numbers", ["", "change", ...intervalHeadings(summary.level)], rows),
     )

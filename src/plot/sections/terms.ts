@@ -28,16 +28,23 @@ function scalesOf({ family, response }: Summary): string {
 export function coefficientsSection(fit: Plottable, options: PlotOptions): Content {
   const summary = fit.summary();
   const { coefficients, ratios = {}, family, level } = summary;
+  // A ratio near 1 needs the digits that its interval does.
   const ratioRows = Object.entries(ratios).map(([name, { median, lower, upper }]) => [
     name,
-    ...[median, lower, upper].map((value) => printNumber(value, 3)),
+    ...printEstimate({ mean: median, sd: (upper - lower) / 4, lower, upper }).toSpliced(1, 1),
   ]);
+  const perDay = summary.columns.some(({ name, kind }) => kind === "date" && coefficients.includes(name))
+    ? " A date's is for one day."
+    : "";
+  const ofCounts = family.name.startsWith("zero_inflated")
+    ? " The mean's terms are for the counts apart from the extra zeros."
+    : "";
   const caption = "Each is the change for one unit of its term, with the others held still.";
   return (
     coefficients.length > 0 &&
     section(
       "Coefficients",
-      note(scalesOf(summary)),
+      note(`${scalesOf(summary)}${perDay}${ofCounts}`),
       parameterTable(summary, coefficients),
       ratioRows.length > 0 && table("numbers", [family.ratio!, "median", ...intervalHeadings(level)], ratioRows),
       coefficients.filter((name) => !/(^|\.)intercept$/.test(name)).length > 1 &&

@@ -1,8 +1,9 @@
 // Whether the model suits the rows, and whether the sampler settled.
+import type { Code, Residuals, Summary } from "../../index.ts";
 import type { PlotOptions } from "../canvas.ts";
 import { plotNeighbours, plotPredictive, plotResiduals, plotSpread } from "../checks.ts";
 import { type Content, figure, figures, markup, note, section } from "../html.ts";
-import { neighboursOf, shapeOf, spreadOf } from "../misfit.ts";
+import { bendOf, distributionOf, isSortedByResponse, neighboursOf, spreadOf } from "../misfit.ts";
 import { plotTrace } from "../parameters.ts";
 import { plottable, type Snapshot } from "../snapshot.ts";
 import { sampleNote } from "./finding.ts";
@@ -10,35 +11,50 @@ import { sampleNote } from "./finding.ts";
 /** With fewer pairs of neighbouring rows, their correlation says nothing. */
 const FEWEST_PAIRS = 10;
 
+/** The fit's own warnings about its residuals, which rest on other tests. */
+const OF_RESIDUALS: readonly Code[] = ["correlated-residuals", "uneven-noise", "overdispersion"];
+
+function verdictOf(summary: Summary, residuals: Residuals, testsNeighbours: boolean): Content {
+  const spread = spreadOf(residuals, summary);
+  const bend = bendOf(residuals, summary);
+  const hasCurve = Object.values(summary.curves).some(({ inputs }) => inputs.includes(bend!));
+  // A wrong mean would be blamed on the noise by the other tests.
+  const faults = bend
+    ? [
+        `The residuals bend along ${bend}. Try ${hasCurve ? "a rougher prior, or a curve for each group" : `a curve, f(${bend})`}.`,
+      ]
+    : [
+        distributionOf(residuals).isAmiss &&
+          "The residuals do not have the distribution that the family expects. Try another family.",
+        spread.isAmiss &&
+          `The residuals ${spread.z > 0 ? "grow" : "shrink"} with ${spread.name}. Try a transformation, another family, or terms for the spread.`,
+        testsNeighbours &&
+          neighboursOf(residuals).isAmiss &&
+          "Neighbouring rows have alike residuals. If the file is in order of time or of groups, add correlated errors or a random term.",
+      ].filter(Boolean);
+  if (faults.length > 0) return faults.map((fault) => markup`<p class="warning">${fault}</p>`);
+  if (summary.warnings.some(({ code }) => OF_RESIDUALS.includes(code)))
+    return markup`<p>The tests here add nothing to the warning about residuals at the top.</p>`;
+  const last = testsNeighbours ? ", uneven spread or correlation down the file" : " or uneven spread";
+  return markup`<p>The tests find no missed curve, wrong distribution${last}. A slight fault can pass them, so compare other models too.</p>`;
+}
+
 export function checksSection(snapshot: Snapshot, options: PlotOptions): Content {
   const { summary, residuals } = snapshot;
-  if (!residuals?.rows.length) return false;
+  if (!residuals?.rows.length) return note("There are no rows to hand, so the fit is not checked against them.");
   const fit = plottable(snapshot);
-  const shape = shapeOf(residuals);
-  const spread = spreadOf(residuals, summary);
-  const neighbours = neighboursOf(residuals);
+  const { first, correlation } = neighboursOf(residuals);
   const hasErrors = Object.values(summary.curves).some(({ isErrors }) => isErrors);
-  const hasNeighbours = !hasErrors && neighbours.first.length >= FEWEST_PAIRS;
-  // Correlated rows vary together by more than these tests allow for.
-  const faults = (
-    hasErrors
-      ? []
-      : [
-          shape.isAmiss && "The residuals do not have the shape that the family expects. Try another family.",
-          spread.isAmiss &&
-            `The residuals ${spread.z > 0 ? "grow" : "shrink"} with ${spread.name}. Try a transformation, another family, or terms for the spread.`,
-          hasNeighbours &&
-            neighbours.isAmiss &&
-            "Neighbouring rows have alike residuals. If the file is in order of time or of groups, add correlated errors or a random term.",
-        ]
-  ).filter(Boolean);
-  const verdict = hasErrors
-    ? "These residuals include the model's correlated errors, so they are drawn and not tested."
-    : `There is no sign of a wrong shape${hasNeighbours ? ", of uneven spread or of correlation" : " or of uneven spread"}.`;
+  const isSorted = isSortedByResponse(residuals);
+  const hasNeighbours = !hasErrors && !isSorted && first.length >= FEWEST_PAIRS;
   return section(
     "Does the model fit?",
-    faults.length > 0 ? faults.map((fault) => markup`<p class="warning">${fault}</p>`) : markup`<p>${verdict}</p>`,
+    // Correlated rows vary together by more than the tests allow for.
+    hasErrors
+      ? markup`<p>These residuals include the model's correlated errors, so they are drawn and not tested.</p>`
+      : verdictOf(summary, residuals, hasNeighbours),
     note("Each row is scored against the fit without it."),
+    isSorted && note("The response mostly rises or falls down the file, so correlation is not tested."),
     sampleNote(snapshot),
     figures([
       figure(
@@ -56,7 +72,7 @@ export function checksSection(snapshot: Snapshot, options: PlotOptions): Content
       hasNeighbours &&
         figure(
           plotNeighbours(fit, options),
-          `In the file's order, the correlation is ${neighbours.correlation.toFixed(2)}. Below zero is usual where neighbours share a random term or a rough curve.`,
+          `In the file's order, the correlation is ${correlation.toFixed(2)}.${correlation < 0 ? " Below zero is usual where neighbours share a random term or a rough curve." : ""}`,
         ),
     ]),
   );

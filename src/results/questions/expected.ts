@@ -16,7 +16,7 @@ export interface Expected extends Held {
   upper: number[];
 }
 
-const TO_SHOW = { fewest: 81, most: 401, perLandmark: 2 };
+const TO_SHOW = { fewest: 81, most: 1001, perLandmark: 2 };
 
 /** A prediction's columns, as one column runs through its range or its levels and the others are held. */
 export function outcomesAlong(

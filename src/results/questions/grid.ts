@@ -3,7 +3,7 @@ import type { Frame } from "../../compile/design/frame.ts";
 import type { ColumnUse, Design } from "../../ir/design.ts";
 import { fail, quote } from "../../ir/diagnostics.ts";
 import { childrenOf, type Expression } from "../../ir/model.ts";
-import { evenlySpaced, extent, lastAtMost, sortedDistinct } from "../../math/statistics.ts";
+import { evenlySpaced, extent, lastAtMost, sortedDistinct, sum } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
 import type { Fitted } from "../fitted.ts";
 import { type Changes, columnNamed, movesInSteps, scenario, stepsWith, termsOf, uses } from "../scenario.ts";
@@ -134,9 +134,11 @@ export function gridAlong(
     const wanted = x
       .subarray(1)
       .map((_, i) => perLandmark * Math.max(0, ...terms.map((along) => Math.abs(along[i + 1] - along[i]) || 0)));
-    const parts = wanted.map((need) => Math.max(1, Math.min(MOST_PARTS, Math.ceil(need - 1e-6))));
-    const added = parts.reduce((total, part) => total + part - 1, 0);
-    if (added === 0 || x.length + added > most) break;
+    const more = wanted.map((need) => Math.max(1, Math.min(MOST_PARTS, Math.ceil(need - 1e-6))) - 1);
+    // Where not all can be added, each gap gets its share, or a season over many years would be aliased.
+    const share = Math.min(1, (most - x.length) / (sum(more) || 1));
+    const parts = more.map((own) => 1 + Math.floor(own * share));
+    if (parts.every((part) => part === 1)) break;
     const from = x;
     x = sortedDistinct(
       Float64Array.from(
