@@ -2,6 +2,7 @@ import { defineConfig } from "vitest/config";
 
 /** Tests that `npm test` leaves to a mode of their own. */
 const APART: Record<string, string> = {
+  accuracy: "test/engines/{families,shortcuts}.test.ts",
   chromium: "test/browser/*.test.ts",
   manual: "test/docs.test.ts",
   trino: "test/sql/trino.test.ts",

@@ -102,6 +102,14 @@ test("a report opens with no network request, fits a phone, and keeps names as t
   expect([requests, errors]).toEqual([[url], []]);
 });
 
+test("a report prints the model with the flags that changed it", async () => {
+  const flags = ["--family", "gaussian", "--weights", "exper", "--report", file("flags.html")];
+  expect(halfline(["fit", "wage ~ educ; family = gamma", `${root}examples/data/wage.csv`, ...flags]).status).toBe(0);
+  const { page } = await watchedPage(site.browser);
+  await page.goto(pathToFileURL(file("flags.html")).href);
+  expect(await page.locator("pre").textContent()).toBe("wage ~ educ\nweights = exper\nfamily = gaussian");
+});
+
 test("plots made in Node are well-formed SVG files", async () => {
   const result = await fit(`y ~ d + f(\`${HOSTILE}\`) : by=g`, {
     ...data,

@@ -84,7 +84,7 @@ describe("with a predictor for sigma", async () => {
     expectWithin(curves[0].values[40], own.predict([{ x: x[40] }], { quantiles: [0.9] })["q0.9"][0], 1e-9);
     expect(observed).toEqual({ x: data.x, y: data.y });
     expect(plotCentiles(own, "x")).toContain("97%");
-    expect(report(own)).toContain("<h2>Centiles</h2>");
+    expect(report(own)).toContain("<figcaption>Centiles:");
   });
 });
 
