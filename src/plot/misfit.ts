@@ -1,4 +1,4 @@
-// Tests of residuals. Each raises a false alarm in about one fit in a thousand.
+// Tests of residuals. Each raises a false alarm in at most about one fit in a thousand.
 import type { Residuals, Summary } from "../index.ts";
 import { mean, sum, variance } from "../math/statistics.ts";
 import { indices } from "../math/vectors.ts";

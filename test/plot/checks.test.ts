@@ -101,3 +101,10 @@ test("a file that is sorted by its response is not blamed for correlation", asyn
   const page = report(await fit("low ~ smoke + lwt; family = bernoulli", await example("birthwt"), QUICK));
   expect([page.includes("Neighbouring rows"), page.includes("correlation is not tested")]).toEqual([false, true]);
 });
+
+test("a curve that passes through its rows is not tested", async () => {
+  const { normal } = generator(2);
+  let level = 0;
+  const data = { x: column(100, (i) => i), y: column(100, () => (level += normal())) };
+  expect(report(await fit("y ~ f(x) : prior=gp(matern12)", data, QUICK))).toContain("drawn and not tested");
+});

@@ -1,5 +1,6 @@
 // Whether the model suits the rows, and whether the sampler settled.
 import type { Code, Residuals, Summary } from "../../index.ts";
+import { sum } from "../../math/statistics.ts";
 import type { PlotOptions } from "../canvas.ts";
 import { plotNeighbours, plotPredictive, plotResiduals, plotSpread } from "../checks.ts";
 import { type Content, figure, figures, markup, note, section } from "../html.ts";
@@ -13,6 +14,13 @@ const FEWEST_PAIRS = 10;
 
 /** The fit's own warnings about its residuals, which rest on other tests. */
 const OF_RESIDUALS: readonly Code[] = ["correlated-residuals", "uneven-noise", "overdispersion"];
+
+/** Past this share of the rows in degrees of freedom, the noise's size is too unsure for a row to be taken out well. */
+const MOST_FREEDOM = 0.6;
+
+const interpolates = ({ curves, rows }: Summary) =>
+  sum(Object.values(curves).map(({ kind, within, edf }) => (kind === "labels" || within ? 0 : edf))) >
+  MOST_FREEDOM * rows.used;
 
 function verdictOf(summary: Summary, residuals: Residuals, testsNeighbours: boolean): Content {
   const spread = spreadOf(residuals, summary);
@@ -45,13 +53,15 @@ export function checksSection(snapshot: Snapshot, options: PlotOptions): Content
   const fit = plottable(snapshot);
   const { first, correlation } = neighboursOf(residuals);
   const hasErrors = Object.values(summary.curves).some(({ isErrors }) => isErrors);
+  const untested = hasErrors
+    ? "The model's correlated errors are left in"
+    : interpolates(summary) && "The curves all but pass through the rows";
   const isSorted = isSortedByResponse(residuals);
   const hasNeighbours = !hasErrors && !isSorted && first.length >= FEWEST_PAIRS;
   return section(
     "Does the model fit?",
-    // Correlated rows vary together by more than the tests allow for.
-    hasErrors
-      ? markup`<p>These residuals include the model's correlated errors, so they are drawn and not tested.</p>`
+    untested
+      ? markup`<p>${untested}, so the residuals are drawn and not tested.</p>`
       : verdictOf(summary, residuals, hasNeighbours),
     note("Each row is scored against the fit without it."),
     isSorted && note("The response mostly rises or falls down the file, so correlation is not tested."),
