@@ -249,59 +249,5 @@ export function sharesByName(forms: readonly Form[], shareOf: (index: number) =>
   return Object.fromEntries(shares);
 }
 
-/** Where `x` falls in its period, counted from `origin`. */
-export function phaseOf(x: number, origin: number, period: number): number {
-  return origin + ((((x - origin) % period) + period) % period);
-}
-
-/** An endless basis is summed over this many functions where it is taken as a kernel. */
-const KERNEL_TERMS = 200;
-
-export function asKernel(structure: BasisStructure | KernelStructure): KernelStructure {
-  if (structure.kind === "kernel") return structure;
-  const size = Math.min(structure.size, KERNEL_TERMS);
-  const [variances, values] = [new Map<Hyperparameters, number[]>(), new Map<string, number[]>()];
-  const remembered = <Key>(known: Map<Key, number[]>, key: Key, of: (index: number) => number) =>
-    known.get(key) ??
-    known
-      .set(
-        key,
-        Array.from({ length: size }, (_, i) => of(i)),
-      )
-      .get(key)!;
-  const variancesAt = (hyper: Hyperparameters) => remembered(variances, hyper, (i) => structure.variance(i, hyper));
-  const valuesAt = (x: Point) => remembered(values, Array.from(x).join(), (i) => structure.evaluate(x, i));
-  return {
-    kind: "kernel",
-    covariance(a, b, hyper) {
-      const [first, second] = [valuesAt(a), valuesAt(b)];
-      return variancesAt(hyper).reduce((total, variance, i) => total + variance * first[i] * second[i], 0);
-    },
-  };
-}
-
-/** The covariance of a Markov state at some distance past where the process starts. */
-export function stateCovariance(structure: MarkovStructure, hyper: Hyperparameters, distance: number): Matrix {
-  const start = structure.start(hyper, 1);
-  const { transition, noise } = structure.step(distance, hyper);
-  const carried = (a: readonly number[], b: readonly number[]) =>
-    start.reduce((total, row, i) => total + a[i] * row.reduce((inner, entry, j) => inner + entry * b[j], 0), 0);
-  return transition.map((a, i) => transition.map((b, j) => carried(a, b) + noise[i][j]));
-}
-
-/** For a curve that is straight between inputs, the covariance of its distances from the chord across a gap that has some. */
-export function covarianceOffChord(
-  { covarianceBeyond }: MarkovStructure,
-  a: number,
-  b: number,
-  gap: number,
-  inputs: number,
-): number {
-  const beyond = (first: number, second: number) => covarianceBeyond!(first, second, gap / inputs);
-  return inputs > 1
-    ? beyond(a, b) - (a * beyond(gap, b) + b * beyond(a, gap) - (a * b * beyond(gap, gap)) / gap) / gap
-    : 0;
-}
-
 /** The name under which a power of a hyperparameter is sampled. */
 export const nameOfPower = (name: string, power = 1) => (power === 1 ? name : `${name}^${printNumber(power)}`);

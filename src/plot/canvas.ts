@@ -1,5 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import { type Data, type Fit, HalflineError, printable, printNumber } from "../index.ts";
+import { extent } from "../math/statistics.ts";
 
 /** A fit, or the parts of one that have crossed from a worker. */
 export type Plottable = Pick<Fit, "summary" | "residuals" | "draws">;
@@ -71,11 +72,6 @@ export function legend(
 
 export const tick = (value: number) => printNumber(value, 8).replace("-", "−");
 
-export const DAY = 86_400_000;
-
-/** Dates are placed by their milliseconds, and a local time as the same time in UTC. */
-export const position = (x: number | string) => (typeof x === "string" ? Date.parse(x.replace(/T[\d:.]+$/, "$&Z")) : x);
-
 export function axisFor(name: string, sample: number | string): Plot.ScaleOptions {
   return {
     label: name,
@@ -144,6 +140,5 @@ export function render(description: string, { width = WIDTH }: PlotOptions, opti
 export function domainOf(bands: number[], rows: number[]): [number, number] {
   const ordered = rows.filter(Number.isFinite).sort((a, b) => a - b);
   const wild = Math.floor(ordered.length / 100);
-  const all = [...bands.filter(Number.isFinite), ...ordered.slice(wild, ordered.length - wild)];
-  return [Math.min(...all), Math.max(...all)];
+  return extent([...bands.filter(Number.isFinite), ...ordered.slice(wild, ordered.length - wild)]);
 }

@@ -1,6 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import { type CentileOptions, type Centiles, type Fit, printNumber } from "../index.ts";
-import { axisFor, BLUE, GREY, type PlotOptions, position, render, valueAxis } from "./canvas.ts";
+import { axisFor, BLUE, GREY, type PlotOptions, render, valueAxis } from "./canvas.ts";
+import { position } from "./dates.ts";
 
 const HEIGHT = 340;
 /** Labels lie at least this share of the axis apart. */

@@ -1,7 +1,9 @@
 // Two values of a column between which to report a change.
+import { DAY } from "./dates.ts";
+
 export type Value = number | string;
 
-const [DAY, WEEK, YEAR] = [86_400_000, 7, 365.25];
+const [WEEK, YEAR] = [7, 365.25];
 
 export const sorted = (values: readonly Value[]) => values.toSorted((a, b) => (a < b ? -1 : Number(a > b)));
 export const at = (values: readonly Value[], share: number) => values[Math.round(share * (values.length - 1))];

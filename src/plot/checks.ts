@@ -1,19 +1,20 @@
 import * as Plot from "@observablehq/plot";
 import { mean } from "../math/statistics.ts";
 import { indices } from "../math/vectors.ts";
-import { axisFor, BLUE, colourAt, GREY, type PlotOptions, type Plottable, position, render, tick } from "./canvas.ts";
+import { axisFor, BLUE, colourAt, GREY, type PlotOptions, type Plottable, render, tick } from "./canvas.ts";
+import { position } from "./dates.ts";
 import { bendOf, BINS, distributionOf, neighboursOf, spreadOf } from "./misfit.ts";
+import { residualsOf } from "./snapshot.ts";
 
 /** E|z| for a standard normal z. */
 const USUAL_SIZE = Math.sqrt(2 / Math.PI);
-const rowsOf = (fit: Plottable, { data, fitted }: PlotOptions) => fit.residuals(data, { fitted });
 const dots = (x: number[], y: number[]) =>
   Plot.dot(x, { x, y, r: 2, fill: BLUE, fillOpacity: x.length > 300 ? 0.35 : 0.6 });
 const axis = { labelArrow: false, ticks: 6, tickFormat: tick } as const;
 
 /** Standardised residuals against the expected response, or against a column along which they bend. */
 export function plotResiduals(fit: Plottable, options: PlotOptions = {}): string {
-  const [rows, summary] = [rowsOf(fit, options), fit.summary()];
+  const [rows, summary] = [residualsOf(fit, options), fit.summary()];
   const column = bendOf(rows, summary);
   const values = column === undefined ? rows.expected : rows.columns[column];
   return render(`Residuals against ${column ?? "the expected response"}`, options, {
@@ -25,7 +26,7 @@ export function plotResiduals(fit: Plottable, options: PlotOptions = {}): string
 
 /** How many rows fall in each tenth of their own predictive distribution. A good model puts as many in each. */
 export function plotPredictive(fit: Plottable, options: PlotOptions = {}): string {
-  const { counts, even } = distributionOf(rowsOf(fit, options));
+  const { counts, even } = distributionOf(residualsOf(fit, options));
   const chance = 2 * Math.sqrt(even * (1 - 1 / BINS));
   return render("Rows in each tenth of their predictive distribution", options, {
     x: { ...axis, label: "place in the predictive distribution", labelAnchor: "center" },
@@ -55,7 +56,7 @@ export function plotPredictive(fit: Plottable, options: PlotOptions = {}): strin
 
 /** The residuals' sizes, with their mean in each fifth of the rows. A good model keeps it level. */
 export function plotSpread(fit: Plottable, options: PlotOptions = {}): string {
-  const { name, x: values, sizes } = spreadOf(rowsOf(fit, options), fit.summary());
+  const { name, x: values, sizes } = spreadOf(residualsOf(fit, options), fit.summary());
   const x = values.map(position);
   const order = indices(x.length).sort((a, b) => x[a] - x[b]);
   const fifths = indices(5).map((fifth) => order.slice((fifth * x.length) / 5, ((fifth + 1) * x.length) / 5));
@@ -73,7 +74,7 @@ export function plotSpread(fit: Plottable, options: PlotOptions = {}): string {
 
 /** Each residual against that of the row before. A good model leaves no rising trend. */
 export function plotNeighbours(fit: Plottable, options: PlotOptions = {}): string {
-  const { first, second } = neighboursOf(rowsOf(fit, options));
+  const { first, second } = neighboursOf(residualsOf(fit, options));
   return render("Each residual against that of the row before", options, {
     x: { ...axis, label: "residual of the row before", labelAnchor: "center", inset: 6 },
     y: { ...axis, label: "residual", grid: true, inset: 6 },

@@ -4,16 +4,15 @@ import {
   axisFor,
   BLUE,
   colourAt,
-  DAY,
   domainOf,
   GREY,
   legend,
   type PlotOptions,
   type Plottable,
-  position,
   render,
   valueAxis,
 } from "./canvas.ts";
+import { DAY, position } from "./dates.ts";
 import { plotIntervals } from "./parameters.ts";
 import { residualsIfAny } from "./snapshot.ts";
 import { plotSurface } from "./surface.ts";

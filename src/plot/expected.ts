@@ -1,7 +1,8 @@
 import * as Plot from "@observablehq/plot";
 import { type Fit, HalflineError, printNumber, type Residuals, tokenize } from "../index.ts";
-import { mean } from "../math/statistics.ts";
-import { axisFor, colourAt, domainOf, GREY, legend, type PlotOptions, position, render, valueAxis } from "./canvas.ts";
+import { extent, mean } from "../math/statistics.ts";
+import { axisFor, colourAt, domainOf, GREY, legend, type PlotOptions, render, valueAxis } from "./canvas.ts";
+import { position } from "./dates.ts";
 import { band } from "./curves.ts";
 import { type Finding, Findings } from "./findings.ts";
 import { plotIntervals } from "./parameters.ts";
@@ -54,8 +55,7 @@ export function drawFinding(finding: Finding, rows: Residuals | undefined, optio
   if (finding.isDiscrete) return drawLevels(finding, options);
   const { column, quantity, series, observed = [] } = finding;
   const factors = Object.keys(series[0].given);
-  const places = series.flatMap(({ x }) => x.map(position));
-  const [start, end] = [Math.min(...places), Math.max(...places)];
+  const [start, end] = extent(series.flatMap(({ x }) => x.map(position)));
   const all = observed.map((y, row) => {
     const own = series.findIndex(({ given }) => factors.every((name) => rows!.columns[name][row] === given[name]));
     return {

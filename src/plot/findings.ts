@@ -46,6 +46,12 @@ export function ifAnswerable<Result>(ask: () => Result, onRefusal?: (reason: str
   }
 }
 
+/** The columns in the mean's terms that are not random. */
+export const columnsOf = ({ terms }: Summary) => [...new Set(terms.flat())];
+
+export const holdsText = ({ columns }: Summary, column: string) =>
+  columns.some(({ name, kind }) => name === column && kind === "text");
+
 /** Puts a fit's questions. Without rows, a column's values are those of its grid. */
 export class Findings {
   private readonly summary: Summary;
@@ -56,15 +62,8 @@ export class Findings {
     private readonly rows: Residuals | undefined,
   ) {
     this.summary = fit.summary();
-    const { response, family } = this.summary;
-    const isUndoable = /^(log|sqrt)\(/.test(response) && family.name === "gaussian" && family.link === "identity";
-    const [column] = this.columns;
-    if (isUndoable && column && ifAnswerable(() => fit.expected(column, { scale: "original" })))
-      this.scale = "original";
-  }
-
-  get columns(): string[] {
-    return [...new Set(this.summary.terms.flat())];
+    const [column] = columnsOf(this.summary);
+    if (column && ifAnswerable(() => fit.expected(column, { scale: "original" }))) this.scale = "original";
   }
 
   private hasLevels(column: string): boolean {

@@ -2,7 +2,8 @@
 import type { Residuals, Summary } from "../index.ts";
 import { mean, sum, variance } from "../math/statistics.ts";
 import { indices } from "../math/vectors.ts";
-import { position } from "./canvas.ts";
+import { position } from "./dates.ts";
+import { columnsOf, holdsText } from "./findings.ts";
 
 export const BINS = 10;
 /** The 99.9% points of χ² on 9 degrees of freedom and of a normal; and a normal's for the largest of several sizes. */
@@ -21,8 +22,7 @@ function ranksOf(values: number[]): number[] {
   return values.map((value) => (first.get(value)! + last.get(value)!) / 2);
 }
 
-const numericColumnsOf = ({ terms, columns }: Summary) =>
-  [...new Set(terms.flat())].filter((column) => columns.every(({ name, kind }) => name !== column || kind !== "text"));
+const numericColumnsOf = (summary: Summary) => columnsOf(summary).filter((column) => !holdsText(summary, column));
 
 /** A column is cut into this many stretches. The second figure is the 99.98% point of χ² on one degree fewer. */
 const [STRETCHES, MOST_BETWEEN] = [6, 24.2];

@@ -1,6 +1,6 @@
 import { type Centiles, type Fit, HalflineError, type Residuals, type Summary } from "../index.ts";
 import type { PlotOptions, Plottable } from "./canvas.ts";
-import { type Finding, Findings, ifAnswerable } from "./findings.ts";
+import { columnsOf, type Finding, Findings, holdsText, ifAnswerable } from "./findings.ts";
 
 /** All that a report shows of a fit, as values that can cross from a worker. */
 export interface Snapshot {
@@ -17,38 +17,34 @@ export interface Snapshot {
 const MOST_TRACES = 6;
 export const MOST_FINDINGS = 24;
 
+export const residualsOf = (fit: Plottable, { data, fitted }: PlotOptions) => fit.residuals(data, { fitted });
+
 /** The rows about a fit, unless it has none. */
-export function residualsIfAny(fit: Plottable, { data, fitted }: PlotOptions): Residuals | undefined {
-  try {
-    return fit.residuals(data, { fitted });
-  } catch (error) {
-    if (!data && error instanceof HalflineError) return undefined;
-    throw error;
-  }
+export function residualsIfAny(fit: Plottable, options: PlotOptions): Residuals | undefined {
+  return options.data ? residualsOf(fit, options) : ifAnswerable(() => residualsOf(fit, options));
 }
 
 /** Rows can be shown among centiles only where one column is all that they differ in. */
-function centilesOf(fit: Fit, { family }: Summary, { data }: PlotOptions): Snapshot["centiles"] {
+function centilesOf(fit: Fit, summary: Summary, { data }: PlotOptions): Snapshot["centiles"] {
   const [column, other] = fit.columns;
-  if (!column || other || family.event !== undefined || family.levels) return undefined;
+  const { event, levels } = summary.family;
+  if (!column || other || event !== undefined || levels || holdsText(summary, column)) return undefined;
   const centiles = ifAnswerable(() => fit.centiles(column, { data }));
-  return centiles &&
-    new Set(centiles.observed?.x ?? centiles.x).size > 2 &&
-    fit.summary().columns.every(({ name, kind }) => name !== column || kind !== "text")
-    ? { ...centiles, column }
-    : undefined;
+  return centiles && new Set(centiles.observed?.x ?? centiles.x).size > 2 ? { ...centiles, column } : undefined;
 }
 
 export function snapshotOf(fit: Fit, options: PlotOptions = {}): Snapshot {
   const [summary, residuals] = [fit.summary(), residualsIfAny(fit, options)];
   const [asker, unanswered] = [new Findings(fit, residuals), [] as string[]];
-  const findings = asker.columns.slice(0, MOST_FINDINGS).flatMap(
-    (column) =>
-      ifAnswerable(
-        () => asker.of(column),
-        (reason) => unanswered.push(`${column} is not drawn. ${reason}`),
-      ) ?? [],
-  );
+  const findings = columnsOf(summary)
+    .slice(0, MOST_FINDINGS)
+    .flatMap(
+      (column) =>
+        ifAnswerable(
+          () => asker.of(column),
+          (reason) => unanswered.push(`${column} is not drawn. ${reason}`),
+        ) ?? [],
+    );
   const slowest = Object.entries(summary.parameters)
     .filter(([name, { ess, rhat }]) => ess && rhat && name !== "sigma2")
     .sort(([, a], [, b]) => a.ess! - b.ess!)

@@ -1,6 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import { type CurveSummary, printNumber, type Residuals } from "../index.ts";
-import { axisFor, DAY, legend, type PlotOptions, position, render, tick } from "./canvas.ts";
+import { axisFor, legend, type PlotOptions, render, tick } from "./canvas.ts";
+import { DAY, position } from "./dates.ts";
 
 const ABOUT_ZERO = ["#053061", "#2166ac", "#67a9cf", "#d1e5f0", "#fddbc7", "#ef8a62", "#b2182b", "#67001f"];
 const FROM_ZERO = ["#fcfbfd", "#efedf5", "#dadaeb", "#bcbddc", "#9e9ac8", "#807dba", "#6a51a3", "#4a1486"];

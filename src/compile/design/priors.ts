@@ -16,10 +16,10 @@ import {
   sharesByName,
   keyOf,
   nameOfPower,
-  phaseOf,
   shapeNamer,
   type Structure,
 } from "../../ir/prior.ts";
+import { phaseOf } from "../../ir/structure.ts";
 import { type CurveProblem, type CurveRows, type Hyper, ownInputs } from "../../ir/problem.ts";
 import type { Range } from "../../ir/ranges.ts";
 import { sum } from "../../math/statistics.ts";

@@ -1,4 +1,4 @@
-import { asKernel } from "../../ir/prior.ts";
+import { asKernel } from "../../ir/structure.ts";
 import type { System } from "../statistics/system.ts";
 import { EffectsSolver } from "./effects.ts";
 import { basisSeries, kernelSeries, seriesWithin } from "./low-rank/series.ts";

@@ -3,7 +3,7 @@ import { intervalHeadings, printEstimate, printNumber, type Summary } from "../.
 import type { PlotOptions } from "../canvas.ts";
 import { drawCentiles } from "../centiles.ts";
 import { drawFinding, printSetting, printValue } from "../expected.ts";
-import type { Finding } from "../findings.ts";
+import { columnsOf, type Finding } from "../findings.ts";
 import { type Content, figure, figures, note, section, table } from "../html.ts";
 import { MOST_FINDINGS, type Snapshot } from "../snapshot.ts";
 
@@ -40,7 +40,7 @@ function captionOf({ column, series, groups }: Finding): string {
 
 export function findingsSection(snapshot: Snapshot, options: PlotOptions): Content {
   const { summary, findings, unanswered, residuals, centiles } = snapshot;
-  const columns = new Set(summary.terms.flat()).size;
+  const columns = columnsOf(summary).length;
   const isRandom = Object.values(summary.curves).some(({ kind, within }) => kind === "labels" || within);
   const explanation = [
     `Each plot changes one column and holds the others at their means or commonest levels, with a ${percent(summary)} interval for the mean.`,

@@ -1,12 +1,7 @@
 import { featuresAt } from "../../engines/solvers/low-rank/features.ts";
 import type { ExpansionDraws } from "../../ir/posterior.ts";
-import {
-  type BasisStructure,
-  type Hyperparameters,
-  type KernelStructure,
-  phaseOf,
-  type Point,
-} from "../../ir/prior.ts";
+import { type BasisStructure, type Hyperparameters, type KernelStructure, type Point } from "../../ir/prior.ts";
+import { phaseOf } from "../../ir/structure.ts";
 import type { Range } from "../../ir/ranges.ts";
 import { evenlySpaced, sum } from "../../math/statistics.ts";
 import { addScaled, dot } from "../../math/vectors.ts";

@@ -1,5 +1,6 @@
 import type { SiteDraws } from "../../ir/posterior.ts";
-import { covarianceOffChord, type Hyperparameters, type MarkovStructure, type Point } from "../../ir/prior.ts";
+import { type Hyperparameters, type MarkovStructure, type Point } from "../../ir/prior.ts";
+import { covarianceOffChord } from "../../ir/structure.ts";
 import { lastAtMost, sum } from "../../math/statistics.ts";
 import { type Combination, Vector } from "../combination.ts";
 import { Bridge, bridgeCovariance, type Place } from "./bridge.ts";

@@ -1,11 +1,6 @@
 import type { ExpansionDraws, GroupedDraws, SiteDraws } from "../../ir/posterior.ts";
-import {
-  type Hyperparameters,
-  type KernelStructure,
-  type MarkovStructure,
-  type Point,
-  stateCovariance,
-} from "../../ir/prior.ts";
+import { type Hyperparameters, type KernelStructure, type MarkovStructure, type Point } from "../../ir/prior.ts";
+import { stateCovariance } from "../../ir/structure.ts";
 import type { Range } from "../../ir/ranges.ts";
 import { remembered } from "../../math/remembered.ts";
 import { evenlySpaced, sum } from "../../math/statistics.ts";

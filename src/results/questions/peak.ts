@@ -1,6 +1,6 @@
 import type { Frame } from "../../compile/design/frame.ts";
 import { fail, quote } from "../../ir/diagnostics.ts";
-import { phaseOf } from "../../ir/prior.ts";
+import { phaseOf } from "../../ir/structure.ts";
 import { mean, variance } from "../../math/statistics.ts";
 import { addScaled, indices } from "../../math/vectors.ts";
 import { Combination } from "../combination.ts";

@@ -1,11 +1,6 @@
 // A Markov curve that is held at two points in each cell.
-import {
-  covarianceOffChord,
-  type Hyperparameters,
-  type MarkovStructure,
-  type Matrix,
-  stateCovariance,
-} from "../../../ir/prior.ts";
+import { type Hyperparameters, type MarkovStructure, type Matrix } from "../../../ir/prior.ts";
+import { covarianceOffChord, stateCovariance } from "../../../ir/structure.ts";
 import { lastAtMost, mean, sum } from "../../../math/statistics.ts";
 import { indices } from "../../../math/vectors.ts";
 import type { SiteSums } from "../../statistics/sums.ts";

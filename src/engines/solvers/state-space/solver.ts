@@ -1,5 +1,6 @@
 import { fail } from "../../../ir/diagnostics.ts";
-import { type Hyperparameters, type MarkovStructure, type Matrix, stateCovariance } from "../../../ir/prior.ts";
+import { type Hyperparameters, type MarkovStructure, type Matrix } from "../../../ir/prior.ts";
+import { stateCovariance } from "../../../ir/structure.ts";
 import { solveLower, solveUpper } from "../../../math/cholesky.ts";
 import { PivotedCholesky } from "../../../math/pivoted-cholesky.ts";
 import { addScaled, copy, indices } from "../../../math/vectors.ts";
