@@ -64,9 +64,12 @@ function lastCut(x: string, cuts: Float64Array, lowest: number): string {
   return `CASE WHEN ${x} < ${literal(cut)} THEN ${below} ELSE ${above} END`;
 }
 
+/** Outweighs three roundings, so that the greatest input falls in the last cell. A `least` would add a sixth to each query. */
+const JUST_UNDER_ONE = 1 - 2 * Number.EPSILON;
+
 /** A cell's key is its left edge, and its rows' values are powers of their distance from that. */
-function edgesOf(relation: Relation, x: string, { min, density, cells, cuts }: CellAxis) {
-  const index = `least(floor((${x} - ${literal(min)}) * ${literal(density)}), ${literal(cells - 1)})`;
+function edgesOf(relation: Relation, x: string, { min, density, cuts }: CellAxis) {
+  const index = `floor((${x} - ${literal(min)}) * ${literal(density * JUST_UNDER_ONE)})`;
   const even = `${literal(min)} + ${index} / ${literal(density)}`;
   const edge = relation.define(cuts.length > 0 ? `greatest(${even}, ${lastCut(x, cuts, min)})` : even);
   const distance = relation.define(`${x} - ${edge}`);

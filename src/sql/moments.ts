@@ -84,6 +84,15 @@ export function queriesOf(dense: Term, keyed: readonly Term[], weight: Monomial)
   return { own, pairs };
 }
 
+/** A sum of products that each begin with their coefficient, with common factors taken out. */
+function horner(products: readonly Monomial[]): string {
+  const factor = products.find(({ length }) => length > 1)?.[1];
+  if (!factor) return products.join(" + ");
+  const divided = products.flatMap((own) => (own.includes(factor) ? [own.toSpliced(own.indexOf(factor), 1)] : []));
+  const others = products.filter((own) => !own.includes(factor));
+  return `${factor} * (${horner(divided)})${others.length > 0 ? ` + ${horner(others)}` : ""}`;
+}
+
 /** The alias of a value less some terms at their coefficients. Those of a term with keys are joined as a small table. */
 export function lessTerms(
   relation: Relation,
@@ -102,7 +111,7 @@ export function lessTerms(
     const used = [...term.values.keys()].filter((at) => rows.some((amounts) => amounts[at] !== 0));
     if (used.length === 0) return left;
     const lessAll = (amountOf: (at: number) => string) =>
-      [left, ...used.map((at) => productOf([amountOf(at), ...term.values[at]]))].join(" - ");
+      `${left} - (${horner(used.map((at) => [amountOf(at), ...term.values[at]]))})`;
     if (term.keys.length === 0) return relation.define(lessAll((at) => literal(rows[0][at])));
     const tuples = groups.map(
       (keys, row) => `(${[...keys, ...used.map((at) => rows[row][at])].map(literal).join(", ")})`,

@@ -11,7 +11,7 @@ import type { Group, Key, Relation } from "./relation.ts";
 
 export interface Extent extends Range {
   mean: number;
-  /** Roughly, if it was asked for. */
+  /** Roughly. It is NaN if it was not asked for, or is known to be many. */
   distinct: number;
 }
 
@@ -39,6 +39,14 @@ async function reasonsOf(relation: Relation, { columns }: Translator): Promise<R
   );
 }
 
+/** Those of some aliases that a few rows do not already show to have many values. Counting values slows a scan by a third. */
+async function withFewAtFirst(relation: Relation, aliases: readonly string[]): Promise<Set<string>> {
+  if (aliases.length === 0) return new Set();
+  const aggregates = aliases.map((alias) => `count(DISTINCT ${alias})`);
+  const [[{ values }]] = await relation.group([{ keys: [], aggregates, first: 4 * FEW_VALUES }]);
+  return new Set(aliases.filter((_, i) => values[i] < 2 * FEW_VALUES));
+}
+
 /** The rows, and by alias the extent of each expression. Only those that are `counted` have their distinct values. */
 export async function profile(
   relation: Relation,
@@ -48,7 +56,10 @@ export async function profile(
 ): Promise<{ rows: RowCount; extents: Map<string, Extent> }> {
   const { dialect } = relation.engine;
   const measured = new Map([...expressions, ...counted].map((own) => [translator.number(own), own]));
-  const isCounted = new Set(counted.map((own) => translator.number(own)));
+  const isCounted = await withFewAtFirst(
+    relation,
+    counted.map((own) => translator.number(own)),
+  );
   const risky = [...translator.risky];
   const aggregates = [
     "count(*)",

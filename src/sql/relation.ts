@@ -26,6 +26,8 @@ export interface Grouping {
   aggregates: readonly string[];
   /** Whether it takes the rows that are dropped too. */
   ofAll?: boolean;
+  /** It takes only this many rows, whichever come first. */
+  first?: number;
 }
 
 export interface Group {
@@ -94,11 +96,12 @@ export class Relation {
   }
 
   /** All of a query after its list of columns. */
-  private clausesOf({ keys, aggregates, ofAll }: Grouping): string {
+  private clausesOf({ keys, aggregates, ofAll, first }: Grouping): string {
     const [kept, grouped] = [ofAll ? undefined : this.kept, [...new Set(keys.map(({ alias }) => alias))]];
     const from = this.sourceOf(this.aliasesIn([kept, ...grouped, ...aggregates].join()));
     const groups = grouped.length > 0 ? ` GROUP BY ${grouped.join(", ")} LIMIT ${MOST_GROUPS + 1}` : "";
-    return `FROM ${from}${kept ? ` WHERE ${kept}` : ""}${groups}`;
+    const rows = `FROM ${from}${kept ? ` WHERE ${kept}` : ""}`;
+    return `${first ? `FROM (SELECT * ${rows} LIMIT ${first}) AS t` : rows}${groups}`;
   }
 
   /** Each query fills the same columns: its number, then its texts, then its numbers. */
