@@ -1,4 +1,4 @@
-import { addCombination, atLeast } from "./vectors.ts";
+import { addCombination, addScaled, atLeast } from "./vectors.ts";
 
 /** Below this share of the largest variance, what is left is rounding error. */
 const ROUNDING = 2e-15;
@@ -6,15 +6,31 @@ const ROUNDING = 2e-15;
 /** How fast the omitted variance falls is judged over this many columns, and taken as at least the second figure for each. */
 const [RECENT, SLOWEST_FALL] = [8, 0.01];
 
+/** A column is 0 outside its span. Work on one that is under this share of its length keeps to that. */
+export const SHORT_SPAN = 0.7;
+
+export type Span = readonly [from: number, to: number];
+
 let overlaps: Float64Array = new Float64Array(0);
+
+/** Zeroes both ends of a column as far as they are negligible, and gives what is left. */
+function trim(column: Float64Array, pivot: number, negligible: number): Span {
+  let from = 0;
+  let to = column.length;
+  while (from < pivot && Math.abs(column[from]) < negligible) column[from++] = 0;
+  while (to - 1 > pivot && Math.abs(column[to - 1]) < negligible) column[--to] = 0;
+  return [from, to];
+}
 
 /**
  * Grows a factor F with F Fᵀ ≈ K one column at a time, always where most variance is left.
- * It asks for only those columns of K, so a rank-r factor of an m × m matrix costs m r².
+ * It asks for only those columns of K, so a rank-r factor of an m × m matrix costs m r². With a
+ * short-range kernel on sorted points the columns have short spans, and it costs far less.
  */
 export class PivotedCholesky {
   readonly columns: Float64Array[] = [];
   readonly pivots: number[] = [];
+  readonly spans: Span[] = [];
   /** The weighted sum of the variance that the factor leaves out. */
   omitted = Infinity;
   private readonly omittedAt: number[] = [];
@@ -37,7 +53,7 @@ export class PivotedCholesky {
 
   /** It stops once `measure` is within the tolerance. */
   extend(tolerance: number, mostColumns: number, measure: "omitted" | "largestOmitted" = "omitted"): void {
-    const { remaining, weights, columns } = this;
+    const { remaining, weights, columns, spans } = this;
     const size = remaining.length;
     for (;;) {
       let pivot = -1;
@@ -51,10 +67,17 @@ export class PivotedCholesky {
       if (this[measure] <= tolerance || pivot < 0 || columns.length >= mostColumns) return;
 
       const column = this.columnAt(pivot);
-      const overlapping = columns.filter((earlier) => earlier[pivot] !== 0);
+      const long: Float64Array[] = [];
       overlaps = atLeast(overlaps, 2 * columns.length);
-      for (let i = 0; i < overlapping.length; i++) overlaps[i] = -overlapping[i][pivot];
-      addCombination(column, overlapping, overlaps);
+      for (let i = 0; i < columns.length; i++) {
+        const overlap = -columns[i][pivot];
+        if (overlap === 0) continue;
+        const [from, to] = spans[i];
+        if (to - from < SHORT_SPAN * size) addScaled(column, from, columns[i], from, overlap, to - from);
+        else overlaps[long.push(columns[i]) - 1] = overlap;
+      }
+      addCombination(column, long, overlaps);
+      spans.push(trim(column, pivot, this.floor / 10));
       const [root, tiny] = [Math.sqrt(largest), 1e-30 * largest];
       const inverse = 1 / root;
       for (let i = 0; i < size; i++) {

@@ -1,4 +1,12 @@
-import { addColumnProducts, addProducts, addScaled, newVector, transposed, vectorAt } from "../../math/vectors.ts";
+import {
+  addColumnProductsOfPair,
+  addProducts,
+  addScaled,
+  dot,
+  newVector,
+  transposed,
+  vectorAt,
+} from "../../math/vectors.ts";
 import type { Functions } from "./functions.ts";
 import { onDifferentRows } from "./rows.ts";
 import type { System } from "./system.ts";
@@ -44,10 +52,13 @@ export class Basis {
 
   /** The same for each of several vectors. */
   projectAll(vectors: Float64Array): Float64Array {
-    const { siteCount, size } = this;
+    const { siteCount, size, columns, functions } = this;
     const count = vectors.length / siteCount;
     const projected = newVector(count * size);
-    for (let i = 0; i < count; i++) this.functions.project(projected, i * size, vectors, i * siteCount, 1);
+    let i = 0;
+    if (columns?.length && !functions.spans)
+      for (; i + 1 < count; i += 2) addColumnProductsOfPair(projected, i * size, size, columns, vectors, i * siteCount);
+    for (; i < count; i++) functions.project(projected, i * size, vectors, i * siteCount, 1);
     return projected;
   }
 
@@ -72,13 +83,24 @@ export class Basis {
   }
 
   private gram(): Float64Array {
-    const { columns = [], size } = this;
-    const [gram, weighted] = [newVector(size * size), this.room(0)];
+    const { columns = [], size, siteCount, curve, system } = this;
+    const { spans } = this.functions;
+    const { width } = system.sums[curve].sites;
+    const gram = newVector(size * size);
+    const pair = newVector(2 * siteCount);
+    const weighted = [0, 1].map((half) => vectorAt(pair, half, siteCount));
     columns.forEach((column, i) => {
-      this.system.carry(this.curve, column, this.curve, weighted);
-      addColumnProducts(gram, i * size, columns.slice(0, i + 1), weighted, 0);
-      for (let j = 0; j < i; j++) gram[j * size + i] = gram[i * size + j];
+      const own = system.carry(curve, column, curve, weighted[i % 2]);
+      if (spans) {
+        // The weights spread a column over whole cells.
+        for (let j = 0; j <= i; j++) {
+          const from = Math.max(spans[j][0], spans[i][0] - width);
+          gram[i * size + j] = dot(columns[j], from, own, from, Math.min(spans[j][1], spans[i][1] + width) - from);
+        }
+      } else if (i % 2) addColumnProductsOfPair(gram, (i - 1) * size, size, columns.slice(0, i + 1), pair, 0);
+      else if (i === size - 1) this.functions.project(gram, i * size, own, 0, 1);
     });
+    for (let i = 0; i < size; i++) for (let j = 0; j < i; j++) gram[j * size + i] = gram[i * size + j];
     return gram;
   }
 
@@ -95,9 +117,11 @@ export class Basis {
   private keepsProductsWith(other: Basis): boolean {
     if (!this.columns) return false;
     if (!other.columns) return this.size * other.size <= LARGEST_KEPT;
-    // Each function that is carried to the other's sites costs a product with a table, so the side with fewer goes.
+    // Carrying all of a curve's functions to the other's sites costs a pass each, and then their products are taken there.
     const { functions } = this.system.pairs;
-    return (functions[other.curve] - functions[this.curve] || other.size - this.size || this.curve - other.curve) >= 0;
+    const workFrom = ({ curve }: Basis, to: Basis) =>
+      functions[curve] * (this.system.carryingWork(curve, to.curve) + functions[to.curve] * to.siteCount);
+    return (workFrom(other, this) - workFrom(this, other) || other.size - this.size || this.curve - other.curve) >= 0;
   }
 
   private room(buffer: number): Float64Array {

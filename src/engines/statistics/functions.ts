@@ -1,5 +1,6 @@
 // The ways in which a basis's functions are given at a curve's sites.
-import { sum } from "../../math/statistics.ts";
+import { SHORT_SPAN, type Span } from "../../math/pivoted-cholesky.ts";
+import { mean, sum } from "../../math/statistics.ts";
 import { addColumnProducts, addCombination, addScaled, concatenate, copy, dot } from "../../math/vectors.ts";
 import type { Labels } from "./sites.ts";
 
@@ -7,6 +8,8 @@ export interface Functions {
   size: number;
   /** Their values, if they are few and each may be non-zero at any site. */
   columns?: readonly Float64Array[];
+  /** Outside these the columns are 0. */
+  spans?: readonly Span[];
   /** target += scale × the functions' products with a vector that has a number for each site */
   project(target: Float64Array, start: number, atSites: Float64Array, from: number, scale: number): void;
   /** Sets `values` to the curve that has these coefficients. */
@@ -21,7 +24,25 @@ export function onePerSite(sites: number): Functions {
   };
 }
 
-export function ofColumns(columns: readonly Float64Array[]): Functions {
+function withinSpans(columns: readonly Float64Array[], spans: readonly Span[]): Functions {
+  return {
+    size: columns.length,
+    columns,
+    spans,
+    project: (target, start, atSites, first, scale) =>
+      spans.forEach(
+        ([from, to], i) => (target[start + i] += scale * dot(columns[i], from, atSites, first + from, to - from)),
+      ),
+    combine(coefficients, values) {
+      values.fill(0);
+      spans.forEach(([from, to], i) => addScaled(values, from, columns[i], from, coefficients[i], to - from));
+    },
+  };
+}
+
+export function ofColumns(columns: readonly Float64Array[], spans?: readonly Span[]): Functions {
+  if (spans && mean(spans.map(([from, to]) => to - from)) < SHORT_SPAN * columns[0]?.length)
+    return withinSpans(columns, [...spans]);
   return {
     size: columns.length,
     columns,

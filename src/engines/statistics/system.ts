@@ -105,6 +105,14 @@ export class System {
     return products;
   }
 
+  /** The multiplications in that. */
+  carryingWork(source: number, target: number): number {
+    const [from, to] = [source, target].map((curve) => this.sums[curve].sites);
+    return (
+      this.tables[Math.max(source, target)][Math.min(source, target)]?.length ?? this.rows * (from.width + to.width)
+    );
+  }
+
   private carryWithin(curve: number, values: Float64Array, products: Float64Array): void {
     const { gram, sites } = this.sums[curve];
     const { count, width } = sites;

@@ -3,7 +3,7 @@ import { fail } from "../../../ir/diagnostics.ts";
 import { LIMITS } from "../../../ir/limits.ts";
 import type { Expansion } from "../../../ir/posterior.ts";
 import type { BasisStructure, Hyperparameters, KernelStructure, Point } from "../../../ir/prior.ts";
-import { PivotedCholesky } from "../../../math/pivoted-cholesky.ts";
+import { PivotedCholesky, type Span } from "../../../math/pivoted-cholesky.ts";
 import { extent, mean, sum } from "../../../math/statistics.ts";
 import { blockDiagonal, Tridiagonal, type TridiagonalForm } from "../../../math/tridiagonal.ts";
 import { addColumnProducts, addScaled, dot, newVector } from "../../../math/vectors.ts";
@@ -26,6 +26,7 @@ export type SeriesMaker = (hyper: Hyperparameters) => Series;
 /** Columns over one run of sites. */
 interface PlainSeries {
   columns: Float64Array[];
+  spans?: Span[];
   omitted: number;
   extend(tolerance: number): void;
   expansion(): Expansion;
@@ -36,9 +37,9 @@ function overAllSites(system: System, curve: number, series: PlainSeries): Serie
   return {
     extend: (tolerance) => (series.extend(tolerance), { omitted: series.omitted, ranks: [series.columns.length] }),
     cut() {
-      const { columns, gram } = series;
+      const { columns, spans, gram } = series;
       const rank = columns.length;
-      const basis = new Basis(system, curve, ofColumns([...columns]), gram && (() => gram(rank)));
+      const basis = new Basis(system, curve, ofColumns([...columns], spans), gram && (() => gram(rank)));
       return { basis, reduce: () => new Tridiagonal(basis.productsWith(basis), rank) };
     },
     expansions: () => [series.expansion()],
@@ -78,6 +79,7 @@ function pivoted(
   });
   const series: PlainSeries = {
     columns: factor.columns,
+    spans: factor.spans,
     omitted: 0,
     extend(within) {
       factor.extend(KERNEL_MARGIN * within, LIMITS.rank, "largestOmitted");

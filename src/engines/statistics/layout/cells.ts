@@ -60,7 +60,7 @@ export class CellAxis {
 }
 
 export interface Cells {
-  /** Cells are numbered as they are first met. A row that the curve does not apply to has 0. */
+  /** Cells are numbered in order along the last input, which keeps a short-range kernel's functions in short spans. A row that the curve does not apply to has any one. */
   ofRow: Int32Array;
   /** For each input, each cell's. */
   bounds: Bounds[][];
@@ -90,7 +90,7 @@ export function occupiedCells(
   const [along, across] = axes;
   const [xs, zs] = curve.inputs;
   const ofRow = new Int32Array(xs.length);
-  const firstRows: number[] = [];
+  const found: Record<"key" | "row" | "cell", number>[] = [];
   const table = new Int32Array(Math.min(TABLE, (along.last + 1) * (across ? across.last + 1 : 1))).fill(-1);
   const beyondTable = new Map<number, number>();
   for (let row = 0; row < xs.length; row++) {
@@ -98,14 +98,17 @@ export function occupiedCells(
     const key = along.cellOf(xs[row]) + (across ? across.cellOf(zs[row]) * (along.last + 1) : 0);
     let cell = key < TABLE ? table[key] : (beyondTable.get(key) ?? -1);
     if (cell < 0) {
-      cell = firstRows.push(row) - 1;
-      if (cell >= most) return undefined;
+      cell = found.length;
+      if (found.push({ key, row, cell }) > most) return undefined;
       if (key < TABLE) table[key] = cell;
       else beyondTable.set(key, cell);
     }
     ofRow[row] = cell;
   }
-  return { ofRow, bounds: axes.map((axis, i) => firstRows.map((row) => axis.around(curve.inputs[i][row]))) };
+  const places = new Int32Array(found.length);
+  found.sort((a, b) => a.key - b.key).forEach(({ cell }, place) => (places[cell] = place));
+  for (let row = 0; row < xs.length; row++) ofRow[row] = places[ofRow[row]];
+  return { ofRow, bounds: axes.map((axis, i) => found.map(({ row }) => axis.around(curve.inputs[i][row]))) };
 }
 
 /** A form may have its detail wherever the inputs crowd, so no cell keeps much more than its share of the distinct ones. */
