@@ -37,6 +37,8 @@ export interface BasisStructure<H = Hyperparameters> {
 export interface KernelStructure<H = Hyperparameters> {
   kind: "kernel";
   covariance(a: Point, b: Point, hyper: H): number;
+  /** A quicker way to the same, for work that is done once for some points. What it gives writes their covariances with `a`. */
+  covariancesWith?(points: readonly Point[], hyper: H): (a: Point, covariances: Float64Array) => void;
   /** For a curve in one input that repeats. Its cost then does not grow with the number of periods. */
   period?: number;
 }

@@ -28,6 +28,13 @@ export function asKernel(structure: BasisStructure | KernelStructure): KernelStr
   };
 }
 
+export function covariancesWith(kernel: KernelStructure, points: readonly Point[], hyper: Hyperparameters) {
+  const oneByOne = (a: Point, covariances: Float64Array) => {
+    for (let i = 0; i < points.length; i++) covariances[i] = kernel.covariance(a, points[i], hyper);
+  };
+  return kernel.covariancesWith?.(points, hyper) ?? oneByOne;
+}
+
 /** The covariance of a Markov state at some distance past where the process starts. */
 export function stateCovariance(structure: MarkovStructure, hyper: Hyperparameters, distance: number): Matrix {
   const start = structure.start(hyper, 1);

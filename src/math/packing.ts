@@ -39,7 +39,8 @@ function fill(
       let predicted = 0;
       for (let back = Math.min(i, depth); back > 0; back--)
         predicted += slopes[(first + i + 1) * depth - back] * values[start + places[i - back]];
-      const [at, step] = [start + places[i], steps[first + i]];
+      const at = start + places[i];
+      const step = steps[first + i];
       values[at] = predicted + step * stepsAt(at, predicted, step);
     }
     start += places.length;

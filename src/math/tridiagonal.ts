@@ -1,5 +1,56 @@
 import { addScaled, concatenate, dot, newVector } from "./vectors.ts";
 
+// These work on the upper triangle A of the rows after k, where row k holds v. Two rows at a time share each load.
+
+/** image ← A v */
+function multiplyTrailing(work: Float64Array, size: number, k: number, image: Float64Array): void {
+  const length = size - k - 1;
+  const start = k * size + k + 1;
+  image.fill(0);
+  let i = 0;
+  for (; i + 1 < length; i += 2) {
+    const upper = start + (i + 1) * size;
+    const lower = upper + size;
+    const a = work[start + i];
+    const b = work[start + i + 1];
+    let first = work[upper + i] * a + work[upper + i + 1] * b;
+    let second = work[upper + i + 1] * a + work[lower + i + 1] * b;
+    for (let j = i + 2; j < length; j++) {
+      const above = work[(upper + j) | 0];
+      const below = work[(lower + j) | 0];
+      const reflected = work[(start + j) | 0];
+      first += above * reflected;
+      second += below * reflected;
+      image[j] += above * a + below * b;
+    }
+    image[i] += first;
+    image[i + 1] += second;
+  }
+  if (i < length) image[i] += work[size * size - 1] * work[start + i];
+}
+
+/** A ← A − v imageᵀ − image vᵀ */
+function updateTrailing(work: Float64Array, size: number, k: number, image: Float64Array): void {
+  const length = size - k - 1;
+  const start = k * size + k + 1;
+  for (let i = 0; i < length; i += 2) {
+    const upper = start + (i + 1) * size;
+    const lower = upper + size;
+    const a = work[start + i];
+    const p = image[i];
+    work[upper + i] -= 2 * a * p;
+    if (i + 1 === length) return;
+    const b = work[start + i + 1];
+    const q = image[i + 1];
+    for (let j = i + 1; j < length; j++) {
+      const reflected = work[(start + j) | 0];
+      const imaged = image[j];
+      work[(upper + j) | 0] -= a * imaged + p * reflected;
+      work[(lower + j) | 0] -= b * imaged + q * reflected;
+    }
+  }
+}
+
 /**
  * A symmetric matrix as Q T Qᵀ, by Householder reflections. Systems in I + cT then cost linear time for any c.
  * T's off-diagonal is made positive, so that Q is Lanczos's basis and moves continuously with the matrix.
@@ -37,26 +88,9 @@ export class Tridiagonal {
       const scale = 1 / Math.sqrt(signed * work[start]);
       for (let i = 0; i < length; i++) work[start + i] *= scale;
 
-      // Only the upper triangle of the trailing block is read and kept.
-      image.fill(0);
-      for (let i = 0; i < length; i++) {
-        const row = start + (i + 1) * size;
-        const reflected = work[start + i];
-        let product = work[row + i] * reflected;
-        for (let j = i + 1; j < length; j++) {
-          const entry = work[row + j];
-          product += entry * work[start + j];
-          image[j] += entry * reflected;
-        }
-        image[i] += product;
-      }
+      multiplyTrailing(work, size, k, image);
       addScaled(image, 0, work, start, -dot(image, 0, work, start, length) / 2, length);
-      for (let i = 0; i < length; i++) {
-        const row = start + (i + 1) * size;
-        const reflected = work[start + i];
-        const imaged = image[i];
-        for (let j = i; j < length; j++) work[row + j] -= reflected * image[j] + imaged * work[start + j];
-      }
+      updateTrailing(work, size, k, image);
     }
   }
 

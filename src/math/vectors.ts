@@ -87,47 +87,6 @@ export function addColumnProducts(
     target[targetStart + i] += scale * dot(columns[i], 0, vector, vectorStart, columns[i].length);
 }
 
-/** The same for two vectors that lie end to end, which share each load. The second's products go `stride` further on. */
-export function addColumnProductsOfPair(
-  target: Float64Array,
-  targetStart: number,
-  stride: number,
-  columns: readonly Float64Array[],
-  pair: Float64Array,
-  pairStart: number,
-): void {
-  const { length } = columns[0];
-  for (let i = 0, to = targetStart; i < columns.length; i += 3, to += 3) {
-    const a = columns[i];
-    const b = columns[i + 1] ?? a;
-    const c = columns[i + 2] ?? a;
-    let a0 = 0;
-    let a1 = 0;
-    let b0 = 0;
-    let b1 = 0;
-    let c0 = 0;
-    let c1 = 0;
-    for (let at = 0; at < length; at++) {
-      const first = pair[(pairStart + at) | 0];
-      const second = pair[(pairStart + length + at) | 0];
-      a0 += a[at] * first;
-      a1 += a[at] * second;
-      b0 += b[at] * first;
-      b1 += b[at] * second;
-      c0 += c[at] * first;
-      c1 += c[at] * second;
-    }
-    target[to] += a0;
-    target[to + stride] += a1;
-    if (i + 1 === columns.length) return;
-    target[to + 1] += b0;
-    target[to + 1 + stride] += b1;
-    if (i + 2 === columns.length) return;
-    target[to + 2] += c0;
-    target[to + 2 + stride] += c1;
-  }
-}
-
 /** target += Σ weight × column, four columns at a time to save passes over the target. */
 export function addCombination(
   target: Float64Array,
@@ -197,7 +156,7 @@ let slabUsed = SLAB;
 /** Zeros. A short typed array with its own buffer takes longer to make and to collect than to fill, so these share one. */
 export function newVector(length: number): Float64Array {
   if (length > SLAB / 8) return new Float64Array(length);
-  if (slabUsed + length > SLAB) [slab, slabUsed] = [new ArrayBuffer(8 * SLAB), 0];
+  if (slabUsed + length >= SLAB) [slab, slabUsed] = [new ArrayBuffer(8 * SLAB), 0];
   return new Float64Array(slab, 8 * ((slabUsed += length) - length), length);
 }
 

@@ -1,7 +1,6 @@
 // gp(se) averaged over warps of its input, w(x) = scale × asinh((x − centre) / width), and over a straight line.
 // A warp is straight within a width of its centre and a log beyond that, so the curve has most detail at the centre.
 import { definePrior, type Form, type InputScale, lengthscale } from "../ir/prior.ts";
-import { lastOf } from "../math/tabulated.ts";
 import { materns } from "./matern.ts";
 
 const WEIGHTS = { smooth: 0.15, straight: 0.4, warped: 0.45 };
@@ -15,7 +14,21 @@ const FARTHEST = 2;
 
 /** Quicker than `Math.asinh`, with as small an absolute error. */
 const asinh = (t: number) => Math.sign(t) * Math.log(Math.abs(t) + Math.sqrt(t * t + 1));
-const asinhAtPivot = lastOf(asinh);
+
+/** Past this many lengthscales, a correlation is under 10⁻¹⁷. */
+const UNCORRELATED = 9;
+
+/** An input in lengthscales along its warp or, for the line, in half spreads. */
+function warped(x: number, scale: number, { name, values }: Form): number {
+  if (name === "smooth") return x / scale;
+  const distance = (x - values[0]) / values[1];
+  return name === "straight" ? distance : (values[2] * asinh(distance)) / scale;
+}
+
+function covarianceOfWarped(a: number, b: number, isStraight: boolean): number {
+  if (isStraight) return 1 + a * b;
+  return Math.abs(a - b) > UNCORRELATED ? 0 : Math.exp(-((a - b) * (a - b)) / 2);
+}
 
 /** Each one's centre, width and scale. All map the inputs to the length of their spread, so a lengthscale keeps its units. */
 function warpsOf({ quantile, spread }: InputScale): number[][] {
@@ -47,12 +60,15 @@ export const adaptive = definePrior({
   ],
   structure: () => ({
     kind: "kernel",
-    covariance(a, b, { lengthscale: scales, form: { name, values } }) {
-      if (name === "smooth") return Math.exp(-(((a[0] - b[0]) / scales[0]) ** 2) / 2);
-      const first = (a[0] - values[0]) / values[1];
-      const second = (b[0] - values[0]) / values[1];
-      if (name === "straight") return 1 + first * second;
-      return Math.exp(-(((values[2] * (asinhAtPivot(first) - asinh(second))) / scales[0]) ** 2) / 2);
+    covariance: (a, b, { lengthscale: scales, form }) =>
+      covarianceOfWarped(warped(a[0], scales[0], form), warped(b[0], scales[0], form), form.name === "straight"),
+    covariancesWith(points, { lengthscale: [scale], form }) {
+      const places = points.map((point) => warped(point[0], scale, form));
+      const isStraight = form.name === "straight";
+      return (a, covariances) => {
+        const place = warped(a[0], scale, form);
+        for (let i = 0; i < places.length; i++) covariances[i] = covarianceOfWarped(place, places[i], isStraight);
+      };
     },
   }),
   finer: materns.find(({ variant }) => variant === "matern52"),

@@ -1,4 +1,5 @@
 import { cholesky, JITTER, multiplyUpper, solveLower, solveUpper } from "../../math/cholesky.ts";
+import { addMatrixProduct } from "../../math/products.ts";
 import { LOG_TWO_PI } from "../../math/special.ts";
 import { addProducts, addScaled, atLeast, copy, dot } from "../../math/vectors.ts";
 import type { System } from "../statistics/system.ts";
@@ -43,8 +44,9 @@ export class DenseBlock {
 
   /** What the factor was last computed for, and what it gave. */
   private readonly factored = { variances: [] as number[], solvers: [] as unknown[] };
-  /** Which of the variances the focus's elimination depends on, and what it last left. */
-  private readonly isOfFocus: boolean[] = [true];
+  /** The variances that the block depends on. The focus's elimination depends on the first `ofFocus`. */
+  private readonly places: number[];
+  private readonly ofFocus: number;
   private readonly eliminated = { complement: EMPTY, logDeterminant: 0 };
   private readonly terms = { logDeterminant: 0, quadratic: 0, logMarginal: NaN };
 
@@ -60,7 +62,8 @@ export class DenseBlock {
     this.others = members.filter((curve) => !focus.includes(curve));
     this.sums = new CrossProducts(system, focus, this.others, columns);
     this.gradients = focus.map(() => EMPTY);
-    for (const place of focus.flatMap((curve) => placesOf(system, curve))) this.isOfFocus[place] = true;
+    const [own, rest] = [focus, this.others].map((curves) => curves.flatMap((curve) => placesOf(system, curve)));
+    [this.places, this.ofFocus] = [[0, ...own, ...rest], 1 + own.length];
   }
 
   /** Takes in the present values of what is outside the block. With `forLong`, they stay put while many shapes are tried. */
@@ -72,9 +75,10 @@ export class DenseBlock {
   private whatMoved(state: State): "focus" | "others" | undefined {
     const { variances, solvers } = this.factored;
     let moved: "focus" | "others" | undefined;
-    for (let i = 0; i < state.variances.length; i++) {
-      if (variances[i] !== state.variances[i] && moved !== "focus") moved = this.isOfFocus[i] ? "focus" : "others";
-      variances[i] = state.variances[i];
+    for (let i = 0; i < this.places.length; i++) {
+      const variance = state.variances[this.places[i]];
+      if (variances[i] !== variance) moved ??= i < this.ofFocus ? "focus" : "others";
+      variances[i] = variance;
     }
     for (let i = 0; i < this.members.length; i++) {
       if (solvers[i] !== state.solvers[this.members[i]]) moved = "focus";
@@ -122,11 +126,9 @@ export class DenseBlock {
       const { products, first, count } = runs[run];
       for (let i = 0; i < count; i++, to += length) focus.whiten(products, first + i, whitened, to);
     }
-    for (let i = 0; i < size; i++) {
-      copy(complement, i * size, gram, i * size, i + 1);
-      if (length > 0) addProducts(complement, i * size, whitened, i + 1, whitened, i * length, length, -1);
-      if (i < size - 1) complement[i * size + i] += JITTER * gram[i * size + i];
-    }
+    copy(complement, 0, gram, 0, size * size);
+    if (length > 0) addMatrixProduct(complement, whitened, size, whitened, size, length, -1, true);
+    for (let i = 0; i < size - 1; i++) complement[i * size + i] += JITTER * gram[i * size + i];
   }
 
   /** Sets `factor` to the posterior precision. A curve's weights are in units of their prior sd, which may be 0. */

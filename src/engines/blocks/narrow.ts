@@ -9,11 +9,13 @@ import {
   addColumnProducts,
   addCombination,
   addProducts,
+  addScaled,
   concatenate,
   copy,
   dot,
   indices,
   timesSymmetric,
+  vectorAt,
 } from "../../math/vectors.ts";
 import type { Basis } from "../statistics/basis.ts";
 import { onDifferentRows } from "../statistics/rows.ts";
@@ -27,6 +29,8 @@ const [MANY_COEFFICIENTS, MANY_LEVELS] = [48, 6];
 const [WAVES, MOST_FUNCTIONS] = [6, 16];
 /** Shares of a sum of squares that count as none. */
 const NEGLIGIBLE = 1e-10;
+/** And of a length, where only rounding error may be lost. */
+const ROUNDING = 1e-14;
 
 export const isWide = ({ linear }: Pick<System, "linear">) => linear.count >= MANY_COEFFICIENTS;
 
@@ -82,6 +86,19 @@ function mainFits(system: System, { solvers }: State, curve: number): Float64Arr
   return [...waves, ...functions].map((values) => projected(system, curve, values));
 }
 
+/** Gives a way to take the linear terms from products with a curve's sites. */
+function lessLinearAt({ curves, sums, linear: { count } }: System, curve: number) {
+  const { columns, sites } = sums[curve];
+  if (!curves[curve].only)
+    return (coefficients: Float64Array, total: Float64Array) => addLinearAtSites(sums[curve], coefficients, -1, total);
+  // On one level's rows every level's column is a constant, so a few vectors span them all.
+  const all = indices(count).map((i) => vectorAt(columns, i, sites.count));
+  const spanning = orthonormalise(all, ROUNDING).filter((own) => own !== undefined);
+  const loadings = spanning.map((own) => Float64Array.from(all, (column) => dot(own, 0, column, 0, sites.count)));
+  return (coefficients: Float64Array, total: Float64Array) =>
+    spanning.forEach((own, k) => addScaled(total, 0, own, 0, -dot(loadings[k], 0, coefficients, 0, count), own.length));
+}
+
 export class NarrowColumns implements Columns {
   readonly count: number;
   readonly gram: Float64Array;
@@ -97,6 +114,7 @@ export class NarrowColumns implements Columns {
   private readonly height?: number;
   private readonly ofBases = new WeakMap<Basis, Float64Array>();
   private readonly responses: Float64Array[] = [];
+  private readonly lessLinear: ReturnType<typeof lessLinearAt>[];
   private readonly base: Float64Array;
   private readonly amounts: Float64Array;
 
@@ -140,6 +158,7 @@ export class NarrowColumns implements Columns {
           this.directions.map((direction) => addLinearAtSites(system.sums[curve], direction, 1)),
         );
     }
+    this.lessLinear = members.map((curve) => lessLinearAt(system, curve));
     [this.base, this.amounts] = [new Float64Array(size), new Float64Array(count)];
   }
 
@@ -152,13 +171,9 @@ export class NarrowColumns implements Columns {
       this.images[form].forEach(
         (image, i) => (this[form][last + i] = image[base.length] - dot(image, 0, base, 0, base.length)),
       );
-    for (const curve of this.members)
-      this.responses[curve] = addLinearAtSites(
-        system.sums[curve],
-        base,
-        -1,
-        responseAtSites(system, state, curve, outside),
-      );
+    this.members.forEach((curve, i) =>
+      this.lessLinear[i](base, (this.responses[curve] = responseAtSites(system, state, curve, outside))),
+    );
     if (this.height) gram[last] = this.height * sum(this.responses[this.members[0]]);
     else {
       for (const curve of outside) {

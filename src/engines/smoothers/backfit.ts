@@ -49,7 +49,7 @@ export function* backfit(
     0,
   );
   const sweeps = several ? Math.max(FEWEST_SWEEPS, Math.min(MOST_SWEEPS, MOST_WORK / work)) : 1;
-  const sizes = columns.map((column) => squaredNorm(column) || 1);
+  const sizes = several ? columns.map((column) => squaredNorm(column) || 1) : [];
 
   for (let sweep = 0; sweep < sweeps; sweep++) {
     let change = 0;

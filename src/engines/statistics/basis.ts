@@ -1,18 +1,23 @@
-import {
-  addColumnProductsOfPair,
-  addProducts,
-  addScaled,
-  dot,
-  newVector,
-  transposed,
-  vectorAt,
-} from "../../math/vectors.ts";
+import { addMatrixProduct } from "../../math/products.ts";
+import { addProducts, addScaled, atLeast, dot, newVector, transposed, vectorAt } from "../../math/vectors.ts";
 import type { Functions } from "./functions.ts";
 import { onDifferentRows } from "./rows.ts";
 import type { System } from "./system.ts";
 
 /** Past this many entries, a product with a basis of one function per site is computed afresh and not kept. */
 const LARGEST_KEPT = 200_000;
+
+/** Products with this many vectors are worth laying a basis's columns end to end for. */
+const MANY_VECTORS = 3;
+
+let [ofColumns, ofWeighted]: Float64Array[] = [new Float64Array(0), new Float64Array(0)];
+
+/** Some columns end to end, in a buffer that the next call reuses. */
+function laidOut(columns: readonly Float64Array[], length: number): Float64Array {
+  ofColumns = atLeast(ofColumns, columns.length * length);
+  columns.forEach((column, i) => ofColumns.set(column, i * length));
+  return ofColumns;
+}
 
 /** Functions on one curve's sites, with their cross-products. */
 export class Basis {
@@ -55,10 +60,9 @@ export class Basis {
     const { siteCount, size, columns, functions } = this;
     const count = vectors.length / siteCount;
     const projected = newVector(count * size);
-    let i = 0;
-    if (columns?.length && !functions.spans)
-      for (; i + 1 < count; i += 2) addColumnProductsOfPair(projected, i * size, size, columns, vectors, i * siteCount);
-    for (; i < count; i++) functions.project(projected, i * size, vectors, i * siteCount, 1);
+    if (columns && !functions.spans && count >= MANY_VECTORS)
+      addMatrixProduct(projected, vectors, count, laidOut(columns, siteCount), size, siteCount);
+    else for (let i = 0; i < count; i++) functions.project(projected, i * size, vectors, i * siteCount, 1);
     return projected;
   }
 
@@ -87,29 +91,27 @@ export class Basis {
     const { spans } = this.functions;
     const { width } = system.sums[curve].sites;
     const gram = newVector(size * size);
-    const pair = newVector(2 * siteCount);
-    const weighted = [0, 1].map((half) => vectorAt(pair, half, siteCount));
+    const weighted = (ofWeighted = atLeast(ofWeighted, (spans ? 1 : size) * siteCount));
     columns.forEach((column, i) => {
-      const own = system.carry(curve, column, curve, weighted[i % 2]);
-      if (spans) {
-        // The weights spread a column over whole cells.
-        for (let j = 0; j <= i; j++) {
-          const from = Math.max(spans[j][0], spans[i][0] - width);
-          gram[i * size + j] = dot(columns[j], from, own, from, Math.min(spans[j][1], spans[i][1] + width) - from);
-        }
-      } else if (i % 2) addColumnProductsOfPair(gram, (i - 1) * size, size, columns.slice(0, i + 1), pair, 0);
-      else if (i === size - 1) this.functions.project(gram, i * size, own, 0, 1);
+      const own = system.carry(curve, column, curve, vectorAt(weighted, spans ? 0 : i, siteCount));
+      // The weights spread a column over whole cells.
+      for (let j = 0; spans && j <= i; j++) {
+        const from = Math.max(spans[j][0], spans[i][0] - width);
+        gram[i * size + j] = dot(columns[j], from, own, from, Math.min(spans[j][1], spans[i][1] + width) - from);
+      }
     });
+    if (!spans) addMatrixProduct(gram, weighted, size, laidOut(columns, siteCount), size, siteCount, 1, true);
     for (let i = 0; i < size; i++) for (let j = 0; j < i; j++) gram[j * size + i] = gram[i * size + j];
     return gram;
   }
 
   private carriedTo({ curve, siteCount }: Basis): Float64Array {
     if (!this.carried[curve]) {
-      const carried = (this.carried[curve] = new Float64Array(this.size * siteCount));
-      this.columns?.forEach((column, i) =>
-        this.system.carry(this.curve, column, curve, vectorAt(carried, i, siteCount)),
-      );
+      const { columns = [], size, system, siteCount: length } = this;
+      const carried = (this.carried[curve] = new Float64Array(size * siteCount));
+      const table = system.tableOf(curve, this.curve);
+      if (table) addMatrixProduct(carried, laidOut(columns, length), size, table, siteCount, length);
+      else columns.forEach((column, i) => system.carry(this.curve, column, curve, vectorAt(carried, i, siteCount)));
     }
     return this.carried[curve];
   }

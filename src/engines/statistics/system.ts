@@ -92,25 +92,28 @@ export class System {
     return this.summed instanceof Rows ? undefined : this.summed;
   }
 
+  /** For each site of one curve, its products with another's, if those are kept. */
+  tableOf(curve: number, other: number): Float64Array | undefined {
+    const { tables, sums } = this;
+    return (tables[curve][other] ??= tables[other][curve] && transposed(tables[other][curve], sums[curve].sites.count));
+  }
+
   /** The products of `target`'s sites with the curve that has `values` at `source`'s sites. */
   carry(source: number, values: Float64Array, target: number, products: Float64Array): Float64Array {
     const { count } = this.sums[target].sites;
     products.fill(0, 0, count);
-    const table = this.tables[Math.max(source, target)][Math.min(source, target)];
+    const table = this.tableOf(target, source);
     if (source === target) this.carryWithin(target, values, products);
-    else if (table) {
-      const byTarget = (this.tables[target][source] ??= transposed(table, count));
-      addProducts(products, 0, byTarget, count, values, 0, this.sums[source].sites.count);
-    } else this.summed.carry(source, values, target, products);
+    else if (table) addProducts(products, 0, table, count, values, 0, this.sums[source].sites.count);
+    else this.summed.carry(source, values, target, products);
     return products;
   }
 
   /** The multiplications in that. */
   carryingWork(source: number, target: number): number {
     const [from, to] = [source, target].map((curve) => this.sums[curve].sites);
-    return (
-      this.tables[Math.max(source, target)][Math.min(source, target)]?.length ?? this.rows * (from.width + to.width)
-    );
+    const table = this.tables[Math.max(source, target)][Math.min(source, target)];
+    return table?.length ?? this.rows * (from.width + to.width);
   }
 
   private carryWithin(curve: number, values: Float64Array, products: Float64Array): void {

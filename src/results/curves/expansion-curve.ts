@@ -1,4 +1,4 @@
-import { featuresAt } from "../../engines/solvers/low-rank/features.ts";
+import { featuresOf } from "../../engines/solvers/low-rank/features.ts";
 import type { ExpansionDraws } from "../../ir/posterior.ts";
 import { type BasisStructure, type Hyperparameters, type KernelStructure, type Point } from "../../ir/prior.ts";
 import { phaseOf } from "../../ir/structure.ts";
@@ -15,6 +15,7 @@ export class ExpansionCurve implements Curve {
   private readonly amplitudes: Float64Array;
   private mainShape?: number;
   private room?: Float64Array[];
+  private featuresAt?: ReturnType<typeof featuresOf>[];
   private readonly origin: number;
   private cellWidth = NaN;
   private readonly interpolant: Interpolant;
@@ -65,9 +66,8 @@ export class ExpansionCurve implements Curve {
   }
 
   private features(x: Point, room?: Float64Array[]): Float64Array[] {
-    return this.draws.expansions.map((expansion, i) =>
-      featuresAt(this.structure, this.hypers[i], expansion, x, room?.[i]),
-    );
+    this.featuresAt ??= this.draws.expansions.map((own, i) => featuresOf(this.structure, this.hypers[i], own));
+    return this.featuresAt.map((at, i) => at(x, room?.[i]));
   }
 
   /** The draws along some features, less `centres` times the centre. */

@@ -3,6 +3,7 @@ import { fail } from "../../../ir/diagnostics.ts";
 import { LIMITS } from "../../../ir/limits.ts";
 import type { Expansion } from "../../../ir/posterior.ts";
 import type { BasisStructure, Hyperparameters, KernelStructure, Point } from "../../../ir/prior.ts";
+import { covariancesWith } from "../../../ir/structure.ts";
 import { PivotedCholesky, type Span } from "../../../math/pivoted-cholesky.ts";
 import { extent, mean, sum } from "../../../math/statistics.ts";
 import { blockDiagonal, Tridiagonal, type TridiagonalForm } from "../../../math/tridiagonal.ts";
@@ -71,10 +72,10 @@ function pivoted(
     variances[site] = kernel.covariance(points[site], points[site], hyper);
   const [least, largest] = extent(variances);
   if (!(least >= 0 && sum(variances) >= 0)) refuse();
+  const withSites = covariancesWith(kernel, points, hyper);
   const factor = new PivotedCholesky(variances, weights, (pivot) => {
     const column = newVector(points.length);
-    for (let site = 0; site < points.length; site++)
-      column[site] = kernel.covariance(points[pivot], points[site], hyper);
+    withSites(points[pivot], column);
     return column;
   });
   const series: PlainSeries = {

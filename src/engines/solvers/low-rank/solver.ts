@@ -8,7 +8,7 @@ import type { Basis } from "../../statistics/basis.ts";
 import { middleWeights } from "../../statistics/layout/cubic.ts";
 import type { System } from "../../statistics/system.ts";
 import { type DenseView, MOST_OMITTED, plainView, type Solver, type SolverMaker } from "../solver.ts";
-import { featuresAt } from "./features.ts";
+import { featuresOf } from "./features.ts";
 import { refuseInvalid, type Series, type SeriesMaker } from "./series.ts";
 
 /** A basis or kernel prior, cut to the rank that the data can see, and solved in tridiagonal form. */
@@ -62,11 +62,11 @@ class LowRankSolver implements Solver {
     const problem = this.system.curves[this.curve];
     const structure = problem.structure as BasisStructure | KernelStructure;
     const hyper = problem.nameShape(this.shape);
-    const [expansion] = this.series.expansions();
+    const featuresAt = featuresOf(structure, hyper, this.series.expansions()[0]);
     const middle = middleWeights(sites.width, input);
     let error = 0;
     for (let first = 0; first < sites.count; first += sites.width) {
-      const missed = featuresAt(structure, hyper, expansion, sites.middleOf(first / sites.width, input));
+      const missed = featuresAt(sites.middleOf(first / sites.width, input));
       this.basis.columns!.forEach((column, i) => (missed[i] -= dot(column, first, middle, 0, sites.width)));
       const weight = weights.subarray(first, first + sites.width).reduce((a, b) => a + b);
       // Across a cell, the mean square of a Chebyshev error is half its peak.
