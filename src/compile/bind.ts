@@ -13,7 +13,6 @@ import { type BindingRows, bindPredictor } from "./design/predictor.ts";
 import { resolveHyper } from "./design/priors.ts";
 import { readResponse } from "./design/response.ts";
 import { type Selection, selectRows } from "./design/rows.ts";
-import { separationWarnings } from "./design/separation.ts";
 import { type Need, needsOf } from "./evaluate.ts";
 import { type PlanNames, plannedHyper, planOf } from "./plan.ts";
 import { outcomeOf } from "./resolve/family.ts";
@@ -163,7 +162,6 @@ export function bindRows(spec: Spec, table: Table, selection: BindingRows, fault
     ...selection.warnings,
     ...droppedWarnings(rows),
     ...parts.flatMap((part) => part.warnings),
-    ...separationWarnings(mean.design, mean.frame, family, response, trials),
   ];
   const coefficients = parts.map((part) =>
     part.design.coefficients.filter(({ fixed }) => fixed === undefined).map(({ name }) => name),

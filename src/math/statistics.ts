@@ -85,7 +85,7 @@ export function quantileOfSorted(sorted: Float64Array, probability: number): num
 }
 
 /** The last position whose value is at most `value`, or -1. */
-export function lastAtMost(sorted: Float64Array, value: number, low = 0, high = sorted.length): number {
+export function lastAtMost(sorted: ArrayLike<number>, value: number, low = 0, high = sorted.length): number {
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (sorted[middle] <= value) low = middle + 1;

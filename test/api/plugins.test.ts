@@ -18,6 +18,18 @@ test.each([...builtInPriors, brownian, pspline, rq])("$name $variant passes chec
 test.each([
   ["not positive semi-definite", kernel((a, b, hyper) => Number(squaredDistance(a, b, hyper.lengthscale) < 1))],
   ["not symmetric", kernel((a, b) => Math.exp(-Math.abs(a[0] - 2 * b[0])))],
+  [
+    "dense",
+    definePrior({
+      name: "mine",
+      structure: () => ({
+        kind: "kernel",
+        covariance: (a, b) => Math.exp(-((a[0] - b[0]) ** 2) / 8),
+        covariancesWith: (points) => (a, covariances) =>
+          points.forEach((b, i) => (covariances[i] = Math.exp(-((a[0] - b[0]) ** 2) / 2))),
+      }),
+    }),
+  ],
   ["its own code threw", kernel((a, b, hyper) => hyper.typo[0] * a[0] * b[0])],
   [
     "do not add up",

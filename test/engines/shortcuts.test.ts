@@ -150,6 +150,48 @@ describe("with many rows", () => {
     });
   });
 
+  const withSparseLevels = () => {
+    const random = generator(9);
+    const g = column(10_000, (i) => (i < 40 ? "none" : i < 100 ? "one" : i % 2 ? "a" : "b"));
+    const [x, exposure] = [column(10_000, random.uniform), column(10_000, () => Math.exp(random.normal()))];
+    const count = (i) => responders(random).poisson(Math.log(exposure[i]) - 3 + Math.sin(4 * x[i]));
+    return { g, x, exposure, y: g.map((_, i) => (i < 100 ? Number(i === 50) : count(i))) };
+  };
+
+  test("levels with no event and with one have the posteriors that quadrature gives", async () => {
+    const data = withSparseLevels();
+    const model = "y ~ 0 + g + offset(log(exposure)); family = poisson; coefs ~ normal(0, 5)";
+    const result = await fit(model, data, { draws: 4000, workers: 1 });
+    expect(approximationsOf(result)).toMatch(/corrected in a sample/);
+    expect(result.summary().plan.blocks.map(({ step }) => step)).toContain("hamiltonian");
+    const grid = column(8000, (i) => i / 200 - 35);
+    for (const level of ["none", "one", "a"]) {
+      const total = (values) => values.reduce((sum, value, i) => sum + (data.g[i] === level ? value : 0), 0);
+      const [events, exposure] = [total(data.y), total(data.exposure)];
+      const heights = grid.map((at) => events * at - exposure * Math.exp(at) - (at * at) / 50);
+      const top = Math.max(...heights);
+      const weights = heights.map((height) => Math.exp(height - top));
+      const moment = (power) => average(grid.map((at, i) => weights[i] * at ** power)) / average(weights);
+      const sd = Math.sqrt(moment(2) - moment(1) ** 2);
+      expectWithin(result.parameters[`g[${level}]`].mean, moment(1), 0.05 * sd, level);
+      expectWithin(result.parameters[`g[${level}]`].sd, sd, 0.05 * sd, level);
+    }
+  });
+
+  test("beside such levels, a curve has the exact sampler's means to 0.05 sd, and its sds to 5%", async () => {
+    const [model, data] = ["y ~ g + offset(log(exposure)) + f(x) : prior=gp(se); family = poisson", withSparseLevels()];
+    const quick = await fit(model, data, { draws: 4000, workers: 1 });
+    vi.spyOn(approximation, "maySampleRows").mockReturnValue(false);
+    const exact = await fit(model, data, { draws: 2000, thin: 1, workers: 1 });
+    expect([approximationsOf(quick), approximationsOf(exact)]).toEqual([expect.stringMatching(/in a sample/), ""]);
+    const rows = { x: [0.02, 0.4, 0.98, 0.5, 0.5], g: ["a", "b", "a", "one", "none"], exposure: [1, 1, 1, 1, 1] };
+    const [got, wanted] = [quick, exact].map((result) => result.predict(rows, { scale: "link" }));
+    wanted.sd.forEach((sd, i) => {
+      expectWithin(got.mean[i], wanted.mean[i], 0.05 * sd, `mean ${i}`);
+      expectWithin(got.sd[i], sd, 0.05 * sd, `sd ${i}`);
+    });
+  });
+
   test("an outcome that a curve separates is left to the exact sampler", async () => {
     const { x } = dataOf(4000, "bernoulli", 0);
     const result = await fit(

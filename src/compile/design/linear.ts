@@ -4,7 +4,7 @@ import { fail, quote, suggest } from "../../ir/diagnostics.ts";
 import type { ResponseScale } from "../../ir/family.ts";
 import type { LinearProblem, Normal } from "../../ir/problem.ts";
 import { ConditionedColumns, toWritten } from "../../math/regression.ts";
-import { mean, sum } from "../../math/statistics.ts";
+import { extent, mean, sum } from "../../math/statistics.ts";
 import { addScaled } from "../../math/vectors.ts";
 import { linesOf } from "./confounding.ts";
 import { jointPrior } from "../defaults/joint-prior.ts";
@@ -57,10 +57,20 @@ export function hasFreeIntercept({ coefficients: [first] }: Design): boolean {
   return first !== undefined && isIntercept(first) && first.fixed === undefined;
 }
 
+/**
+ * Under the g-prior a rare level's sd grows with its rarity, and where the data put no bound on its effect, that would be
+ * hundreds on the link's scale. So a column of two values then gets the prior that it would have if they were equally common.
+ */
+function priorOfUnbounded(column: Float64Array, scale: ResponseScale): Normal | undefined {
+  const [low, high] = extent(column);
+  const isBinary = column.every((value) => value === low || value === high);
+  return isBinary ? { mean: 0, sd: (2 * PREDICTOR_WIDTH * scale.sd) / (high - low) } : undefined;
+}
+
 export function bindLinear(
   design: Design,
   frame: Frame,
-  written: readonly (Normal | undefined)[],
+  { written, unbounded }: { written: readonly (Normal | undefined)[]; unbounded: readonly number[] },
   { weights, sizes }: Partial<Record<"weights" | "sizes", Float64Array>>,
   scale: ResponseScale,
 ): BoundLinear {
@@ -80,16 +90,20 @@ export function bindLinear(
   const share = weights ? sum(weights) / (sizes ? sum(sizes) : frame.rows) : 1;
   const width = (PREDICTOR_WIDTH * scale.sd) / Math.sqrt(share);
   const intercept = centred ? { mean: scale.centre, sd: width, ...written[0], atMeans: !written[0] } : undefined;
-  const { joint, margins } = jointPrior(
-    conditioned,
-    free.map((i) => written[i]),
-    width,
-    intercept,
+  const own = free.map(
+    (i, j) => written[i] ?? (unbounded.includes(i) ? priorOfUnbounded(columns[j], scale) : undefined),
   );
-  const jointly = free.filter((i) => !written[i]).length > 1 ? ", jointly" : "";
+  const { joint, margins } = jointPrior(conditioned, own, width, intercept);
+  const isJoint = (j: number) => !own[j] && own.filter((prior) => !prior).length > 1;
   const priors = coefficients.map(({ name, fixed }, i) => {
     const isDefault = !written[i] && fixed === undefined;
-    const note = isDefault ? (free.includes(i) ? jointly : " at the columns' means") : "";
+    const note = isDefault
+      ? free.includes(i)
+        ? isJoint(free.indexOf(i))
+          ? ", jointly"
+          : ""
+        : " at the columns' means"
+      : "";
     return {
       name,
       prior: printCoefficientPrior(fixed ?? margins[free.indexOf(i)] ?? intercept) + note,

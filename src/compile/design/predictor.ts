@@ -10,6 +10,7 @@ import { type PredictorSpec, prefixOf, type Spec } from "../resolve/spec.ts";
 import { DesignBuilder } from "./builder.ts";
 import { confoundedTerms, confoundingWarning, emptyCellWarnings, originWarnings } from "./confounding.ts";
 import { buildFrame, type Frame } from "./frame.ts";
+import { separationsOf, separationWarnings } from "./separation.ts";
 import { bindLinear, hasFreeIntercept, offsetWithFixed, writtenPriors } from "./linear.ts";
 import { PriorBook } from "./priors.ts";
 import type { Selection } from "./rows.ts";
@@ -112,7 +113,9 @@ export function bindPredictor(
       ? rowWeights({ ...observed, columns: free, centred, scale })
       : { weights: undefined, start: observed.response.map((_, row) => scale.centre + (offset?.[row] ?? 0)) };
   const sizes = parameter === undefined ? observed.sizes : undefined;
-  const { linear, priors, dependent } = bindLinear(design, columns, written, { weights, sizes }, scale);
+  const separations = parameter === undefined ? separationsOf(design, frame, given) : [];
+  const unbounded = separations.flatMap((own) => own.unbounded);
+  const { linear, priors, dependent } = bindLinear(design, columns, { written, unbounded }, { weights, sizes }, scale);
   const book = new PriorBook(scale.sd);
   const curves = book.curves(design.curves, frame.curves, builder.callOfCurve);
   const confounded = confoundedTerms(design, dependent);
@@ -123,6 +126,11 @@ export function bindPredictor(
     predictor: { parameter, linear, offset, curves, start },
     priors: { coefficients: priors, curves: book.entries },
     confounded,
-    warnings: [...builder.warnings, ...overlapWarnings(design, confounded), ...originWarnings(design, frame)],
+    warnings: [
+      ...builder.warnings,
+      ...overlapWarnings(design, confounded),
+      ...originWarnings(design, frame),
+      ...separationWarnings(separations),
+    ],
   };
 }

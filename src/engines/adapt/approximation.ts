@@ -1,6 +1,6 @@
 // With many rows the working posterior is nearly the true one. If the log of their ratio has sd s, then to first order
 // no posterior mean is off by more than s sds. This measures s, and corrects the sampler only as far as it must.
-import { approximateSteps, type Grouping } from "../../ir/plan.ts";
+import { approximateSteps, type Grouping, isSampled } from "../../ir/plan.ts";
 import type { Problem } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
 import { mean, sum, variance } from "../../math/statistics.ts";
@@ -9,23 +9,35 @@ import { predictorsAt } from "../blocks/residuals.ts";
 import type { State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
 import type { TunedFamily } from "../steps/family-slice.ts";
-import { LogRatio, type RowSample } from "../steps/log-ratio.ts";
-import { Sampler, type Tuned } from "../steps/sampler.ts";
+import { LogRatio } from "../steps/log-ratio.ts";
+import { RowSample } from "../steps/row-sample.ts";
+import { type Approximation, Sampler, type Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
 
 /** It is tried with at least this many rows, and the second figure for each coefficient and label. */
 const [FEWEST_ROWS, ROWS_PER_NUMBER] = [4000, 100];
 /** The sd of a log ratio that may be left uncorrected, and the most that one Metropolis step for a whole sweep can correct. */
 const [NEGLIGIBLE, CORRECTABLE] = [0.05, 0.6];
-/** It is measured over this many draws. The first few are taken to all the rows, to find those that matter. */
+/** It is measured over this many draws. A few others are taken to all the rows, to find those that matter. */
 const [DRAWS, SCOUTS] = [100, 3];
 const [ROWS_TO_MEASURE, FEWEST_SAMPLED] = [6000, 1000];
+/** A row is sure to be taken at this rate. The scale of the rates is lowered until it falls by less than the second factor. */
+const [SURE, SETTLED, MOST_ROUNDS] = [1.5, 0.9, 20];
+/** Where every step reads a sample, that starts at this many rows, and is tried with this many in all. */
+const [ROWS_FOR_STEPS, FEWEST_FOR_STEPS] = [2000, 10_000];
 
 export function mayApproximate({ family, response, predictors: [{ curves, linear }, ...others] }: Problem): boolean {
   const labels = curves.map(({ structure, context }) => (structure.kind === "labels" ? context.inputs[0].max : 0));
   const isPlain = !curves.some(({ constrained, within, isErrors }) => constrained ?? within ?? isErrors);
   const fewest = Math.max(FEWEST_ROWS, ROWS_PER_NUMBER * (linear.columns.length + sum(labels)));
   return isPlain && others.length === 0 && !family.cuts && response.length >= fewest;
+}
+
+/** A sample says too little of a family's own parameters. */
+export function maySampleRows(problem: Problem): boolean {
+  const { family, parameters, response } = problem;
+  const isPlain = mayApproximate(problem) && !family.positiveInformation && !parameters.some(isSampled);
+  return isPlain && response.length >= FEWEST_FOR_STEPS;
 }
 
 /** A row's part in the log ratio is about its weight times the cube of its distance from the centre. */
@@ -41,54 +53,101 @@ function importances(system: System, centre: Float64Array, scouts: readonly Stat
 }
 
 /** About `wanted` rows, half of them by importance and half evenly. With room for over half the rows, it takes them all. */
-function sampleRows(importance: Float64Array, wanted: number): RowSample {
+function sampleRows(importance: Float64Array, wanted: number): [taken: number[], multiples: Float64Array] {
   const { length } = importance;
-  const usual = mean(importance);
+  // A row that is sure to be taken uses no more of the sample, however important it is.
+  let usual = mean(importance);
+  for (let round = 0, before = Infinity; round < MOST_ROUNDS && usual < SETTLED * before; round++) {
+    const most = (2 * SURE * length * (before = usual)) / wanted;
+    let total = 0;
+    for (let row = 0; row < length; row++) total += Math.min(most, importance[row]);
+    usual = total / length;
+  }
   const { uniform } = new Random(0, "rows");
-  const sample: RowSample = { rows: [], chances: [] };
+  const [taken, multiples]: number[][] = [[], []];
   // Rows are taken at the arrivals of a Poisson process, which no cycle in their order can bias.
   for (let row = 0, wait = -Math.log(uniform()); row < length; row++) {
-    const rate = 2 * wanted > length ? Infinity : ((wanted / length) * (1 + importance[row] / usual)) / 2;
+    let rate = ((wanted / length) * (1 + importance[row] / usual)) / 2;
+    if (rate > SURE || 2 * wanted > length) rate = Infinity;
     if ((wait -= rate) > 0) continue;
     wait = -Math.log(uniform());
-    sample.rows.push(row);
-    sample.chances.push(-Math.expm1(-rate));
+    taken.push(row);
+    multiples.push(-1 / Math.expm1(-rate));
   }
-  return sample;
+  return [taken, Float64Array.from(multiples)];
 }
 
-/** A sampler that keeps to the working posterior, if that is near enough to the true one. */
-export function* approximateSampler(
-  problem: Problem,
-  groupings: readonly Grouping[],
-  tuned: Tuned,
-  family: TunedFamily,
-): Work<Sampler | undefined> {
-  const { system, centre } = tuned;
-  const random = new Random(0, "measure");
-  const samplerOf = (error: number, logRatio?: LogRatio) =>
-    new Sampler(approximateSteps(problem, groupings, logRatio?.rows), [tuned], family, { error, logRatio });
-  const chain = samplerOf(0).start(random);
-  const draws = indices(DRAWS).map(() => (chain.sweep(), chain.states[0].clone()));
-  const atCentre = predictorsAt(system, centre);
-  const importance = importances(system, atCentre, draws.slice(0, SCOUTS));
-  function* measured(wanted: number) {
-    const logRatio = new LogRatio(system, family, centre, atCentre, sampleRows(importance, wanted));
+/** The rows that would bring a sample's error well within the bound. */
+const enough = (rows: number, error: number) => rows * (error / (0.8 * NEGLIGIBLE)) ** 2;
+
+/** Finds how few rows will serve a frozen working posterior. */
+export class RowSampling {
+  private readonly random = new Random(0, "measure");
+  private readonly atCentre: Float64Array;
+  private readonly importance: Float64Array;
+
+  constructor(
+    private readonly problem: Problem,
+    private readonly groupings: readonly Grouping[],
+    private readonly tuned: Tuned,
+    private readonly family: TunedFamily,
+  ) {
+    this.atCentre = predictorsAt(tuned.system, tuned.centre);
+    this.importance = importances(tuned.system, this.atCentre, this.drawsOf(this.working({ error: 0 }), SCOUTS));
+  }
+
+  private working(approximation: Approximation): Sampler {
+    const steps = approximateSteps(this.problem, this.groupings, approximation.sample?.rows);
+    return new Sampler(steps, [this.tuned], this.family, approximation);
+  }
+
+  private drawsOf(sampler: Sampler, count = DRAWS): State[] {
+    const chain = sampler.start(this.random);
+    return indices(count).map(() => (chain.sweep(), chain.states[0].clone()));
+  }
+
+  private sampleOf(wanted: number): RowSample {
+    return new RowSample(this.tuned.system, this.family.likelihood, ...sampleRows(this.importance, wanted));
+  }
+
+  /** The log ratio's sd over some draws, and the part of it that is the sample's own error. */
+  private *measure(sample: RowSample, draws: readonly State[]): Work<Required<Approximation> & { sd: number }> {
+    const { tuned, family, random } = this;
+    const logRatio = new LogRatio(tuned.system, family, tuned.centre, this.atCentre, sample);
     const [ratios, differences]: number[][] = [[], []];
     for (const state of draws) {
       ratios.push(logRatio.at(state, indices(family.pseudoTarget.dimension).map(random.normal), family.centre.slice()));
       yield void differences.push(logRatio.halfDifference);
     }
     const [sd, error] = [ratios, differences].map((own) => Math.sqrt(variance(own)));
-    return { logRatio, sd, error, wanted };
+    return { sample, logRatio, sd, error };
   }
-  // Sampling the rows only adds to the sd, so it is still a bound.
-  let found = yield* measured(ROWS_TO_MEASURE);
-  if (found.sd <= NEGLIGIBLE) return samplerOf(found.sd);
-  do {
-    if (!(found.sd ** 2 - found.error ** 2 <= CORRECTABLE ** 2)) return undefined;
-    const enough = found.wanted * (found.error / (0.8 * NEGLIGIBLE)) ** 2;
-    found = yield* measured(Math.max(FEWEST_SAMPLED, found.error > 0 ? enough : found.wanted / 4));
-  } while (found.error > NEGLIGIBLE);
-  return samplerOf(found.error, found.logRatio);
+
+  /** A sampler that keeps to the working posterior, if that is near enough to the true one. */
+  *bySweeps(): Work<Sampler | undefined> {
+    const draws = this.drawsOf(this.working({ error: 0 }));
+    let wanted = ROWS_TO_MEASURE;
+    let found = yield* this.measure(this.sampleOf(wanted), draws);
+    // Sampling the rows only adds to the sd, so it is still a bound.
+    if (found.sd <= NEGLIGIBLE) return this.working({ error: found.sd });
+    do {
+      if (!(found.sd ** 2 - found.error ** 2 <= CORRECTABLE ** 2)) return undefined;
+      wanted = Math.max(FEWEST_SAMPLED, found.error > 0 ? enough(wanted, found.error) : wanted / 4);
+      found = yield* this.measure(this.sampleOf(wanted), draws);
+    } while (found.error > NEGLIGIBLE);
+    return this.working(found);
+  }
+
+  /** The true likelihood's own steps, as `tune` gives them, on a sample. It suits a few skewed directions, such as a level with no events. */
+  *bySteps(tune: (approximation: Approximation) => Work<Sampler>): Work<Sampler | undefined> {
+    for (let wanted = ROWS_FOR_STEPS; 2 * wanted <= this.problem.response.length;) {
+      const sample = this.sampleOf(wanted);
+      const sampler = yield* tune({ error: 0, sample });
+      const { error } = yield* this.measure(sample, this.drawsOf(sampler));
+      if (error <= NEGLIGIBLE) return new Sampler(sampler.steps, [this.tuned], this.family, { error, sample });
+      // The error falls faster than its square root as more rows become sure.
+      wanted = Math.min(2 * wanted, enough(wanted, error));
+    }
+    return undefined;
+  }
 }

@@ -59,12 +59,13 @@ export function* tuneCorrections(
     }
     corrections = corrections.map((own, i) => ({ ...own, leapfrogs: betterLeapfrogs(own.leapfrogs, accepted[i]) }));
   }
+  const { rows, approximation } = samplerWith(corrections);
   const tuned = corrections.map(({ leapfrogs }, i) => {
     const afresh = fresh[i] >= LEAST_FRESH;
-    const chance = afresh ? Math.min(1, ((1 - fresh[i]) * FEW_ROWS) / problem.response.length) : 1;
+    const chance = afresh ? Math.min(1, ((1 - fresh[i]) * FEW_ROWS) / rows) : 1;
     return { afresh, leapfrogs, chance, transports: chance };
   });
-  return samplerWith(tuned, canStretch(problem) && tuned.some(({ afresh }) => !afresh));
+  return samplerWith(tuned, !approximation && canStretch(problem) && tuned.some(({ afresh }) => !afresh));
 }
 
 /** Grids are laid under the working likelihood. Where fresh draws fail, the true posterior may lie to one side of them. */

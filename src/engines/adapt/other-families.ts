@@ -10,9 +10,9 @@ import { FOR_SAMPLING } from "../hyperparameters/grid.ts";
 import type { TunedFamily } from "../steps/family-slice.ts";
 import { PseudoTarget } from "../steps/pseudo-target.ts";
 import { RowLikelihood, type RowValues } from "../steps/row-likelihood.ts";
-import { Sampler, type Tuned } from "../steps/sampler.ts";
+import { type Approximation, Sampler, type Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
-import { approximateSampler, mayApproximate } from "./approximation.ts";
+import { mayApproximate, maySampleRows, RowSampling } from "./approximation.ts";
 import { groupingsOf } from "./blocking.ts";
 import { keepsToGrids, tuneCorrections } from "./corrections.ts";
 import { freeze, Layout, type Searched } from "./search.ts";
@@ -123,12 +123,17 @@ class Preparation {
     return { likelihood, pseudoTarget: new PseudoTarget([{ ...spread, weight: 1 }]), centre: at.parameters, lean };
   }
 
-  private samplerOf(groupings: readonly Grouping[], tuned: readonly Tuned[], stretches = false): Sampler {
-    return new Sampler(planSteps(this.problem, groupings, stretches), tuned, this.family);
+  private samplerOf(
+    groupings: readonly Grouping[],
+    tuned: readonly Tuned[],
+    stretches = false,
+    approximation?: Approximation,
+  ): Sampler {
+    return new Sampler(planSteps(this.problem, groupings, stretches), tuned, this.family, approximation);
   }
 
   /** Averaged over draws at the present hyperparameters, working likelihoods fit a skewed posterior far better than at its mode. */
-  private *averaged(tuners: readonly Tuner[]): Work<Regression[]> {
+  private *averaged(tuners: readonly Tuner[], isPlain: boolean): Work<Regression[]> {
     const { likelihood } = this;
     const chain = this.samplerOf(
       groupingsOfAll(tuners).map(({ block }) => ({ block, curves: [], correction: AVERAGING })),
@@ -143,7 +148,7 @@ class Preparation {
         };
       }),
     ).start(new Random(0, "pilot"));
-    const working = tuners.map((_, i) => new WorkingLikelihood(likelihood, i));
+    const working = tuners.map((_, i) => new WorkingLikelihood(likelihood, i, isPlain));
     const places: Spread[] = [];
     for (let sweep = -SETTLING_SWEEPS; sweep < AVERAGED_SWEEPS; sweep++) {
       yield void chain.sweep();
@@ -159,11 +164,11 @@ class Preparation {
   }
 
   /** Averages the working likelihoods and climbs on them in turn, and then maps the posterior under the last. */
-  private *settle(scanned: readonly Tuner[]): Work<Searched[]> {
+  private *settle(scanned: readonly Tuner[], isPlain: boolean): Work<Searched[]> {
     const { layouts } = this;
     let [tuners, climbed] = [yield* this.findMode(scanned), scanned];
     for (let turn = 1; ; turn++) {
-      const working = yield* this.averaged(tuners);
+      const working = yield* this.averaged(tuners, isPlain);
       tuners = yield* each(layouts, (layout, i) => layout.tunerFor(working[i]));
       const rise = sum(yield* each(tuners, (tuner, i) => tuner.climb(climbed[i])));
       climbed = tuners;
@@ -216,33 +221,39 @@ class Preparation {
       distance = this.stepTo(tuner, 0);
     }
     const searched = yield* layout.search(this.expansionAbout(tuner), { from: [scanned, scanned] });
-    return yield* approximateSampler(
-      this.problem,
-      groupingsOfAll([searched.tuner]),
-      yield* freeze(searched),
-      this.family,
-    );
+    const tuned = yield* freeze(searched);
+    return yield* new RowSampling(this.problem, groupingsOfAll([searched.tuner]), tuned, this.family).bySweeps();
+  }
+
+  /** The true likelihood's own steps: on all the rows or, if so few will serve, `onSample`. That needs a plain working likelihood. */
+  private *corrected(scanned: readonly Tuner[], onSample: boolean): Work<Sampler | undefined> {
+    const { problem } = this;
+    const searched = yield* this.settle(scanned, onSample);
+    this.findLean(searched[0].tuner);
+    const groupings = groupingsOfAll(searched.map(({ tuner }) => tuner));
+    for (let { depth } = FOR_SAMPLING; ; depth *= 2) {
+      const tuned = yield* each(searched, (own) => freeze(own, depth));
+      const tune = (approximation?: Approximation) =>
+        tuneCorrections(problem, groupings, (own, stretches) => this.samplerOf(own, tuned, stretches, approximation));
+      const sampler = yield* onSample
+        ? new RowSampling(problem, groupings, tuned[0], this.family).bySteps(tune)
+        : tune();
+      if (!sampler || depth >= DEEPEST || (yield* keepsToGrids(sampler))) return sampler;
+    }
   }
 
   *sampler(): Work<Sampler> {
+    const { problem } = this;
     yield* this.findMode();
     const scanned: Tuner[] = [];
     for (const [i, layout] of this.layouts.entries()) {
       scanned.push((yield* layout.search(this.atMode(i), { roughly: true })).tuner);
       const distance = this.stepTo(scanned[i], i);
-      const approximate = mayApproximate(this.problem) && (yield* this.approximate(scanned[i], distance));
+      const approximate = mayApproximate(problem) && (yield* this.approximate(scanned[i], distance));
       if (approximate) return approximate;
     }
-    const searched = yield* this.settle(scanned);
-    this.findLean(searched[0].tuner);
-    const groupings = groupingsOfAll(searched.map(({ tuner }) => tuner));
-    for (let { depth } = FOR_SAMPLING; ; depth *= 2) {
-      const tuned = yield* each(searched, (own) => freeze(own, depth));
-      const sampler = yield* tuneCorrections(this.problem, groupings, (own, stretches) =>
-        this.samplerOf(own, tuned, stretches),
-      );
-      if (depth >= DEEPEST || (yield* keepsToGrids(sampler))) return sampler;
-    }
+    const sampled = maySampleRows(problem) ? yield* this.corrected(scanned, true) : undefined;
+    return sampled ?? (yield* this.corrected(scanned, false))!;
   }
 }
 

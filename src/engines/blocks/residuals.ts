@@ -1,4 +1,4 @@
-import { addCombination, concatenate, copy, dot, indices, newVector } from "../../math/vectors.ts";
+import { concatenate, dot, indices, newVector } from "../../math/vectors.ts";
 import { locateRows, newStencil } from "../statistics/sites.ts";
 import type { State } from "./state.ts";
 import { gather } from "../statistics/stencils.ts";
@@ -58,33 +58,6 @@ export function predictorsOf(system: System, terms: Terms): Float64Array {
 }
 
 export const predictorsAt = (system: System, state: State) => predictorsOf(system, termsAt(state));
-
-/** Gives the same in only some rows, for many states. */
-export function predictorsIn(system: System, rows: readonly number[]): (state: State) => Float64Array {
-  const { linear, source, curves } = system;
-  const one = new Float64Array(1);
-  const { length } = rows;
-  const inRows = (read: (row: number) => void) => Float64Array.from(rows, (row) => (read(row), one[0]));
-  const columns = indices(linear.count).map((i) => inRows((row) => linear.readColumn(i, row, row + 1, one)));
-  const base = new Float64Array(length).map((_, i) => source.regression.offset?.[rows[i]] ?? 0);
-  addCombination(base, columns, linear.origin);
-  const stencils = system.sums.map(({ sites }, curve) => {
-    const [all, own] = [length, 1].map((count) => newStencil(count, sites.width));
-    rows.forEach((row, i) => {
-      [all.first[i]] = locateRows(curves[curve], sites, row, row + 1, own).first;
-      copy(all.weights, i * sites.width, own.weights, 0, sites.width);
-    });
-    return all;
-  });
-  return (state) => {
-    const predictors = base.slice();
-    addCombination(predictors, columns, state.linear);
-    stencils.forEach((stencil, curve) =>
-      gather(stencil, system.sums[curve].sites.width, length, state.valuesAtSites(curve), predictors),
-    );
-    return predictors;
-  };
-}
 
 /** Of large data, this many runs of rows are checked for misfit. Runs keep neighbours in time together. */
 const CHECKED_RUNS = 4;

@@ -119,8 +119,8 @@ function approximationsOf({ predictors, approximation }: Sampler): string[] {
     ),
   );
   if (!approximation?.error) return ofCurves;
-  const { error, logRatio } = approximation;
-  const corrected = logRatio ? ` and corrected in a sample of ${count(logRatio.rows, "row")}` : "";
+  const { error, sample } = approximation;
+  const corrected = sample ? ` and corrected in a sample of ${count(sample.rows, "row")}` : "";
   return [
     ...ofCurves,
     `the likelihood is taken as Gaussian${corrected}, which moves no mean by more than about ${printNumber(error, 2)} sds`,

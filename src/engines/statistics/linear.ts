@@ -1,6 +1,19 @@
 import type { LinearProblem } from "../../ir/problem.ts";
-import { sum } from "../../math/statistics.ts";
+import { remembered } from "../../math/remembered.ts";
+import { lastAtMost, sum } from "../../math/statistics.ts";
 import { addProducts, dot, transposed } from "../../math/vectors.ts";
+
+/** A column is read only where it is not 0 if that is in at most this share of the rows, as for most levels of a factor. */
+const SPARSE = 0.25;
+
+const nonzeros = new WeakMap<Float64Array, Int32Array | false>();
+
+function rowsIfSparse(column: Float64Array): Int32Array | false {
+  const rows: number[] = [];
+  for (let row = 0; row < column.length; row++)
+    if (column[row] !== 0 && rows.push(row) > SPARSE * column.length) return false;
+  return Int32Array.from(rows);
+}
 
 /** The linear terms. Coefficients are measured from `origin`, a first guess, so that cross-products keep their digits. */
 export class LinearTerms {
@@ -10,10 +23,12 @@ export class LinearTerms {
   /** The prior's root by columns, and the lower triangle of its precision with room for one more row. */
   private readonly root: Float64Array;
   private readonly precision: Float64Array;
+  private readonly sparse: (Int32Array | false | undefined)[];
 
   constructor(private readonly problem: LinearProblem) {
     const count = (this.count = problem.columns.length);
     this.origin = new Float64Array(count);
+    this.sparse = problem.columns.map((column) => column && remembered(nonzeros, column, () => rowsIfSparse(column)));
     this.logDeterminant = problem.prior.logDeterminant;
     const root = (this.root = transposed(problem.prior.root, count));
     this.precision = new Float64Array((count + 1) ** 2);
@@ -54,19 +69,29 @@ export class LinearTerms {
   project(rows: Float64Array, products: Float64Array): void {
     const total = sum(rows);
     this.problem.columns.forEach((column, i) => {
-      products[i] = column ? dot(column, 0, rows, 0, rows.length) - this.problem.centres[i] * total : total;
+      const sparse = this.sparse[i];
+      let product = column && !sparse ? dot(column, 0, rows, 0, rows.length) : 0;
+      if (sparse) for (let at = 0; at < sparse.length; at++) product += column![sparse[at]] * rows[sparse[at]];
+      products[i] = column ? product - this.problem.centres[i] * total : total;
     });
   }
 
   /** rows += scale × the columns times `coefficients` */
   addTo(rows: Float64Array, from: number, to: number, coefficients: Float64Array, scale = 1): void {
+    let level = 0;
     for (let i = 0; i < this.count; i++) {
+      const sparse = this.sparse[i];
       const column = this.problem.columns[i];
       const coefficient = scale * coefficients[i];
       const centre = this.problem.centres[i];
       if (coefficient === 0) continue;
-      if (column) for (let row = from; row < to; row++) rows[row - from] += coefficient * (column[row] - centre);
-      else for (let row = from; row < to; row++) rows[row - from] += coefficient;
+      if (!column) level += coefficient;
+      else if (sparse) {
+        level -= coefficient * centre;
+        for (let at = from && lastAtMost(sparse, from - 1) + 1; at < sparse.length && sparse[at] < to; at++)
+          rows[sparse[at] - from] += coefficient * column[sparse[at]];
+      } else for (let row = from; row < to; row++) rows[row - from] += coefficient * (column[row] - centre);
     }
+    if (level !== 0) for (let at = 0; at < to - from; at++) rows[at] += level;
   }
 }

@@ -32,7 +32,7 @@ export class Correction {
   private deviates: Float64Array = new Float64Array(0);
 
   constructor(
-    private readonly system: System,
+    private readonly system: Pick<System, "rows" | "linear" | "source">,
     private readonly likelihood: RowLikelihood,
     private readonly present: Evaluated,
     private readonly predictor: number,
@@ -41,7 +41,7 @@ export class Correction {
     this.proposal = state.clone();
     this.candidate = { ...present, predictors: [...present.predictors] };
     this.rows = new Float64Array(system.rows);
-    this.values = indices(system.curves.length).map((curve) => state.valuesAtSites(curve));
+    this.values = indices(state.solvers.length).map((curve) => state.valuesAtSites(curve));
     const atSites = () => this.values.map((values) => values.slice());
     this.proposedValues = atSites();
     this.spare = { linear: state.linear.slice(), curves: atSites(), rows: this.rows.slice() };

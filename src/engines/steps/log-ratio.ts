@@ -1,16 +1,10 @@
 // The log of the true posterior over the working one, from a weighted sample of the rows. The working likelihood is
 // each row's own expansion, so a row adds only its third-order remainder, and few rows estimate the sum closely.
 import { dot, indices } from "../../math/vectors.ts";
-import { predictorsIn } from "../blocks/residuals.ts";
 import type { State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
 import type { TunedFamily } from "./family-slice.ts";
-
-export interface RowSample {
-  rows: number[];
-  /** Each one's chance of being taken. */
-  chances: number[];
-}
+import type { RowSample } from "./row-sample.ts";
 
 /** The family's parameters are probed this many sds from their centre. */
 const PROBE = Math.sqrt(3);
@@ -32,9 +26,7 @@ function productWith({ linear, source, sums }: System, rows: Float64Array): (sta
 export class LogRatio {
   /** After each call, how far the estimates from alternate rows of the sample lie from their mean. */
   halfDifference = 0;
-  readonly rows: number;
-  private readonly predictorsOf: (state: State) => Float64Array;
-  private readonly own: Record<"observed" | "sizes" | "weights" | "response" | "centre" | "chances", Float64Array>;
+  private readonly centre: Float64Array;
   /** At the centre's predictors, the log ratio's slope and bend in each parameter's score. */
   private readonly parabolas: number[][];
   private readonly atCentre: Float64Array;
@@ -47,22 +39,10 @@ export class LogRatio {
     private readonly family: TunedFamily,
     mode: State,
     centre: Float64Array,
-    { rows, chances }: RowSample,
+    private readonly sample: RowSample,
   ) {
     const { likelihood, pseudoTarget } = family;
-    const { response, weights } = system.source.regression;
-    const [observed, sizes, ...rest] = [likelihood.problem.response, likelihood.sizes, weights!, response, centre].map(
-      (all) => Float64Array.from(rows, (row) => all[row]),
-    );
-    this.own = {
-      observed,
-      sizes,
-      weights: rest[0],
-      response: rest[1],
-      centre: rest[2],
-      chances: Float64Array.from(chances),
-    };
-    [this.rows, this.predictorsOf] = [rows.length, predictorsIn(system, rows)];
+    this.centre = sample.pick(centre);
     const axes = indices(pseudoTarget.dimension);
     const valuesAt = (axis: number, score: number) => {
       const values = { predictors: [centre], parameters: family.centre.slice() };
@@ -80,20 +60,24 @@ export class LogRatio {
       );
       for (let row = 0; row < slopes.length; row++) slopes[row] = (slopes[row] - lower[row]) / (2 * PROBE);
       const overAll = productWith(system, slopes);
-      return { inSample: Float64Array.from(rows, (row) => slopes[row]), overAll, atCentre: overAll(mode) };
+      return { inSample: sample.pick(slopes), overAll, atCentre: overAll(mode) };
     });
-    this.atCentre = this.excessAt(this.own.centre.slice(), family.centre);
+    this.atCentre = this.excessAt(this.centre.slice(), family.centre);
   }
 
-  /** Turns each row's predictor into its true log likelihood less its working one. */
+  /** Turns each row's predictor into its true log likelihood less its working one, for all the rows that it stands for. */
   private excessAt(predictors: Float64Array, parameters: Float64Array): Float64Array {
-    const { observed, sizes, weights, response, centre } = this.own;
-    const { logKernel } = this.family.likelihood.problem.family;
+    const { likelihood, source, multiples } = this.sample;
+    const { family, response: observed } = likelihood.problem;
+    const { weights, response } = source.regression;
+    const { centre } = this;
+    const { sizes } = likelihood;
+    const { logKernel } = family;
     for (let i = 0; i < predictors.length; i++) {
       const predictor = predictors[i];
       predictors[i] =
-        logKernel(observed[i], predictor, sizes[i], parameters) +
-        weights[i] * (predictor - centre[i]) * ((predictor + centre[i]) / 2 - response[i]);
+        multiples[i] * logKernel(observed[i], predictor, sizes[i], parameters) +
+        weights![i] * (predictor - centre[i]) * ((predictor + centre[i]) / 2 - response[i]);
     }
     return predictors;
   }
@@ -101,20 +85,22 @@ export class LogRatio {
   /** It writes the family's parameters at these scores of their normal approximation. */
   at(state: State, scores: readonly number[], parameters: Float64Array): number {
     const { likelihood, pseudoTarget } = this.family;
-    const { chances, centre } = this.own;
+    const { centre } = this;
+    const { multiples } = this.sample;
     likelihood.coordinates.write(parameters, pseudoTarget.atScores(scores));
-    const predictors = this.predictorsOf(state);
+    const predictors = this.sample.predictorsAt(state);
     const excess = this.excessAt(predictors.slice(), parameters);
     // The term in a parameter times a predictor is of second order, so it is taken from all the rows and not the sample.
     this.crosses.forEach(({ inSample }, axis) => {
-      for (let i = 0; i < excess.length; i++) excess[i] -= scores[axis] * inSample[i] * (predictors[i] - centre[i]);
+      for (let i = 0; i < excess.length; i++)
+        excess[i] -= scores[axis] * multiples[i] * inSample[i] * (predictors[i] - centre[i]);
     });
     const atCentre = scores.length > 0 ? this.excessAt(centre.slice(), parameters) : this.atCentre;
     let [total, difference] = [0, 0];
     for (let i = 0, sign = 1; i < excess.length; i++) {
-      const part = (excess[i] - atCentre[i]) / chances[i];
+      const part = excess[i] - atCentre[i];
       total += part;
-      if (chances[i] < 1) difference += (sign = -sign) * part;
+      if (multiples[i] > 1) difference += (sign = -sign) * part;
     }
     this.halfDifference = difference;
     return this.parabolas.reduce(

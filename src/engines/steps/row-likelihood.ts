@@ -1,6 +1,7 @@
 import { meanOf, type OfRow, scaleOf } from "../../ir/family.ts";
 import type { Problem } from "../../ir/problem.ts";
 import { findMode, type Mode, type Spread } from "../../math/mode.ts";
+import { dot, multiply } from "../../math/vectors.ts";
 import { Axis, Coordinates } from "../hyperparameters/axis.ts";
 
 /** What a likelihood is a function of: each predictor in every row, and the family's parameters that have none. */
@@ -39,7 +40,11 @@ export class RowLikelihood {
   private readonly given: { parameter: number; valueAt: (predictor: number) => number }[];
   private readonly tally: ReturnType<typeof tallyOf>;
 
-  constructor(readonly problem: Problem) {
+  /** In a sample, each row counts as its `multiples` in the mean's kernel and scores. */
+  constructor(
+    readonly problem: Problem,
+    private readonly multiples?: Float64Array,
+  ) {
     const { family, response, sizes, parameters, predictors } = problem;
     this.axes = parameters.map((hyper) => hyper && new Axis(hyper));
     this.coordinates = new Coordinates(this.axes);
@@ -66,6 +71,7 @@ export class RowLikelihood {
   kernel(at: RowValues): number {
     const { family, response } = this.problem;
     const [means] = at.predictors;
+    if (this.multiples) return dot(this.inRows(family.logKernel, at), 0, this.multiples, 0, means.length);
     if (family.sumKernel) return family.sumKernel(response, means);
     const { sizes, given } = this;
     const { logKernel } = family;
@@ -134,7 +140,11 @@ export class RowLikelihood {
 
   /** Each row's slope in one predictor. */
   scores(at: RowValues, predictor: number, scores: Float64Array): Float64Array {
-    if (predictor === 0) return this.inRows(this.problem.family.score, at, scores);
+    if (predictor === 0) {
+      this.inRows(this.problem.family.score, at, scores);
+      if (this.multiples) multiply(scores, scores, this.multiples, scores.length);
+      return scores;
+    }
     for (let row = 0; row < scores.length; row++) {
       const rise =
         this.movedDensity(at, predictor, row, DIFFERENCE) - this.movedDensity(at, predictor, row, -DIFFERENCE);

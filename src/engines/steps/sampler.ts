@@ -16,6 +16,7 @@ import { familySlice, shiftAt, type TunedFamily } from "./family-slice.ts";
 import { Hamiltonian } from "./hamiltonian.ts";
 import type { LogRatio } from "./log-ratio.ts";
 import { metropolis, sweepMetropolis } from "./metropolis.ts";
+import type { RowSample } from "./row-sample.ts";
 import { stretch } from "./stretch.ts";
 import { transport } from "./transport.ts";
 
@@ -34,10 +35,19 @@ export interface Tuned {
   warnings: Warning[];
 }
 
+/** With many rows, the working posterior is corrected in a sample of them, or not at all. */
+export interface Approximation {
+  /** The sd of the log ratio that is left. */
+  error: number;
+  sample?: RowSample;
+  /** With this, one step corrects each whole sweep. Otherwise every step reads the sample in place of the rows. */
+  logRatio?: LogRatio;
+}
+
 export interface Chain {
   /** One for each predictor. */
   states: State[];
-  /** Outside the Gaussian family, its parameters and, if steps are corrected to it, the rows' predictors. */
+  /** Outside the Gaussian family, its parameters and, if steps are corrected to it in all the rows, their predictors. */
   parameters?: Float64Array;
   rows?: Evaluated;
   /** Takes every step, and gives the chance of acceptance for each that has one. */
@@ -56,9 +66,13 @@ export class Sampler {
     readonly steps: readonly Step[],
     readonly predictors: readonly Tuned[],
     readonly family?: TunedFamily,
-    /** With many rows, the working posterior is corrected by `logRatio` or not at all. What that leaves has the sd `error`. */
-    readonly approximation?: { error: number; logRatio?: LogRatio },
+    readonly approximation?: Approximation,
   ) {}
+
+  /** How many the steps read. */
+  get rows(): number {
+    return (this.approximation?.sample ?? this.predictors[0].system).rows;
+  }
 
   private blockOf({ predictor, curves }: BlockMembers): Block {
     return this.predictors[predictor].blocks.find(({ members }) => members === curves)!;
@@ -74,13 +88,12 @@ export class Sampler {
     const { system, centre } = this.predictors[members.predictor];
     const block = this.blockOf(members);
     const { placing, atSites } = placingWork(system, block, centre);
-    return { factor: workOf(block, centre), placing, pass: placing + atSites + ROW_WORK * system.rows };
+    return { factor: workOf(block, centre), placing, pass: placing + atSites + ROW_WORK * this.rows };
   }
 
   private workOf(step: Step): number {
     if (step.kind === "empirical-bayes" || step.kind === "family-draw") return 0;
-    if (step.kind === "family-slice" || step.kind === "stretch")
-      return SLICE_TRIES * ROW_WORK * this.predictors[0].system.rows;
+    if (step.kind === "family-slice" || step.kind === "stretch") return SLICE_TRIES * ROW_WORK * this.rows;
     if (step.kind === "sweep-metropolis") {
       const ofBlocks = step.groupings.map(
         ({ block, curves }) => (1 + SLICE_TRIES * curves.length) * this.costsOf(block).factor,
@@ -133,15 +146,18 @@ export class Sampler {
     random: Random,
     parameters: Float64Array | undefined = this.family?.centre.slice(),
   ): Chain {
-    const family = this.approximation ? undefined : this.family;
-    const { predictors } = this;
+    const { predictors, approximation } = this;
+    const sample = approximation?.logRatio ? undefined : approximation?.sample;
+    const family = approximation && !sample ? undefined : this.family;
+    const likelihood = (sample ?? family)?.likelihood;
     const shift = family ? shiftAt(family, family.likelihood.coordinates.read(parameters!)) : 0;
     const rowsOf = ({ system }: Tuned, i: number) =>
+      sample?.predictorsAt(states[i]) ??
       predictorsAt(system, states[i]).map((value) => (i === 0 ? value + shift : value));
     const rows =
-      family && evaluated(family.likelihood, { predictors: predictors.map(rowsOf), parameters: parameters! }, shift);
-    const corrections = family
-      ? predictors.map(({ system }, i) => new Correction(system, family.likelihood, rows!, i, states[i]))
+      likelihood && evaluated(likelihood, { predictors: predictors.map(rowsOf), parameters: parameters! }, shift);
+    const corrections = likelihood
+      ? predictors.map(({ system }, i) => new Correction(sample ?? system, likelihood, rows!, i, states[i]))
       : [];
     const sometimes = (chance: number, run: () => number | void) => () =>
       random.uniform() < chance ? run() : undefined;
@@ -159,7 +175,7 @@ export class Sampler {
           slices: curves.map((curve) => predictors[0].slices[curve]).filter(({ pseudoTarget }) => pseudoTarget.varies),
         }));
         const { dimension } = this.family!.pseudoTarget;
-        return sweepMetropolis(states[0], parameters!, dimension, proposers, this.approximation!.logRatio!, random);
+        return sweepMetropolis(states[0], parameters!, dimension, proposers, approximation!.logRatio!, random);
       }
       if (step.kind === "stretch")
         return () => stretch(corrections[0], predictors[0].system.linear, predictors[0].slices, random);
@@ -203,6 +219,6 @@ export class Sampler {
       }
     };
     const runners = this.steps.map(runnerOf);
-    return { states, parameters, rows, sweep: () => runners.map((run) => run()) };
+    return { states, parameters, rows: sample ? undefined : rows, sweep: () => runners.map((run) => run()) };
   }
 }
