@@ -50,8 +50,7 @@ export default {
       name: "runs-in-browsers",
       severity: "error",
       from: { pathNot: "^src/(node|cli)/" },
-      // The build resolves this name to the npm package, which iconv-lite needs.
-      to: { dependencyTypes: ["core"], pathNot: "^buffer$" },
+      to: { dependencyTypes: ["core"] },
     },
   ],
   options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { builtinModules } from "node:module";
+import { isBuiltin } from "node:module";
 import { resolve } from "node:path";
 import { defineConfig, type Rolldown, type UserConfig } from "tsdown";
 import manifest from "./package.json" with { type: "json" };
@@ -52,10 +52,10 @@ const requiresAsImports: Rolldown.Plugin = {
   name: "requires-as-imports",
   resolveId: {
     order: "pre",
-    handler: (id, _, { kind }) =>
-      kind === "require-call" && builtinModules.includes(id) && !["buffer", "string_decoder"].includes(id)
-        ? `\0builtin:${id}`
-        : null,
+    handler(id, _, { kind }) {
+      if (!isBuiltin(id)) return null;
+      return kind === "require-call" ? `\0builtin:${id.replace("node:", "")}` : { id, external: true };
+    },
   },
   load: (id) =>
     id.startsWith("\0builtin:") ? `export { default as "module.exports" } from "node:${id.slice(9)}";` : null,
@@ -64,7 +64,7 @@ const requiresAsImports: Rolldown.Plugin = {
 const WORKER = { "halfline-worker": "src/api/threads/worker.ts" };
 
 const common = {
-  target: "es2023",
+  target: "es2025",
   logLevel: "warn",
   plugins: [nativeMath, notices],
   alias: {
@@ -77,8 +77,8 @@ const common = {
     comments: { legal: false },
     postBanner: ({ name }) => (name in WORKER ? `/*! halfline ${manifest.version} worker */` : ""),
   },
-  // Packages in devDependencies are bundled, and those in dependencies are imported.
-  deps: { neverBundle: [/^node:/, "stream"], onlyBundle: false },
+  // Packages in devDependencies are bundled, and those in dependencies are imported. Papa Parse asks for streams only if used.
+  deps: { neverBundle: ["stream"], onlyBundle: false },
 } satisfies UserConfig;
 
 export default defineConfig([

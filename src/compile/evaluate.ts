@@ -219,9 +219,7 @@ export class Scope {
 function labelsOf({ kind, values, levels, keepsCase }: Values): Labels {
   if (levels) return { codes: values, levels, keepsCase };
   const codes = new Map<number, number>();
-  const coded = values.map((value) =>
-    Number.isNaN(value) ? NaN : (codes.get(value) ?? codes.set(value, codes.size).size - 1),
-  );
+  const coded = values.map((value) => (Number.isNaN(value) ? NaN : codes.getOrInsert(value, codes.size)));
   const print = kind === "date" ? printDate : kind === "boolean" ? (value: number) => String(value === 1) : String;
   return { codes: coded, levels: [...codes.keys()].map((value) => print(value)) };
 }
@@ -233,7 +231,7 @@ function combined(parts: readonly Labels[]): Values {
   const values = parts[0].codes.map((_, row) => {
     if (parts.some(({ codes }) => Number.isNaN(codes[row]))) return NaN;
     const label = parts.map(({ codes }, i) => texts[i][codes[row]]).join(":");
-    return known.get(label) ?? known.set(label, known.size).size - 1;
+    return known.getOrInsert(label, known.size);
   });
   return { kind: "text", values, levels: [...known.keys()] };
 }

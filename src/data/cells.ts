@@ -50,7 +50,7 @@ export class Cells {
         values[row] = cell.getTime() / DAY;
         this.kinds.add("date");
       } else if (cell !== null && cell !== undefined && !Number.isNaN(cell)) {
-        codes[row] = known.get(cell) ?? known.set(cell, this.addText(cell, row)).get(cell)!;
+        codes[row] = known.get(cell) ?? known.getOrInsert(cell, this.addText(cell, row));
       }
     }
     if (numbers) this.kinds.add("number");

@@ -17,7 +17,7 @@ export function offsetsOn({ timezone, offset }: Clock): (instant: number) => num
   if (timezone === undefined) return () => offset;
   const at = (instant: number) => tzOffset(timezone, dateOf(instant)) / 1440;
   const known = new Map<number, number>();
-  const atMidnight = (day: number) => known.get(day) ?? known.set(day, at(day)).get(day)!;
+  const atMidnight = (day: number) => known.getOrInsertComputed(day, at);
   return (instant) => {
     const day = Math.floor(instant);
     return atMidnight(day) === atMidnight(day + 1) ? atMidnight(day) : at(instant);

@@ -93,7 +93,7 @@ export class Table {
     const [key, twin] = this.keys.get(this.spelling(name) ?? name) ?? [];
     if (twin !== undefined) fail("data", `The data have two columns named ${quote(name)}.`, undefined, "Rename one.");
     if (key === undefined) return [];
-    return this.gathered.get(key) ?? this.gathered.set(key, this.source.cellsOf(key)).get(key)!;
+    return this.gathered.getOrInsertComputed(key, () => this.source.cellsOf(key));
   }
 
   /** From here on, a row's cell and every one like it in its column are missing. It gives their rows, counted from 1. */
@@ -121,6 +121,6 @@ export class Table {
     const key = `${kind ?? ""}:${name}`;
     const column = this.read.get(key) ?? readColumn(name, this.cells(name), kind, { ...this.reading, fitted });
     refuseOtherUnit(name, column.values, column.unit, fitted);
-    return this.read.set(key, column).get(key)!;
+    return this.read.getOrInsert(key, column);
   }
 }

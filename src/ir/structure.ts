@@ -1,5 +1,4 @@
 // What follows from a prior's structure: phases, kernels and covariances.
-import { remembered } from "../math/remembered.ts";
 import { indices } from "../math/vectors.ts";
 import type { BasisStructure, Hyperparameters, KernelStructure, MarkovStructure, Matrix, Point } from "./prior.ts";
 
@@ -16,9 +15,9 @@ export function asKernel(structure: BasisStructure | KernelStructure): KernelStr
   const size = Math.min(structure.size, KERNEL_TERMS);
   const [variances, values] = [new Map<Hyperparameters, number[]>(), new Map<string, number[]>()];
   const variancesAt = (hyper: Hyperparameters) =>
-    remembered(variances, hyper, () => indices(size).map((i) => structure.variance(i, hyper)));
+    variances.getOrInsertComputed(hyper, () => indices(size).map((i) => structure.variance(i, hyper)));
   const valuesAt = (x: Point) =>
-    remembered(values, Array.from(x).join(), () => indices(size).map((i) => structure.evaluate(x, i)));
+    values.getOrInsertComputed(Array.from(x).join(), () => indices(size).map((i) => structure.evaluate(x, i)));
   return {
     kind: "kernel",
     covariance(a, b, hyper) {

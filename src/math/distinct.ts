@@ -1,5 +1,4 @@
 import { sortOrder } from "./ranks.ts";
-import { remembered } from "./remembered.ts";
 import { lastAtMostAfter } from "./statistics.ts";
 
 export interface Distinct {
@@ -62,5 +61,5 @@ const known = new WeakMap<Float64Array, Distinct>();
 
 /** A column is sorted once, however many steps ask. It must not change afterwards. */
 export function distinct(given: Float64Array): Distinct {
-  return remembered(known, given, () => distinctUpTo(given, Infinity)!);
+  return known.getOrInsertComputed(given, () => distinctUpTo(given, Infinity)!);
 }

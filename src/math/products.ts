@@ -74,5 +74,6 @@ export function addMatrixProduct(
       for (let row = i; row < i + 3; row++)
         target[row * columns + j] += scale * dot(a, row * length, b, j * length, length);
   }
-  for (; i < rows; i++) addProducts(target, i * columns, b, isSymmetric ? i + 1 : columns, a, i * length, length, scale);
+  for (; i < rows; i++)
+    addProducts(target, i * columns, b, isSymmetric ? i + 1 : columns, a, i * length, length, scale);
 }

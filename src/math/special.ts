@@ -1,9 +1,10 @@
-import digamma from "@stdlib/math-base-special-digamma";
+import stdlibDigamma from "@stdlib/math-base-special-digamma";
 import erfc from "@stdlib/math-base-special-erfc";
 import erfcinv from "@stdlib/math-base-special-erfcinv";
-import logGamma from "@stdlib/math-base-special-gammaln";
+import gammaln from "@stdlib/math-base-special-gammaln";
 
-export { digamma, logGamma };
+export const digamma: (x: number) => number = stdlibDigamma;
+export const logGamma: (x: number) => number = gammaln;
 
 export const LOG_TWO_PI = Math.log(2 * Math.PI);
 

@@ -6,7 +6,6 @@ import type { Geometry } from "../engines/statistics/sites.ts";
 import type { CurveDesign, Design } from "../ir/design.ts";
 import { fail } from "../ir/diagnostics.ts";
 import type { CurveProblem } from "../ir/problem.ts";
-import { remembered } from "../math/remembered.ts";
 import { type Cell, type CellLayout, cubicLayout, exactLayout, gaussLayout, LABELS } from "./cells.ts";
 import { literal } from "./dialects.ts";
 import { groupsOfFactors, type Source, weightOf } from "./linear.ts";
@@ -144,7 +143,7 @@ export class CurveTerm implements Term {
 
   /** Which of its curves applies to some labels, if any does. */
   curveOf(labels: KeyValues): number | undefined {
-    return remembered(this.ofLabels, textOfKeys(labels), () =>
+    return this.ofLabels.getOrInsertComputed(textOfKeys(labels), () =>
       this.curves.find((curve) => {
         const { by, indicators = [] } = this.design.curves[curve];
         return this.labels.hasLevels(labels, [...(by?.levels ?? []), ...indicators]);
@@ -180,7 +179,10 @@ export class CurveTerm implements Term {
         factor === undefined ? (group.keys.slice(length) as number[]) : [this.labels.levelOf(labels, factor)];
       this.entries.set(textOfKeys(group.keys), { keys: group.keys, entries: [] });
       if (curve !== undefined)
-        remembered(cellsOf.get(curve)!, keys.join(), () => ({ keys, groups: [] })).groups.push(group);
+        cellsOf
+          .get(curve)!
+          .getOrInsertComputed(keys.join(), () => ({ keys, groups: [] }))
+          .groups.push(group);
     }
     for (const [curve, found] of cellsOf) {
       const own = [...found.values()].sort((a, b) => a.keys[0] - b.keys[0]);

@@ -3,7 +3,6 @@ import { codesOf } from "../compile/design/frame.ts";
 import type { Spec } from "../compile/resolve/spec.ts";
 import type { Coefficient, Design, Level } from "../ir/design.ts";
 import type { Expression } from "../ir/model.ts";
-import { remembered } from "../math/remembered.ts";
 import { typicalValue } from "../results/typical.ts";
 import { literal } from "./dialects.ts";
 import { partsOfLabel, type Translator } from "./expressions.ts";
@@ -66,7 +65,7 @@ export class LinearColumns {
     const ofFactors = new Map<string, number[]>();
     coefficients.forEach((coefficient, i) => {
       const factors = coefficient.indicators?.map(({ factor }) => factor).sort((a, b) => a - b);
-      if (factors) remembered(ofFactors, factors.join(), () => []).push(i);
+      if (factors) ofFactors.getOrInsertComputed(factors.join(), () => []).push(i);
       else this.dense[i] = this.valueOf(coefficient);
     });
     this.one = coefficients.length;
@@ -109,7 +108,9 @@ export class LinearColumns {
     });
     const known = new Map<string, Entry[]>();
     const entriesOf = (values: KeyValues) =>
-      remembered(known, textOfKeys(values), () => entries.filter((_, i) => hasLevels(values, own[i].indicators)));
+      known.getOrInsertComputed(textOfKeys(values), () =>
+        entries.filter((_, i) => hasLevels(values, own[i].indicators)),
+      );
     return { keys, groups, entriesOf, values: [[], ...aliases.map((alias) => [alias])] };
   }
 

@@ -1,6 +1,5 @@
 // Within a group of rows, every column of a term is a fixed combination of a few values, such as the powers of an input.
 // So the products of any two terms follow from one query, grouped by the keys of both, for the products of those values.
-import { remembered } from "../math/remembered.ts";
 import { literal } from "./dialects.ts";
 import type { Group, Grouping, Key, KeyValues, Relation } from "./relation.ts";
 
@@ -46,7 +45,7 @@ export class Moments implements Grouping {
   /** Where a sum will be among a group's values. */
   placeOf(monomial: Monomial): number {
     const aggregate = monomial.length > 0 ? `sum(${productOf(monomial)})` : "count(*)";
-    return remembered(this.#places, aggregate, () => this.aggregates.push(aggregate) - 1);
+    return this.#places.getOrInsertComputed(aggregate, () => this.aggregates.push(aggregate) - 1);
   }
 
   /** Each term is one of the query's own, or has no keys. */

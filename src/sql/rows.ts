@@ -11,7 +11,6 @@ import { fail } from "../ir/diagnostics.ts";
 import type { Quadrature } from "../ir/posterior.ts";
 import type { Point } from "../ir/prior.ts";
 import type { Regression } from "../ir/problem.ts";
-import { remembered } from "../math/remembered.ts";
 import { sum } from "../math/statistics.ts";
 import { addCombination, concatenate, dot, indices } from "../math/vectors.ts";
 import { CurveTerm } from "./curves.ts";
@@ -45,7 +44,9 @@ export class SqlRows implements RemoteRows {
       .conditioned()
       .map((own, i) => (regression.linear.columns[i]?.some(Boolean) === false ? own.fill(0) : own));
     const ofTerms = new Map<string, number[]>();
-    design.curves.forEach(({ by, label }, curve) => remembered(ofTerms, by?.term ?? label, () => []).push(curve));
+    design.curves.forEach(({ by, label }, curve) =>
+      ofTerms.getOrInsertComputed(by?.term ?? label, () => []).push(curve),
+    );
     this.terms = [...ofTerms.values()].map((own) => new CurveTerm(source, design, regression.curves, own, cells));
   }
 
@@ -203,7 +204,7 @@ export class SqlRows implements RemoteRows {
     for (const other of curves) {
       const { geometry, rows } = laid[other];
       pointsOf(geometry).forEach((point, site) => {
-        const entry = remembered(found, Array.from(point).join(), () => ({ point, weight: 0 }));
+        const entry = found.getOrInsertComputed(Array.from(point).join(), () => ({ point, weight: 0 }));
         if (other !== curve) entry.weight += rows[site] / this.rows;
       });
     }

@@ -13,7 +13,6 @@ import type { Expression } from "../ir/model.ts";
 import { printExpression } from "../ir/print.ts";
 import { Random } from "../math/random.ts";
 import { sortOrder } from "../math/ranks.ts";
-import { remembered } from "../math/remembered.ts";
 import { indices } from "../math/vectors.ts";
 import type { Translator } from "./expressions.ts";
 import { isIn } from "./outline.ts";
@@ -93,9 +92,9 @@ export class Sketch {
       );
     });
     for (const { expression, by, bins } of facts.histograms)
-      remembered(drawn, printExpression(expression), () => this.quantiles(expression, by, bins));
+      drawn.getOrInsertComputed(printExpression(expression), () => this.quantiles(expression, by, bins));
     const drawnFor = (expression: Expression) =>
-      remembered(drawn, printExpression(expression), () => {
+      drawn.getOrInsertComputed(printExpression(expression), () => {
         const texts = translator.columnOf(expression)?.texts;
         return texts ? stretched(texts.all) : withMean(facts.extents.get(translator.number(expression))!, rows);
       });
@@ -122,14 +121,14 @@ export class Sketch {
     const found = new Map<string, { keys: KeyValues; rows: number[] }>();
     for (let row = 0; row < this.rows; row++) {
       const keys = columns.map((column) => column[row]);
-      remembered(found, textOfKeys(keys), () => ({ keys, rows: [] })).rows.push(row);
+      found.getOrInsertComputed(textOfKeys(keys), () => ({ keys, rows: [] })).rows.push(row);
     }
     return found;
   }
 
   private quantiles(expression: Expression, by: readonly Expression[], bins: readonly Bin[]): number[] {
     const [values, binsOf] = [indices(this.rows), new Map<string, Bin[]>()];
-    for (const bin of bins) remembered(binsOf, textOfKeys(bin.keys), () => []).push(bin);
+    for (const bin of bins) binsOf.getOrInsertComputed(textOfKeys(bin.keys), () => []).push(bin);
     for (const [text, { rows }] of this.combinations(by)) {
       const own = quantilesOf(binsOf.get(text) ?? refuseChanged(), rows.length);
       shuffled(own, printExpression(expression)).forEach((value, i) => (values[rows[i]] = value));

@@ -19,7 +19,7 @@ test.each([
   ["not positive semi-definite", kernel((a, b, hyper) => Number(squaredDistance(a, b, hyper.lengthscale) < 1))],
   ["not symmetric", kernel((a, b) => Math.exp(-Math.abs(a[0] - 2 * b[0])))],
   [
-    "dense",
+    "the log marginal likelihood is",
     definePrior({
       name: "mine",
       structure: () => ({

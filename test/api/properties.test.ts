@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { fit, load } from "../../src/index.ts";
 import { codesOf, column, curveData, errorOf, expectWithin, pick } from "../support/data.ts";

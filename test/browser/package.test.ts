@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { buildSync } from "esbuild";
-import ts from "typescript";
+import { API, SymbolFlags } from "typescript/sync";
 import { beforeAll, expect, test } from "vitest";
 import { launch } from "../support/browser.ts";
 import { scratch } from "../support/command.ts";
@@ -79,7 +79,7 @@ test("its types hold under tsc --strict", () => {
     "--module",
     "nodenext",
     "--target",
-    "es2023",
+    "es2025",
     "--allowJs",
     "--checkJs",
     file("typed.ts", app),
@@ -93,17 +93,19 @@ test("its types hold under tsc --strict", () => {
 
 test("every export is documented, and the declarations hold none of the engine's types", () => {
   const entries = ["index", "node", "plot", "sql"].map((name) => `${installed}/dist/${name}.d.ts`);
-  const program = ts.createProgram(entries, { module: ts.ModuleKind.NodeNext });
-  const checker = program.getTypeChecker();
+  using api = new API({ cwd: installed });
+  const program = api.createProgram(entries, { module: "nodenext" });
+  const { checker } = program.getProject();
   const exported = entries
     .flatMap((entry) => checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry))))
-    .map((symbol) => (symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol));
+    .map((symbol) => (symbol.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol));
   expect(exported.length).toBeGreaterThan(80);
   expect(exported.filter((own) => own.getDocumentationComment(checker).length === 0).map(({ name }) => name)).toEqual(
     [],
   );
-  const declared = program.getSourceFiles().filter(({ fileName }) => fileName.startsWith(installed));
-  expect(declared.map(({ text }) => text).join()).not.toMatch(
+  const declared = program.getSourceFileNames().filter((name) => name.startsWith(installed));
+  expect(declared.length).toBeGreaterThanOrEqual(entries.length);
+  expect(declared.map((name) => program.getSourceFile(name).text).join()).not.toMatch(
     /(?:interface|class) (?:Design|Problem|Posterior|Spec|Table)\b/,
   );
 });

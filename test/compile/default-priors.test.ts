@@ -1,5 +1,5 @@
 // Default priors must leave the answer to the data.
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { inverse, Matrix } from "ml-matrix";
 import { describe, expect, test } from "vitest";
 import { check, compare, fit, load } from "../../src/index.ts";
@@ -213,4 +213,33 @@ test("a smoother's default method is Speckman's, which a column that follows x d
     expect(smoothing.method).toBe("speckman");
     expectWithin(parameters.d.mean, 1, 2 * parameters.d.sd);
   }
+});
+
+describe("a rare level with no events", () => {
+  const { uniform } = generator(21);
+  const withLevel = (name) =>
+    column(600, (i) => ({ g: i < 6 ? name : `m${i % 3}`, y: Number(i >= 6 && uniform() < 0.2) }));
+  const priorsOf = (rows, model = "y ~ g; family = bernoulli") =>
+    Object.fromEntries(check(model, rows).plan.priors.map(({ name, prior }) => [name, prior]));
+
+  test("has the prior of a balanced column, and the other levels keep theirs", () => {
+    const rows = withLevel("z");
+    const sdIn = (prior) => Number(/, ([\d.]+)\)/.exec(prior)[1]);
+    const priors = priorsOf(rows);
+    expect([priors["g[m1]"], priors["g[z]"]]).toEqual([
+      expect.stringMatching(/jointly$/),
+      expect.stringMatching(/\)$/),
+    ]);
+    expectWithin(sdIn(priors["g[z]"]), 2 * sdIn(priors.intercept), 0.05 * sdIn(priors["g[z]"]));
+    expect(priorsOf(rows, "y ~ g; family = bernoulli; g ~ normal(0, 2)")["g[z]"]).toBe("normal(0, 2)");
+  });
+
+  test.each(["a", "z"])("converges as %s, and its interval reaches rates that six rows allow", async (name) => {
+    const result = await fit("y ~ g; family = bernoulli", withLevel(name));
+    expect(codesOf(result)).toEqual(["separation"]);
+    // Six rows rule out only rates above 0.39.
+    const [upper] = result.predict({ g: [name] }, { intervals: "draws" }).upper;
+    expect(upper).toBeGreaterThan(0.1);
+    expect(upper).toBeLessThan(0.39);
+  });
 });

@@ -4,12 +4,6 @@ import { ebnf } from "../../src/dsl/ebnf.ts";
 import { complete, tokenize } from "../../src/index.ts";
 
 test("the published grammar is the parser's", async () => {
-  // Chevrotain's checks of a grammar, which run only here, use a function that Node 20 lacks.
-  Object.groupBy ??= (items, keyOf) => {
-    const groups = {};
-    for (const item of items) (groups[keyOf(item)] ??= []).push(item);
-    return groups;
-  };
   await expect(ebnf()).toMatchFileSnapshot("../../grammar/halfline.ebnf");
 });
 

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { compile, HalflineError, parse, print } from "../../src/index.ts";
 import { OPERATORS, withoutSpans } from "../../src/ir/model.ts";

@@ -2,6 +2,8 @@ import { determinant, Matrix } from "ml-matrix";
 import { expect, test } from "vitest";
 import { cholesky } from "../../src/math/cholesky.ts";
 import { findMode } from "../../src/math/mode.ts";
+import { PivotedCholesky } from "../../src/math/pivoted-cholesky.ts";
+import { addMatrixProduct } from "../../src/math/products.ts";
 import { betaCdf, student4, studentCdf, studentQuantile } from "../../src/math/special.ts";
 import { quantileInPlace } from "../../src/math/statistics.ts";
 import { Tridiagonal } from "../../src/math/tridiagonal.ts";
@@ -32,6 +34,39 @@ test("a tridiagonal form multiplies as its matrix does", () => {
     .mmul(Matrix.columnVector(vector))
     .to1DArray()
     .forEach((value, i) => expect(product[i]).toBeCloseTo(value, 10));
+});
+
+test.each([
+  [1, 1],
+  [3, 5],
+  [7, 4],
+  [8, 8],
+])("a product of %d rows with %d is ml-matrix's, and so is the lower half of a square", (rows, columns) => {
+  const [a, b] = [rows, columns].map((count) => new Matrix(column(count, () => column(5, normal))));
+  for (const [other, isSymmetric] of [
+    [b, false],
+    [a, true],
+  ] as const) {
+    const target = new Float64Array(rows * other.rows).fill(1);
+    const [left, right] = [a, other].map((matrix) => Float64Array.from(matrix.to1DArray()));
+    addMatrixProduct(target, left, rows, right, other.rows, 5, -2, isSymmetric);
+    const wanted = a.mmul(other.transpose()).mul(-2).add(1);
+    for (let i = 0; i < rows; i++)
+      for (let j = 0; j < (isSymmetric ? i + 1 : columns); j++)
+        expect(target[i * other.rows + j]).toBeCloseTo(wanted.get(i, j), 12);
+  }
+});
+
+test("a short-range kernel's factor has short spans, and still gives the kernel", () => {
+  const size = 300;
+  const kernel = (a, b) => Math.exp(-((a - b) ** 2) / 8);
+  const ones = () => new Float64Array(size).fill(1);
+  const factor = new PivotedCholesky(ones(), ones(), (pivot) => ones().map((_, i) => kernel(i, pivot)));
+  factor.extend(1e-9, size);
+  expect(factor.spans.filter(([from, to]) => to - from < size / 2).length).toBeGreaterThan(20);
+  const root = new Matrix(factor.columns.map((own) => Array.from(own)));
+  const wanted = new Matrix(column(size, (a) => column(size, (b) => kernel(a, b))));
+  expect(root.transpose().mmul(root).sub(wanted).abs().max()).toBeLessThan(1e-9);
 });
 
 test("distribution functions give R's values", () => {

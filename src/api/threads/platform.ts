@@ -14,11 +14,13 @@ export function coreCount(): number {
 /** The build puts this at the top of the worker's script. */
 const WORKER_MARK = `/*! halfline ${version} worker */`;
 
+const WORKER_FILE = "./halfline-worker.js";
+
 /** It throws where threads cannot be made, and calls `onError` where the script cannot be found or fails. */
 export function startThread<In, Out>(onError: (cause?: unknown) => void): Thread<In, Out> {
   if (node) {
-    // In a bundle, this is a place in someone else's folder.
-    const script = new URL("./halfline-worker.js", import.meta.url);
+    // In a bundle, this is a place in someone else's folder. Given a literal, a bundler would copy the file for browsers too.
+    const script = new URL(WORKER_FILE, import.meta.url);
     if (!node("node:fs").readFileSync(script, "utf8").includes(WORKER_MARK))
       throw new Error("The worker's script is not halfline's.");
     const worker = new (node("node:worker_threads").Worker)(script, { execArgv: [] });

@@ -15,7 +15,6 @@ import {
 import { failAt, Faults, listOf, quote } from "../../ir/diagnostics.ts";
 import { columnIn, type Expression } from "../../ir/model.ts";
 import type { CurveRows } from "../../ir/problem.ts";
-import { remembered } from "../../math/remembered.ts";
 import { addScaled } from "../../math/vectors.ts";
 import { type Need, needsOf, recode, type Scope } from "../evaluate.ts";
 import { cellsOf } from "./factors.ts";
@@ -166,7 +165,7 @@ export function columnsOf(design: Design, table: Table): (name: string, asLabels
   const known = new Map<ColumnUse, Values>();
   return (name, asLabels) => {
     const use = useOf(design, name, asLabels);
-    return remembered(known, use, () => asFitted(table.column(name, use.kind, use), use));
+    return known.getOrInsertComputed(use, () => asFitted(table.column(name, use.kind, use), use));
   };
 }
 

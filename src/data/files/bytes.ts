@@ -87,8 +87,7 @@ export async function* decoded(
       "Try utf-8, utf-16, windows-1252 or cp949.",
     );
   const decoder = iconv.getDecoder(encoding);
-  const { Buffer } = await import("buffer");
-  for await (const chunk of rest) yield decoder.write(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
+  for await (const chunk of rest) yield decoder.write(chunk);
   yield decoder.end() ?? "";
 }
 

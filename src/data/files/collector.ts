@@ -58,7 +58,7 @@ export class Collector {
 
   /** At a second spelling of one fraction, the first is put back and both are kept as text. */
   private isRespelt(value: number, cell: string): boolean {
-    const first = this.spellings.get(value) ?? this.spellings.set(value, cell).get(value);
+    const first = this.spellings.getOrInsert(value, cell);
     if (first === cell) return false;
     this.cells = (this.cells ?? Array.from(this.numbers.subarray(0, this.length))).map((held) =>
       held === value ? first : held,

@@ -62,8 +62,7 @@ export class Focus {
   /** Only the lowest term can have a shape, so its solver decides these. */
   private ownersAt(depth: number): Int32Array {
     const { levels, ownersBySolver } = this;
-    const known =
-      ownersBySolver.get(levels[0].solver) ?? ownersBySolver.set(levels[0].solver, []).get(levels[0].solver)!;
+    const known = ownersBySolver.getOrInsert(levels[0].solver, []);
     if (known[depth]?.length === levels[depth].start) return known[depth];
     const owners = (known[depth] = new Int32Array(levels[depth].start));
     for (const { curve, solver, start } of levels.slice(0, depth)) {

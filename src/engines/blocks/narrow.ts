@@ -3,7 +3,6 @@
 import { hypersOf } from "../../ir/plan.ts";
 import { cholesky, solveLower, solveUpper } from "../../math/cholesky.ts";
 import { orthonormalise } from "../../math/regression.ts";
-import { remembered } from "../../math/remembered.ts";
 import { extent, sum } from "../../math/statistics.ts";
 import {
   addColumnProducts,
@@ -45,7 +44,7 @@ const factors = new WeakMap<System, Float64Array>();
 
 /** The Cholesky factor of the linear columns' products. A column that is all zeros gets a 1. */
 function factorOf(system: System): Float64Array {
-  return remembered(factors, system, () => {
+  return factors.getOrInsertComputed(system, () => {
     const { count } = system.linear;
     const factor = system.gram.slice();
     for (let i = 0; i < count; i++) factor[i * (count + 2)] = (1 + NEGLIGIBLE / 100) * factor[i * (count + 2)] || 1;
@@ -184,7 +183,7 @@ export class NarrowColumns implements Columns {
   }
 
   productsWith(basis: Basis): Float64Array {
-    return remembered(this.ofBases, basis, () => basis.projectAll(this.atSites[basis.curve]));
+    return this.ofBases.getOrInsertComputed(basis, () => basis.projectAll(this.atSites[basis.curve]));
   }
 
   writeResponse(basis: Basis, _: State, target: Float64Array, start: number): void {

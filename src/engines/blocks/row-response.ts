@@ -1,5 +1,4 @@
 // With many curves and few rows, the products of every pair cost more than a pass over the rows does.
-import { remembered } from "../../math/remembered.ts";
 import { addScaled, dot, multiply, newVector } from "../../math/vectors.ts";
 import type { Solver } from "../solvers/solver.ts";
 import type { System } from "../statistics/system.ts";
@@ -54,7 +53,7 @@ export function productsFromRows(
   products: Float64Array,
 ): Float64Array[] {
   const { source, linear, rows } = system;
-  const residuals = remembered(ofStates, state, () => new Residuals(system)).follow(state, outside);
+  const residuals = ofStates.getOrInsertComputed(state, () => new Residuals(system)).follow(state, outside);
   const left = residuals.rows.slice();
   for (const curve of members) source.gather(curve, residuals.values[curve], left);
   const weighted = source.regression.weights ? left.slice() : left;

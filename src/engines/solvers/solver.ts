@@ -89,7 +89,7 @@ const preparedBy = new WeakMap<Basis, WeakMap<Float64Array, Float64Array>>();
 export function prepared(solver: Solver, products: Float64Array): Float64Array {
   if (!solver.prepare) return products;
   const { basis } = solver;
-  const known = preparedBy.get(basis) ?? preparedBy.set(basis, new WeakMap()).get(basis)!;
+  const known = preparedBy.getOrInsertComputed(basis, () => new WeakMap());
   let ready = known.get(products);
   if (!ready) {
     known.set(products, (ready = products.slice()));

@@ -60,7 +60,7 @@ export class Basis {
     const { siteCount, size, columns, functions } = this;
     const count = vectors.length / siteCount;
     const projected = newVector(count * size);
-    if (columns && !functions.spans && count >= MANY_VECTORS)
+    if (columns && count >= MANY_VECTORS)
       addMatrixProduct(projected, vectors, count, laidOut(columns, siteCount), size, siteCount);
     else for (let i = 0; i < count; i++) functions.project(projected, i * size, vectors, i * siteCount, 1);
     return projected;

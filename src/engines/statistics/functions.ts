@@ -8,7 +8,7 @@ export interface Functions {
   size: number;
   /** Their values, if they are few and each may be non-zero at any site. */
   columns?: readonly Float64Array[];
-  /** Outside these the columns are 0. */
+  /** Outside these the columns are 0. They are given only if they are short. */
   spans?: readonly Span[];
   /** target += scale × the functions' products with a vector that has a number for each site */
   project(target: Float64Array, start: number, atSites: Float64Array, from: number, scale: number): void;
@@ -24,28 +24,12 @@ export function onePerSite(sites: number): Functions {
   };
 }
 
-function withinSpans(columns: readonly Float64Array[], spans: readonly Span[]): Functions {
-  return {
-    size: columns.length,
-    columns,
-    spans,
-    project: (target, start, atSites, first, scale) =>
-      spans.forEach(
-        ([from, to], i) => (target[start + i] += scale * dot(columns[i], from, atSites, first + from, to - from)),
-      ),
-    combine(coefficients, values) {
-      values.fill(0);
-      spans.forEach(([from, to], i) => addScaled(values, from, columns[i], from, coefficients[i], to - from));
-    },
-  };
-}
-
 export function ofColumns(columns: readonly Float64Array[], spans?: readonly Span[]): Functions {
-  if (spans && mean(spans.map(([from, to]) => to - from)) < SHORT_SPAN * columns[0]?.length)
-    return withinSpans(columns, [...spans]);
+  const areShort = spans && mean(spans.map(([from, to]) => to - from)) < SHORT_SPAN * columns[0]?.length;
   return {
     size: columns.length,
     columns,
+    spans: areShort ? [...spans] : undefined,
     project: (target, start, atSites, from, scale) => addColumnProducts(target, start, columns, atSites, from, scale),
     combine: (coefficients, values) => addCombination(values.fill(0), columns, coefficients),
   };

@@ -1,5 +1,4 @@
 import type { LinearProblem } from "../../ir/problem.ts";
-import { remembered } from "../../math/remembered.ts";
 import { lastAtMost, sum } from "../../math/statistics.ts";
 import { addProducts, dot, transposed } from "../../math/vectors.ts";
 
@@ -28,7 +27,9 @@ export class LinearTerms {
   constructor(private readonly problem: LinearProblem) {
     const count = (this.count = problem.columns.length);
     this.origin = new Float64Array(count);
-    this.sparse = problem.columns.map((column) => column && remembered(nonzeros, column, () => rowsIfSparse(column)));
+    this.sparse = problem.columns.map(
+      (column) => column && nonzeros.getOrInsertComputed(column, () => rowsIfSparse(column)),
+    );
     this.logDeterminant = problem.prior.logDeterminant;
     const root = (this.root = transposed(problem.prior.root, count));
     this.precision = new Float64Array((count + 1) ** 2);

@@ -1,5 +1,3 @@
-import { remembered } from "../../math/remembered.ts";
-
 /** Past this many numbers it starts again. Curves with many shapes have more pairs than memory holds. */
 const MOST_KEPT = 1e7;
 
@@ -17,7 +15,7 @@ export class PairCache {
 
   keep(first: object, second: object, products: Float64Array): Float64Array {
     if ((this.numbers += products.length) > MOST_KEPT) [this.known, this.numbers] = [new WeakMap(), 0];
-    const own = remembered(this.known, first, () => new WeakMap());
+    const own = this.known.getOrInsertComputed(first, () => new WeakMap());
     own.set(second, products);
     return products;
   }

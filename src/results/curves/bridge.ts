@@ -1,7 +1,6 @@
 // A Markov process between and beyond the sites where its state is known, at amplitude 1.
 import type { Hyperparameters, MarkovStructure, Matrix } from "../../ir/prior.ts";
 import { cholesky, solveLower, solveUpper } from "../../math/cholesky.ts";
-import { remembered } from "../../math/remembered.ts";
 
 const inner = (a: ArrayLike<number>, b: readonly number[]) => b.reduce((total, value, i) => total + a[i] * value, 0);
 const times = (matrix: Matrix, vector: readonly number[]) => matrix.map((row) => inner(row, vector));
@@ -56,7 +55,7 @@ const MOST_KEPT = 5000;
 
 function kept<Value>(cache: Map<number, Value>, key: number, make: () => Value): Value {
   if (cache.size > MOST_KEPT) cache.clear();
-  return remembered(cache, key, make);
+  return cache.getOrInsertComputed(key, make);
 }
 
 export interface Place {

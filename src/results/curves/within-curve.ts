@@ -2,7 +2,6 @@ import type { ExpansionDraws, GroupedDraws, SiteDraws } from "../../ir/posterior
 import { type Hyperparameters, type KernelStructure, type MarkovStructure, type Point } from "../../ir/prior.ts";
 import { stateCovariance } from "../../ir/structure.ts";
 import type { Range } from "../../ir/ranges.ts";
-import { remembered } from "../../math/remembered.ts";
 import { evenlySpaced, sum } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
 import type { Combination } from "../combination.ts";
@@ -37,7 +36,7 @@ class WithinCurve implements Curve {
   private curveOf(label: number): Curve {
     const { kept } = this;
     if (!kept.has(label) && kept.size === MOST_KEPT) kept.clear();
-    return remembered(kept, label, () => this.make(label));
+    return kept.getOrInsertComputed(label, () => this.make(label));
   }
 
   get isRough(): boolean | undefined {

@@ -2,7 +2,6 @@
 import type { Frame } from "../../compile/design/frame.ts";
 import { mapValues, type Values } from "../../data/column.ts";
 import { fail, quote } from "../../ir/diagnostics.ts";
-import { remembered } from "../../math/remembered.ts";
 import { mean, sortedDistinct, sum, variance } from "../../math/statistics.ts";
 import { type Bands, bandsFrom } from "../bands.ts";
 import type { Fitted } from "../fitted.ts";
@@ -185,7 +184,7 @@ export function slope(all: Fitted, name: string, options: QuestionOptions & { at
     };
   };
   const chords = new Map<number, ReturnType<typeof chordsOf>>();
-  const chordAt = (shrinks: number, row: number) => remembered(chords, shrinks, () => chordsOf(shrinks))(row);
+  const chordAt = (shrinks: number, row: number) => chords.getOrInsertComputed(shrinks, () => chordsOf(shrinks))(row);
   const isRounded = (chord: ReturnType<typeof chordAt>) => typeof chord !== "string" && chord.isRounded;
   const drawsAt = (row: number) => {
     let [best, least, shrinks] = [chordAt(0, row), Infinity, 0];

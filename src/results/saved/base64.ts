@@ -1,12 +1,7 @@
-import { fromByteArray, toByteArray } from "base64-js";
-
 // The bytes are the platform's own, which is little-endian wherever JavaScript runs.
 
 export function encodeNumbers({ buffer, byteOffset, byteLength }: ArrayBufferView): string {
-  return fromByteArray(new Uint8Array(buffer, byteOffset, byteLength));
+  return new Uint8Array(buffer, byteOffset, byteLength).toBase64();
 }
 
-export function decodeNumbers(text: string): ArrayBuffer {
-  if (/[^A-Za-z0-9+/=]/.test(text)) throw new RangeError("Not base64");
-  return toByteArray(text).buffer as ArrayBuffer;
-}
+export const decodeNumbers = (text: string): ArrayBuffer => Uint8Array.fromBase64(text).buffer;
