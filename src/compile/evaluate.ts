@@ -76,12 +76,12 @@ export class Scope {
           "Compute some of them as columns of the data.",
         );
       }
-      this.known.set(key, this.checked(expression, this.compute(expression)));
+      this.known.set(key, this.#checked(expression, this.#compute(expression)));
     }
     return this.known.get(key)!;
   }
 
-  private compute(expression: Exclude<Expression, Name>): Values {
+  #compute(expression: Exclude<Expression, Name>): Values {
     const constant = (value: number) => new Float64Array(this.rows).fill(value);
     switch (expression.kind) {
       case "number":
@@ -94,9 +94,9 @@ export class Scope {
       case "negate":
         return { kind: "number", values: this.numbers(expression.operand).values.map((value) => -value) };
       case "binary":
-        return this.operate(expression);
+        return this.#operate(expression);
       case "call":
-        return this.call(expression);
+        return this.#call(expression);
       case "combination":
         return combined(expression.items.map((item) => this.labels(item)));
       case "list":
@@ -105,7 +105,7 @@ export class Scope {
     }
   }
 
-  private checked(expression: Expression, result: Values): Values {
+  #checked(expression: Expression, result: Values): Values {
     if (!this.rowNumber) return result;
     const { values } = result;
     let row = 0;
@@ -142,12 +142,12 @@ export class Scope {
     fail("text", message, expression.span, `To compute with one of its groups, write ${example}.`);
   }
 
-  private operate(expression: Binary): Values {
+  #operate(expression: Binary): Values {
     const { operator, left, right } = expression;
     if (isEquality(operator)) {
       const a = this.evaluate(left, testsWord(expression, right));
       const b = this.evaluate(right, testsWord(expression, left));
-      if (a.levels || b.levels) return this.compareLabels(expression, labelsOf(a), labelsOf(b));
+      if (a.levels || b.levels) return this.#compareLabels(expression, labelsOf(a), labelsOf(b));
     }
     const [a, b] = [this.numbers(left), this.numbers(right)];
     const dates = Number(a.kind === "date") + Number(b.kind === "date");
@@ -173,7 +173,7 @@ export class Scope {
   }
 
   /** Labels match as a factor's do: whatever their case, unless the fitted ones differed only in that. */
-  private compareLabels({ operator, left, right }: Binary, a: Labels, b: Labels): Values {
+  #compareLabels({ operator, left, right }: Binary, a: Labels, b: Labels): Values {
     const spell = a.keepsCase || b.keepsCase ? (label: string) => label : loosely;
     const [word, other] = right.kind === "string" ? [right, a] : [left, b];
     if (this.rowNumber && word.kind === "string" && !other.levels.map(spell).includes(spell(tidyLabel(word.value)))) {
@@ -189,7 +189,7 @@ export class Scope {
     return { kind: "boolean", values: combine(first, second, OPERATIONS[operator]) };
   }
 
-  private call({ name, args, span }: Call): Values {
+  #call({ name, args, span }: Call): Values {
     const builtIn = FUNCTIONS.get(name) ?? fail("unknown-function", `There is no function ${quote(name)}.`, span);
     const [first, ...rest] = args.map((argument) => this.numbers(argument));
     if (builtIn.takesDate && first.kind !== "date") {

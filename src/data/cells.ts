@@ -50,22 +50,22 @@ export class Cells {
         values[row] = cell.getTime() / DAY;
         this.kinds.add("date");
       } else if (cell !== null && cell !== undefined && !Number.isNaN(cell)) {
-        codes[row] = known.get(cell) ?? known.getOrInsert(cell, this.addText(cell, row));
+        codes[row] = known.get(cell) ?? known.getOrInsert(cell, this.#addText(cell, row));
       }
     }
     if (numbers) this.kinds.add("number");
   }
 
   /** The code of a new cell, which is −1 if it is missing. */
-  private addText(cell: unknown, row: number): number {
-    const text = this.textOf(cell, row);
+  #addText(cell: unknown, row: number): number {
+    const text = this.#textOf(cell, row);
     if (text === "" || (this.missing?.has(text) ?? (MISSING.test(text) && cell !== "NA"))) return -1;
     if (!FORMULA_ERROR.test(text)) return this.texts.push(text) - 1;
     const advice = `Correct the formula, or say { missing: [${quote(text)}] } to drop such rows.`;
     this.refuse(row, "bad-cell", `the spreadsheet error ${text}`, advice);
   }
 
-  private textOf(cell: unknown, row: number): string {
+  #textOf(cell: unknown, row: number): string {
     if (cell instanceof Date) return printDate(cell.getTime() / DAY);
     if (typeof cell === "string") return PADDED_DASH.test(cell) ? "0" : cell.trim();
     if (typeof cell === "number" || typeof cell === "boolean" || typeof cell === "bigint") return String(cell);

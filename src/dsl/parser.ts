@@ -27,15 +27,15 @@ export class ModelParser extends EmbeddedActionsParser {
   }
 
   /** From `first` to the token just consumed. */
-  private since(first: IToken): Span {
+  #since(first: IToken): Span {
     return this.ACTION(() => spanOf(first, this.LA(0)));
   }
 
-  private binary(first: IToken, operator: Operator, left: Expression, right: Expression): Expression {
-    return { kind: "binary", operator, left, right, span: this.since(first) };
+  #binary(first: IToken, operator: Operator, left: Expression, right: Expression): Expression {
+    return { kind: "binary", operator, left, right, span: this.#since(first) };
   }
 
-  private assignment(name: IToken, value: Expression): Assignment {
+  #assignment(name: IToken, value: Expression): Assignment {
     return this.ACTION(() => ({ name: nameOf(name), value, span: spanOf(name) }));
   }
 
@@ -72,7 +72,7 @@ export class ModelParser extends EmbeddedActionsParser {
   private readonly termOption = this.RULE("termOption", (): Assignment => {
     const name = this.CONSUME(T.Name);
     this.CONSUME(T.Equals);
-    return this.assignment(name, this.SUBRULE(this.product));
+    return this.#assignment(name, this.SUBRULE(this.product));
   });
 
   private readonly expression: () => Expression = this.RULE("expression", () => {
@@ -80,7 +80,7 @@ export class ModelParser extends EmbeddedActionsParser {
     const left = this.SUBRULE(this.sum);
     const comparison = this.OPTION(() => {
       const { image } = this.CONSUME(T.Comparison);
-      return this.binary(first, TYPOGRAPHIC[image] ?? image, left, this.SUBRULE2(this.sum));
+      return this.#binary(first, TYPOGRAPHIC[image] ?? image, left, this.SUBRULE2(this.sum));
     });
     return comparison ?? left;
   });
@@ -93,7 +93,7 @@ export class ModelParser extends EmbeddedActionsParser {
         { ALT: () => (this.CONSUME(T.Plus), "+") },
         { ALT: () => (this.CONSUME(T.Minus), "-") },
       ]);
-      total = this.binary(first, operator, total, this.SUBRULE2(this.product));
+      total = this.#binary(first, operator, total, this.SUBRULE2(this.product));
     });
     return total;
   });
@@ -106,7 +106,7 @@ export class ModelParser extends EmbeddedActionsParser {
         { ALT: () => (this.CONSUME(T.Times), "*") },
         { ALT: () => (this.CONSUME(T.Slash), "/") },
       ]);
-      total = this.binary(first, operator, total, this.SUBRULE2(this.signed));
+      total = this.#binary(first, operator, total, this.SUBRULE2(this.signed));
     });
     return total;
   });
@@ -117,7 +117,7 @@ export class ModelParser extends EmbeddedActionsParser {
       {
         ALT: () => {
           this.CONSUME(T.Minus);
-          return { kind: "negate", operand: this.SUBRULE(this.signed), span: this.since(first) };
+          return { kind: "negate", operand: this.SUBRULE(this.signed), span: this.#since(first) };
         },
       },
       {
@@ -125,7 +125,7 @@ export class ModelParser extends EmbeddedActionsParser {
           const base = this.SUBRULE(this.atom);
           const power = this.OPTION(() => {
             this.CONSUME(T.Caret);
-            return this.binary(first, "^", base, this.SUBRULE2(this.signed));
+            return this.#binary(first, "^", base, this.SUBRULE2(this.signed));
           });
           return power ?? base;
         },
@@ -138,7 +138,7 @@ export class ModelParser extends EmbeddedActionsParser {
     let nested = this.SUBRULE(this.combination);
     this.MANY(() => {
       this.CONSUME(T.Slash);
-      nested = this.binary(first, "/", nested, this.SUBRULE2(this.combination));
+      nested = this.#binary(first, "/", nested, this.SUBRULE2(this.combination));
     });
     return nested;
   });
@@ -147,7 +147,7 @@ export class ModelParser extends EmbeddedActionsParser {
     const first = this.LA(1);
     const items: Expression[] = [];
     this.AT_LEAST_ONE_SEP({ SEP: T.Colon, DEF: () => items.push(this.SUBRULE(this.atom)) });
-    return items.length === 1 ? items[0] : { kind: "combination", items, span: this.since(first) };
+    return items.length === 1 ? items[0] : { kind: "combination", items, span: this.#since(first) };
   });
 
   private readonly atom: () => Expression = this.RULE("atom", () => {
@@ -179,7 +179,7 @@ export class ModelParser extends EmbeddedActionsParser {
         },
       },
     ]);
-    return { ...atom, span: this.since(first) };
+    return { ...atom, span: this.#since(first) };
   });
 
   private readonly call = this.RULE("call", (): Call => {
@@ -191,7 +191,7 @@ export class ModelParser extends EmbeddedActionsParser {
         const name = this.OPTION(() => [this.CONSUME2(T.Name), this.CONSUME(T.Equals)][0]);
         const value = this.SUBRULE(this.expression);
         this.ACTION(() => {
-          if (name) call.named.push(this.assignment(name, value));
+          if (name) call.named.push(this.#assignment(name, value));
           else if (call.named.length === 0) call.args.push(value);
           else fail("syntax", "An argument without a name cannot follow a named one.", value.span, "Move it first.");
         });

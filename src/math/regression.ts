@@ -39,11 +39,11 @@ export class ConditionedColumns {
     this.values = [...columns];
     this.centres = [...this.means];
     this.factor = new Float64Array(count * count);
-    const covariance = this.covariances(indices(count));
+    const covariance = this.#covariances(indices(count));
     this.sds = covariance.map((row, j) => Math.sqrt(row[j]));
     for (let j = 0; j < count; j++) {
       let size = Math.hypot(this.means[j], this.sds[j]);
-      while (!this.appendToFactor(j, covariance[j], ROUNDING * size)) {
+      while (!this.#appendToFactor(j, covariance[j], ROUNDING * size)) {
         const slopes = vectorAt(this.factor, j, count).slice(0, j);
         solveUpper(this.factor, j, slopes, count);
         size += sum(slopes.map((slope, k) => Math.abs(slope) * Math.hypot(this.means[k], this.sds[k])));
@@ -51,7 +51,7 @@ export class ConditionedColumns {
         const left = (this.values[j] = this.values[j].map((value) => value - this.centres[j]));
         this.addTo(left, slopes, -1);
         this.centres[j] = centred ? total(left) / this.totalWeight : 0;
-        this.covariances([j], count)[0].forEach((value, k) => (covariance[Math.max(j, k)][Math.min(j, k)] = value));
+        this.#covariances([j], count)[0].forEach((value, k) => (covariance[Math.max(j, k)][Math.min(j, k)] = value));
       }
       if (!this.aliased[j]) continue;
       [this.values[j], this.centres[j]] = [new Float64Array(columns[j].length), 0];
@@ -60,7 +60,7 @@ export class ConditionedColumns {
   }
 
   /** The covariances of some columns with the first `reach` or, without it, with those up to each. */
-  private covariances(chosen: readonly number[], reach?: number): Float64Array[] {
+  #covariances(chosen: readonly number[], reach?: number): Float64Array[] {
     const { values, centres, weights } = this;
     const products = chosen.map((j) => new Float64Array(reach ?? j + 1));
     const rows = values[0]?.length ?? 0;
@@ -81,7 +81,7 @@ export class ConditionedColumns {
   }
 
   /** Fills a row of the factor, and says whether the column can stay as it is. */
-  private appendToFactor(j: number, covariance: Float64Array, rounding: number): boolean {
+  #appendToFactor(j: number, covariance: Float64Array, rounding: number): boolean {
     const row = vectorAt(this.factor, j, this.count).fill(0);
     this.aliased[j] = !(Math.sqrt(covariance[j]) > rounding);
     if (!this.aliased[j]) row.set(covariance.subarray(0, j));

@@ -12,10 +12,10 @@ export class QuadraticSpline {
   constructor(knots: readonly number[]) {
     this.knots = Float64Array.from(knots);
     this.size = knots.length + 1;
-    this.greville = new Float64Array(this.size).map((_, i) => (this.knot(i - 1) + this.knot(i)) / 2);
+    this.greville = new Float64Array(this.size).map((_, i) => (this.#knot(i - 1) + this.#knot(i)) / 2);
   }
 
-  private knot(index: number): number {
+  #knot(index: number): number {
     return this.knots[Math.max(0, Math.min(this.knots.length - 1, index))];
   }
 
@@ -26,8 +26,8 @@ export class QuadraticSpline {
     const [before, after] = [(x - from) / (to - from), (to - x) / (to - from)];
     if (x < from) return { first, weights: [1 - 2 * before, 2 * before, 0] };
     if (x > to) return { first, weights: [0, 2 * after, 1 - 2 * after] };
-    const left = (after * (to - x)) / (to - this.knot(first - 1));
-    const right = (before * (x - from)) / (this.knot(first + 2) - from);
+    const left = (after * (to - x)) / (to - this.#knot(first - 1));
+    const right = (before * (x - from)) / (this.#knot(first + 2) - from);
     return { first, weights: [left, 1 - left - right, right] };
   }
 

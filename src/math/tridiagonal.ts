@@ -96,21 +96,21 @@ export class Tridiagonal {
 
   /** vector ← Qᵀ vector */
   rotate(vector: Float64Array, start: number): void {
-    for (let k = 0; k < this.size - 1; k++) this.reflect(k, vector, start);
-    this.flip(vector, start);
+    for (let k = 0; k < this.size - 1; k++) this.#reflect(k, vector, start);
+    this.#flip(vector, start);
   }
 
   /** vector ← Q vector */
   rotateBack(vector: Float64Array, start: number): void {
-    this.flip(vector, start);
-    for (let k = this.size - 2; k >= 0; k--) this.reflect(k, vector, start);
+    this.#flip(vector, start);
+    for (let k = this.size - 2; k >= 0; k--) this.#reflect(k, vector, start);
   }
 
-  private flip(vector: Float64Array, start: number): void {
+  #flip(vector: Float64Array, start: number): void {
     for (let i = 1; i < this.size; i++) vector[start + i] *= this.signs[i];
   }
 
-  private reflect(k: number, vector: Float64Array, start: number): void {
+  #reflect(k: number, vector: Float64Array, start: number): void {
     const length = this.size - k - 1;
     const from = k * this.size + k + 1;
     const along = dot(this.reflections, from, vector, start + k + 1, length);

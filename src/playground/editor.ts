@@ -44,7 +44,7 @@ export class Editor {
       placeholder("y ~ d + f(x)"),
       // Nothing is chosen until an arrow key chooses it, so that Enter starts a new line.
       autocompletion({
-        override: [(context) => this.completionsAt(context)],
+        override: [(context) => this.#completionsAt(context)],
         icons: false,
         selectOnOpen: false,
         interactionDelay: 0,
@@ -56,7 +56,7 @@ export class Editor {
     this.view = new EditorView({ parent });
   }
 
-  private completionsAt({ state, pos, explicit }: CompletionContext) {
+  #completionsAt({ state, pos, explicit }: CompletionContext) {
     const { from, to, options } = complete(state.doc.toString(), pos, { columns: this.columns });
     if (!explicit && from === pos && !/[=:]/.test(state.sliceDoc(pos - 1, pos))) return null;
     // What is before the cursor filters the list, and the whole word is replaced.

@@ -66,29 +66,29 @@ export class Findings {
     if (column && ifAnswerable(() => fit.expected(column, { scale: "original" }))) this.scale = "original";
   }
 
-  private hasLevels(column: string): boolean {
+  #hasLevels(column: string): boolean {
     return this.summary.columns.some(({ name, kind }) => name === column && (kind === "text" || kind === "boolean"));
   }
 
-  private valuesOf(column: string): Value[] {
+  #valuesOf(column: string): Value[] {
     return this.rows?.columns[column] ?? ifAnswerable(() => this.fit.expected(column).x) ?? [];
   }
 
-  private isDiscrete(column: string): boolean {
-    return this.hasLevels(column) || new Set(this.valuesOf(column)).size === 2;
+  #isDiscrete(column: string): boolean {
+    return this.#hasLevels(column) || new Set(this.#valuesOf(column)).size === 2;
   }
 
   /** The groups in which a column's shape differs, from the largest. A continuous partner gives a low, a middle and a high one. */
-  private groupsFor(column: string): Record<string, Value>[] {
+  #groupsFor(column: string): Record<string, Value>[] {
     const sharing = this.summary.terms.filter((term) => term.includes(column));
     const partners = [...new Set(sharing.flat())].filter((other) => other !== column);
-    const factors = partners.filter((other) => this.isDiscrete(other));
+    const factors = partners.filter((other) => this.#isDiscrete(other));
     if (factors.length === 0) {
-      if (partners.length === 0 || this.isDiscrete(column)) return [{}];
-      const values = sorted(this.valuesOf(partners[0]));
+      if (partners.length === 0 || this.#isDiscrete(column)) return [{}];
+      const values = sorted(this.#valuesOf(partners[0]));
       return [...new Set([0.1, 0.5, 0.9].map((share) => at(values, share)))].map((value) => ({ [partners[0]]: value }));
     }
-    const columns = factors.map((factor) => this.valuesOf(factor));
+    const columns = factors.map((factor) => this.#valuesOf(factor));
     const combinations = this.rows
       ? this.rows.rows.map((_, row) => columns.map((values) => values[row]))
       : columns.reduce<Value[][]>(
@@ -104,10 +104,10 @@ export class Findings {
       .map(([key]) => Object.fromEntries((JSON.parse(key) as Value[]).map((level, i) => [factors[i], level])));
   }
 
-  private seriesOf(column: string, given: Record<string, Value>): Series {
+  #seriesOf(column: string, given: Record<string, Value>): Series {
     const { fit, scale, rows } = this;
     let expected = fit.expected(column, { given, scale });
-    if (this.isDiscrete(column) && !this.hasLevels(column)) {
+    if (this.#isDiscrete(column) && !this.#hasLevels(column)) {
       const ends = <Item>(values: Item[]) => [values[0], values.at(-1)!];
       const { x, mean, lower, upper } = expected;
       expected = { ...expected, x: ends(x), mean: ends(mean), lower: ends(lower), upper: ends(upper) };
@@ -117,7 +117,7 @@ export class Findings {
     const periods = Object.values(this.summary.curves).flatMap(
       ({ inputs, period }) => (inputs[0] === column && period) || [],
     );
-    const pairs = this.isDiscrete(column)
+    const pairs = this.#isDiscrete(column)
       ? x.slice(1, MOST_CHANGES + 1).map((level) => [x[0], level])
       : [usualChange(within.length > 1 ? within : x, periods.sort((a, b) => b - a)[0])];
     const changes = pairs.flatMap(([from, to]) => {
@@ -128,7 +128,7 @@ export class Findings {
     return { ...expected, given, changes };
   }
 
-  private get quantity(): string {
+  get #quantity(): string {
     const { response, family, columns } = this.summary;
     if (family.event !== undefined) return `chance that ${response} is ${family.event}`;
     if (family.name === "binomial") return `chance of ${response} in one trial`;
@@ -138,20 +138,21 @@ export class Findings {
 
   /** It throws if the fit can answer for no group. */
   of(column: string): Finding {
-    const { rows, scale, summary, quantity } = this;
-    const groups = this.groupsFor(column);
+    const { rows, scale, summary } = this;
+    const quantity = this.#quantity;
+    const groups = this.#groupsFor(column);
     const series = groups
       .slice(0, MOST_SERIES)
-      .flatMap((given) => ifAnswerable(() => this.seriesOf(column, given)) ?? []);
+      .flatMap((given) => ifAnswerable(() => this.#seriesOf(column, given)) ?? []);
     const observed = scale
       ? rows?.columns[summary.columns[0].name].map(Number)
       : rows?.observed.map((value, row) => value / (rows.trials?.[row] ?? 1));
     return {
       column,
       quantity,
-      isDiscrete: this.isDiscrete(column),
+      isDiscrete: this.#isDiscrete(column),
       isEvent: summary.family.event !== undefined,
-      series: series.length > 0 ? series : [this.seriesOf(column, groups[0] ?? {})],
+      series: series.length > 0 ? series : [this.#seriesOf(column, groups[0] ?? {})],
       groups: groups.length,
       observed,
     };

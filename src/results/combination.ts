@@ -48,7 +48,7 @@ export class Combination {
   }
 
   /** Returns where the run's weights go. */
-  private append(run: Run): number {
+  #append(run: Run): number {
     if (LONGEST_RUN * this.count === this.weights.length) this.weights = concatenate([this.weights, this.weights]);
     this.runs[this.count] = run;
     return LONGEST_RUN * this.count++;
@@ -57,7 +57,7 @@ export class Combination {
   add(vector: Vector, weight: number): void {
     if (weight === 0) return;
     this.mean += weight * vector.mean;
-    const at = this.append(vector.alone);
+    const at = this.#append(vector.alone);
     const { weights } = this;
     weights[at] = weight;
     weights[at + 1] = weights[at + 2] = weights[at + 3] = 0;
@@ -65,7 +65,7 @@ export class Combination {
 
   /** Adds `scale` times a run, with the four weights from `start`. */
   addRun(run: Run, from: Float64Array, scale: number, start = 0): void {
-    const at = this.append(run);
+    const at = this.#append(run);
     const { weights } = this;
     const { means } = run;
     const p = (weights[at] = scale * from[start]);

@@ -29,7 +29,7 @@ export class Covariances {
   private readonly slots = new Int32Array(MOST_SLOTS);
   private taken = 0;
 
-  private grow(): void {
+  #grow(): void {
     const { size, table } = this;
     this.size = Math.min(MOST_SLOTS, 2 * size);
     this.table = new Float64Array(BLOCK * this.size ** 2);
@@ -37,9 +37,9 @@ export class Covariances {
       this.table.set(vectorAt(table, slot, BLOCK * size), BLOCK * slot * this.size);
   }
 
-  private place(run: Run): void {
+  #place(run: Run): void {
     const slot = (run.slot = this.taken++ % MOST_SLOTS);
-    if (slot === this.size) this.grow();
+    if (slot === this.size) this.#grow();
     const { owners, table, size } = this;
     if (slot < owners.length)
       for (let other = 0; other < size; other++)
@@ -47,7 +47,7 @@ export class Covariances {
     owners[slot] = run.id;
   }
 
-  private fill(at: number, a: Run, b: Run): void {
+  #fill(at: number, a: Run, b: Run): void {
     const { table } = this;
     const columns = b.vectors.map(({ deviations }) => deviations);
     table.fill(0, at, at + BLOCK);
@@ -65,7 +65,7 @@ export class Covariances {
     for (let before = -1; before !== this.taken;) {
       before = this.taken;
       for (let a = 0; a < count; a++) {
-        if (runs[a].slot >= owners.length || owners[runs[a].slot] !== runs[a].id) this.place(runs[a]);
+        if (runs[a].slot >= owners.length || owners[runs[a].slot] !== runs[a].id) this.#place(runs[a]);
         slots[a] = runs[a].slot;
       }
     }
@@ -74,7 +74,7 @@ export class Covariances {
     for (let a = 0; a < count; a++) {
       for (let b = 0; b <= a; b++) {
         const at = BLOCK * (slots[a] * size + slots[b]);
-        if (table[at] === 0) this.fill(at, runs[a], runs[b]);
+        if (table[at] === 0) this.#fill(at, runs[a], runs[b]);
         const p = weights[4 * b];
         const q = weights[4 * b + 1];
         const r = weights[4 * b + 2];

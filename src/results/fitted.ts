@@ -151,7 +151,7 @@ export class Fitted {
   }
 
   /** The coefficients of the conditioned columns. Those of columns far from zero would cost the variance its digits. */
-  private conditionedRuns(): Run[] {
+  #conditionedRuns(): Run[] {
     const { design, posterior } = this.record;
     const draws = coefficientsWith(design, posterior, ({ centre }) => centre);
     design.coefficients.forEach(({ mean, parameter }, i) => {
@@ -178,7 +178,7 @@ export class Fitted {
   /** What a curve is multiplied by in a row of a predictor: 0 where it belongs to another level or predictor. */
   weightOf(frame: Frame, curve: number, row: number, parameter?: number): number {
     const applies = !frame.curves[curve].isLeftOut && this.record.design.curves[curve].parameter === parameter;
-    return applies ? this.multiplierOf(frame, curve, row) : 0;
+    return applies ? this.#multiplierOf(frame, curve, row) : 0;
   }
 
   /** The variances in a row of the groups' terms and of the errors that are left out, for a label and a time that are new. */
@@ -187,13 +187,13 @@ export class Fitted {
     this.record.design.curves.forEach((design, curve) => {
       if (!frame.curves[curve].isLeftOut || design.parameter !== parameter) return;
       const point = groupOf(design) === undefined ? [DISTANT] : this.pointOf(frame, curve, row);
-      const own = this.multiplierOf(frame, curve, row) ** 2 * this.curves[curve].remainder(point, point);
+      const own = this.#multiplierOf(frame, curve, row) ** 2 * this.curves[curve].remainder(point, point);
       variances[design.isErrors ? "errors" : "groups"] += own;
     });
     return variances;
   }
 
-  private multiplierOf(frame: Frame, curve: number, row: number): number {
+  #multiplierOf(frame: Frame, curve: number, row: number): number {
     const { inputs, multiplier, only } = frame.curves[curve];
     const own = only && only.codes[row] !== only.level ? 0 : multiplier ? multiplier[row] : 1;
     const shares = this.shares[curve];
@@ -203,7 +203,7 @@ export class Fitted {
 
   /** Sets `combination` to a row's linear predictor, or to a parameter's, and says why not if it cannot. */
   combine(frame: Frame, row: number, combination: Combination, exactly = false, parameter?: number): Fault | undefined {
-    const runs = (this.runs ??= this.conditionedRuns());
+    const runs = (this.runs ??= this.#conditionedRuns());
     const { coefficients } = this.record.design;
     combination.clear().mean = frame.offset && parameter === undefined ? frame.offset[row] : 0;
     for (let i = 0; i < coefficients.length; i++) {

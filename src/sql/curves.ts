@@ -80,10 +80,10 @@ export class CurveTerm implements Term {
     this.grid = problem.constrained
       ? [[0], Float64Array.from(new Set(knots)).sort()]
       : [wanted, isWarped ? cutsInCrowds({ inputs: problem.inputs, scales: this.scales }, wanted[0]) : NO_CUTS];
-    this.layouts = this.chooseLayouts();
+    this.layouts = this.#chooseLayouts();
   }
 
-  private chooseLayouts(): CellLayout[] {
+  #chooseLayouts(): CellLayout[] {
     const { relation, translator, extents, sketch } = this.source;
     const { inputs, first, scales, problems } = this;
     const [cells, cuts] = this.grid;
@@ -113,32 +113,32 @@ export class CurveTerm implements Term {
     );
   }
 
-  private coarsen(): "again" {
+  #coarsen(): "again" {
     [this.grid, this.isFull] = [coarser(...this.grid), true];
-    this.layouts = this.chooseLayouts();
+    this.layouts = this.#chooseLayouts();
     return "again";
   }
 
-  private get widest(): CellLayout {
+  get #widest(): CellLayout {
     return this.layouts.reduce((widest, own) => (own.powers.length > widest.powers.length ? own : widest));
   }
 
   get keys(): Key[] {
-    return [...this.labels.keys, ...this.widest.keys];
+    return [...this.labels.keys, ...this.#widest.keys];
   }
 
   get values(): Monomial[] {
-    return this.widest.powers.map((power) => [...this.multiplier, ...power]);
+    return this.#widest.powers.map((power) => [...this.multiplier, ...power]);
   }
 
-  private get squareWeight(): Monomial {
+  get #squareWeight(): Monomial {
     return [...weightOf(this.source), ...this.multiplier, ...this.multiplier];
   }
 
   /** Asks its own query for the sums that lay its sites. */
   askOf(query: Moments): void {
-    for (const power of this.widest.powers) query.placeOf(power);
-    for (const power of this.widest.more ?? []) query.placeOf([...this.squareWeight, ...power]);
+    for (const power of this.#widest.powers) query.placeOf(power);
+    for (const power of this.#widest.more ?? []) query.placeOf([...this.#squareWeight, ...power]);
   }
 
   /** Which of its curves applies to some labels, if any does. */
@@ -188,14 +188,14 @@ export class CurveTerm implements Term {
       const own = [...found.values()].sort((a, b) => a.keys[0] - b.keys[0]);
       const cells = own.map(({ keys, groups: parts }): Cell => {
         const placeOf = (monomial: Monomial, isWeighted = false) =>
-          query.placeOf(isWeighted ? [...this.squareWeight, ...monomial] : monomial);
+          query.placeOf(isWeighted ? [...this.#squareWeight, ...monomial] : monomial);
         return { keys, sum: (...asked) => parts.reduce((total, { values }) => total + values[placeOf(...asked)], 0) };
       });
       const { geometry, shares } = this.layouts[this.curves.indexOf(curve)].lay(cells);
-      if (geometry.middleOf && geometry.count > MOST_SITES) return this.coarsen();
+      if (geometry.middleOf && geometry.count > MOST_SITES) return this.#coarsen();
       const rows = new Float64Array(geometry.count);
       own.forEach(({ groups: parts }, cell) => {
-        const sums = this.widest.powers.map((power) => cells[cell].sum(power));
+        const sums = this.#widest.powers.map((power) => cells[cell].sum(power));
         for (const { site, weights } of shares[cell])
           rows[site] += weights.reduce((all, by, i) => all + by * sums[i], 0);
         const entries = shares[cell].map(({ site, weights }) => ({

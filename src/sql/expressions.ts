@@ -37,7 +37,7 @@ export class Translator {
   number(expression: Expression): string {
     const { relation } = this;
     const column = this.columnOf(expression);
-    if (column) return column.texts ? this.fromLabels(expression, column) : column.alias;
+    if (column) return column.texts ? this.#fromLabels(expression, column) : column.alias;
     if (namesIn(expression).length === 0) {
       const scope = new Scope(
         1,
@@ -53,11 +53,11 @@ export class Translator {
     };
     if (expression.kind === "negate") return relation.define(`-${this.number(expression.operand)}`);
     if (expression.kind === "call")
-      return define(this.call(expression), ["log", "sqrt", "exp"].includes(expression.name));
+      return define(this.#call(expression), ["log", "sqrt", "exp"].includes(expression.name));
     if (expression.kind !== "binary") fail("term", `${printExpression(expression)} has no value.`, expression.span);
     const { operator, left, right } = expression;
     const labels = [left, right].flatMap((side) => (this.columnOf(side)?.texts ? this.columnOf(side)! : []));
-    if ((operator === "==" || operator === "!=") && labels.length > 0) return this.fromLabels(expression, labels[0]);
+    if ((operator === "==" || operator === "!=") && labels.length > 0) return this.#fromLabels(expression, labels[0]);
     const [a, b] = [this.number(left), this.number(right)];
     if (operator === "^") return define(`power(${a}, ${b})`, true);
     if (isArithmetic(operator)) return define(`${a} ${operator} ${b}`, operator === "/");
@@ -65,7 +65,7 @@ export class Translator {
   }
 
   /** A test of one column of text is made here on each of its labels, and SQL is told which pass. */
-  private fromLabels(expression: Expression, { alias, texts }: SqlColumn): string {
+  #fromLabels(expression: Expression, { alias, texts }: SqlColumn): string {
     if (new Set(namesIn(expression).map(({ name }) => name)).size > 1) {
       const message = "In SQL, a column of text can be compared only with a label.";
       fail("needs-rows", message, expression.span, "Make the comparison a column of the table's query.");
@@ -79,7 +79,7 @@ export class Translator {
     return this.relation.define(`CAST(${isAmong(alias, passing)} AS DOUBLE)`);
   }
 
-  private call({ name, args }: Call): string {
+  #call({ name, args }: Call): string {
     const { dialect } = this.relation.engine;
     const all = args.map((argument) => this.number(argument));
     const [first] = all;

@@ -66,12 +66,12 @@ export class LinearColumns {
     coefficients.forEach((coefficient, i) => {
       const factors = coefficient.indicators?.map(({ factor }) => factor).sort((a, b) => a - b);
       if (factors) ofFactors.getOrInsertComputed(factors.join(), () => []).push(i);
-      else this.dense[i] = this.valueOf(coefficient);
+      else this.dense[i] = this.#valueOf(coefficient);
     });
     this.one = coefficients.length;
     this.dense[this.one] = undefined;
     this.shifts = Array.from(this.dense, (own) => own?.centre ?? 0);
-    this.keyed = [...ofFactors.values()].map((own) => this.keyedTerm(own));
+    this.keyed = [...ofFactors.values()].map((own) => this.#keyedTerm(own));
   }
 
   centred(expression: Expression, less: readonly string[] = []): Centred {
@@ -82,7 +82,7 @@ export class LinearColumns {
     return { alias: relation.define([alias, literal(centre), ...less].join(" - ")), centre };
   }
 
-  private valueOf({ expression, lower = [] }: Coefficient): Centred | undefined {
+  #valueOf({ expression, lower = [] }: Coefficient): Centred | undefined {
     const held = lower.map(({ curves: [curve], input, amount, shift, power, mean }) => {
       const x = this.source.translator.number(this.design.curves[curve].inputs[input]);
       return `${literal(amount)} * (power(${x} + ${literal(shift)}, ${power}) - ${literal(mean)})`;
@@ -90,11 +90,11 @@ export class LinearColumns {
     return expression && this.centred(expression, held);
   }
 
-  private keyedTerm(columns: readonly number[]): Term {
+  #keyedTerm(columns: readonly number[]): Term {
     const own = columns.map((index) => ({ index, ...this.design.coefficients[index] }));
     const factors = own[0].indicators!.map(({ factor }) => factor);
     const { keys, groups, hasLevels } = groupsOfFactors(this.source, this.design, factors);
-    const centred = own.map((coefficient) => this.valueOf(coefficient));
+    const centred = own.map((coefficient) => this.#valueOf(coefficient));
     const aliases = [...new Set(centred.flatMap((value) => value?.alias ?? []))];
     const entries = own.map(({ index }, i): Entry => {
       const value = centred[i];

@@ -58,7 +58,7 @@ export class Relation {
 
   constructor(readonly engine: Engine) {}
 
-  private add(definition: Definition): string {
+  #add(definition: Definition): string {
     const text = `${definition.layer} ${definition.sql} ${definition.joins}`;
     const alias = this.aliases.get(text) ?? `v${this.aliases.size}`;
     this.aliases.set(text, alias);
@@ -67,24 +67,24 @@ export class Relation {
   }
 
   /** A label that looks like an alias only brings in a column that is not used. */
-  private aliasesIn(sql: string): string[] {
+  #aliasesIn(sql: string): string[] {
     return [...new Set(sql.match(/\bv\d+\b/g))].filter((alias) => this.definitions.has(alias));
   }
 
   /** Names a value that is computed from the table's own columns. */
   read(sql: string): string {
-    return this.add({ sql, joins: "", layer: 0, uses: [] });
+    return this.#add({ sql, joins: "", layer: 0, uses: [] });
   }
 
   /** Names one that is computed from earlier aliases, and from any tables that are joined. */
   define(sql: string, joins = ""): string {
-    const uses = this.aliasesIn(`${sql} ${joins}`);
+    const uses = this.#aliasesIn(`${sql} ${joins}`);
     const layer = 1 + Math.max(0, ...uses.map((alias) => this.definitions.get(alias)!.layer));
-    return this.add({ sql, joins, layer, uses });
+    return this.#add({ sql, joins, layer, uses });
   }
 
   /** Subqueries, and not a WITH clause, which an engine might hold in memory. */
-  private sourceOf(wanted: readonly string[]): string {
+  #sourceOf(wanted: readonly string[]): string {
     const needed = new Set(wanted);
     for (const alias of needed) for (const used of this.definitions.get(alias)!.uses) needed.add(used);
     const all = [...needed].map((alias) => ({ alias, ...this.definitions.get(alias)! }));
@@ -96,16 +96,16 @@ export class Relation {
   }
 
   /** All of a query after its list of columns. */
-  private clausesOf({ keys, aggregates, ofAll, first }: Grouping): string {
+  #clausesOf({ keys, aggregates, ofAll, first }: Grouping): string {
     const [kept, grouped] = [ofAll ? undefined : this.kept, [...new Set(keys.map(({ alias }) => alias))]];
-    const from = this.sourceOf(this.aliasesIn([kept, ...grouped, ...aggregates].join()));
+    const from = this.#sourceOf(this.#aliasesIn([kept, ...grouped, ...aggregates].join()));
     const groups = grouped.length > 0 ? ` GROUP BY ${grouped.join(", ")} LIMIT ${MOST_GROUPS + 1}` : "";
     const rows = `FROM ${from}${kept ? ` WHERE ${kept}` : ""}`;
     return `${first ? `FROM (SELECT * ${rows} LIMIT ${first}) AS t` : rows}${groups}`;
   }
 
   /** Each query fills the same columns: its number, then its texts, then its numbers. */
-  private async send(groupings: readonly Grouping[]): Promise<Group[][]> {
+  async #send(groupings: readonly Grouping[]): Promise<Group[][]> {
     const columns = groupings.map(({ keys, aggregates }) => ({
       VARCHAR: keys.flatMap(({ alias, isText }) => (isText ? alias : [])),
       DOUBLE: [...keys.flatMap(({ alias, isText }) => (isText ? [] : alias)), ...aggregates],
@@ -116,7 +116,7 @@ export class Relation {
       );
     const queries = groupings.map((grouping, i) => {
       const list = [`${i} AS part`, ...padded(i, "VARCHAR", "text"), ...padded(i, "DOUBLE", "number")];
-      return `SELECT ${list.join(", ")} ${this.clausesOf(grouping)}`;
+      return `SELECT ${list.join(", ")} ${this.#clausesOf(grouping)}`;
     });
     const groups = groupings.map((): Group[] => []);
     for (const row of await this.engine.query(queries.length > 1 ? `(${queries.join(") UNION ALL (")})` : queries[0])) {
@@ -143,7 +143,7 @@ export class Relation {
     const texts = groupings.map((grouping) => JSON.stringify([grouping, grouping.ofAll ? "" : this.kept]));
     const fresh = indices(texts.length).filter((i) => !this.answered.has(texts[i]) && texts.indexOf(texts[i]) === i);
     if (fresh.length > 0)
-      (await this.send(fresh.map((i) => groupings[i]))).forEach((own, i) => this.answered.set(texts[fresh[i]], own));
+      (await this.#send(fresh.map((i) => groupings[i]))).forEach((own, i) => this.answered.set(texts[fresh[i]], own));
     return texts.map((text) => this.answered.get(text)!);
   }
 }

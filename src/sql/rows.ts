@@ -50,12 +50,12 @@ export class SqlRows implements RemoteRows {
     this.terms = [...ofTerms.values()].map((own) => new CurveTerm(source, design, regression.curves, own, cells));
   }
 
-  private termOf(curve: number): CurveTerm {
+  #termOf(curve: number): CurveTerm {
     return this.terms.find(({ curves }) => curves.includes(curve))!;
   }
 
   /** The response less the linear terms at some distance from their origin. */
-  private responseLess(coefficients?: Float64Array): string {
+  #responseLess(coefficients?: Float64Array): string {
     const amounts = new Float64Array(this.columns.one + 1);
     addCombination(
       amounts,
@@ -66,25 +66,25 @@ export class SqlRows implements RemoteRows {
     return this.columns.responseLess(amounts);
   }
 
-  private residualAt({ linear, curves }: Terms): string {
+  #residualAt({ linear, curves }: Terms): string {
     return lessTerms(
       this.source.relation,
-      this.responseLess(linear),
+      this.#responseLess(linear),
       this.terms,
       ({ curve, index }) => curves[curve][index],
     );
   }
 
   /** Each term's own query comes first, since it lays the sites, and may ask for other cells. */
-  private async products(): Promise<{ logWeights: number; addAll: (add: AddProduct) => void }> {
+  async #products(): Promise<{ logWeights: number; addAll: (add: AddProduct) => void }> {
     const { relation } = this.source;
     const weight = weightOf(this.source);
-    const dense = this.columns.denseTerm([this.responseLess()]);
+    const dense = this.columns.denseTerm([this.#responseLess()]);
     const { own, pairs } = queriesOf(dense, [...this.terms, ...this.columns.keyed], weight);
     this.terms.forEach((term, i) => term.askOf(own[i]));
     const places = [[], ...weight.map((alias) => [`ln(${alias})`])].map((monomial) => own[0].placeOf(monomial));
     const groups = await relation.group(own);
-    if (this.terms.map((term, i) => term.lay(own[i], groups[i])).includes("again")) return this.products();
+    if (this.terms.map((term, i) => term.lay(own[i], groups[i])).includes("again")) return this.#products();
     const [rows, logWeights = 0] = places.map((at) => sum(groups[0].map(({ values }) => values[at])));
     if (rows !== this.rows) refuseChanged();
     const sizes = this.terms.map(({ laid, curves }) => sum(curves.map((curve) => laid[curve].geometry.count)));
@@ -97,10 +97,10 @@ export class SqlRows implements RemoteRows {
   }
 
   *sum(): Work<Sums> {
-    const { logWeights, addAll } = yield* awaited(this.products());
+    const { logWeights, addAll } = yield* awaited(this.#products());
     const { curves: problems } = this.regression;
     const size = this.columns.one + 2;
-    const laid = problems.map((_, curve) => this.termOf(curve).laid[curve]);
+    const laid = problems.map((_, curve) => this.#termOf(curve).laid[curve]);
     const zeros = (count: number, length: number) => indices(count).map(() => new Float64Array(length));
     const [ofColumns, ofSites] = [zeros(size, size), laid.map(({ geometry }) => zeros(size, geometry.count))];
     const grams = laid.map(({ geometry: { count, width } }) => new Float64Array(count * (width < 4 ? 1 : width)));
@@ -146,7 +146,7 @@ export class SqlRows implements RemoteRows {
   carry(): void {}
 
   parentsOf(lower: number, higher: number): Int32Array | undefined {
-    const [own, other] = [lower, higher].map((curve) => this.termOf(curve).laid[curve].geometry.labels?.count);
+    const [own, other] = [lower, higher].map((curve) => this.#termOf(curve).laid[curve].geometry.labels?.count);
     const isPlain = [lower, higher].every((curve) => !this.regression.curves[curve].multiplier);
     if (!own || !other || own < other || !isPlain) return undefined;
     const table = this.tables[Math.max(lower, higher)][Math.min(lower, higher)]!;
@@ -156,9 +156,9 @@ export class SqlRows implements RemoteRows {
     return parents.every(({ length }) => length === 1) ? Int32Array.from(parents.flat()) : undefined;
   }
 
-  private binningQuery(residual: string, { curve, input, bins, slabs }: Binning): Grouping {
+  #binningQuery(residual: string, { curve, input, bins, slabs }: Binning): Grouping {
     const { relation } = this.source;
-    const { inputs, scales, multiplier, labels } = this.termOf(curve);
+    const { inputs, scales, multiplier, labels } = this.#termOf(curve);
     // Inputs beyond the spread wrap round, as they do in memory.
     const partOf = (i: number, parts: number) => {
       const share = relation.define(`(${inputs[i]} - ${literal(scales[i].min)}) * ${literal(1 / scales[i].occupied)}`);
@@ -178,13 +178,13 @@ export class SqlRows implements RemoteRows {
   }
 
   *binResiduals(terms: Terms, binnings: readonly Binning[]): Work<BinnedResiduals[]> {
-    const residual = this.residualAt(terms);
-    const groups = yield* awaited(this.source.relation.group(binnings.map((own) => this.binningQuery(residual, own))));
+    const residual = this.#residualAt(terms);
+    const groups = yield* awaited(this.source.relation.group(binnings.map((own) => this.#binningQuery(residual, own))));
     return binnings.map(({ curve, bins, slabs }, i) => {
       const [sums, squares, counts] = indices(3).map(() => new Float64Array(bins * slabs));
       let fourths = 0;
       for (const { keys, values } of groups[i]) {
-        if (this.termOf(curve).curveOf(keys.slice(0, -1)) !== curve) continue;
+        if (this.#termOf(curve).curveOf(keys.slice(0, -1)) !== curve) continue;
         [sums, squares, counts].forEach((totals, at) => (totals[keys.at(-1) as number] += values[at]));
         fourths += values[3];
       }
@@ -193,13 +193,13 @@ export class SqlRows implements RemoteRows {
   }
 
   *squaredResiduals(terms: Terms): Work<number> {
-    const residual = this.residualAt(terms);
+    const residual = this.#residualAt(terms);
     const query = { keys: [], aggregates: [`sum(${residual} * ${residual})`] };
     return (yield* awaited(this.source.relation.group([query])))[0][0].values[0];
   }
 
   otherRows(curve: number): Quadrature {
-    const { curves, laid } = this.termOf(curve);
+    const { curves, laid } = this.#termOf(curve);
     const found = new Map<string, { point: Point; weight: number }>();
     for (const other of curves) {
       const { geometry, rows } = laid[other];

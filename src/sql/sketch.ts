@@ -92,7 +92,7 @@ export class Sketch {
       );
     });
     for (const { expression, by, bins } of facts.histograms)
-      drawn.getOrInsertComputed(printExpression(expression), () => this.quantiles(expression, by, bins));
+      drawn.getOrInsertComputed(printExpression(expression), () => this.#quantiles(expression, by, bins));
     const drawnFor = (expression: Expression) =>
       drawn.getOrInsertComputed(printExpression(expression), () => {
         const texts = translator.columnOf(expression)?.texts;
@@ -126,7 +126,7 @@ export class Sketch {
     return found;
   }
 
-  private quantiles(expression: Expression, by: readonly Expression[], bins: readonly Bin[]): number[] {
+  #quantiles(expression: Expression, by: readonly Expression[], bins: readonly Bin[]): number[] {
     const [values, binsOf] = [indices(this.rows), new Map<string, Bin[]>()];
     for (const bin of bins) binsOf.getOrInsertComputed(textOfKeys(bin.keys), () => []).push(bin);
     for (const [text, { rows }] of this.combinations(by)) {

@@ -24,7 +24,7 @@ class Seat {
   private readonly replies: (WholeReply | { cause: unknown })[] = [];
   private wake = () => {};
 
-  private receive(reply: (typeof this.replies)[number]): void {
+  #receive(reply: (typeof this.replies)[number]): void {
     this.replies.push(reply);
     this.wake();
   }
@@ -35,9 +35,9 @@ class Seat {
     try {
       if (!this.thread) {
         const thread = (this.thread = startThread(
-          (cause) => this.thread === thread && (this.stop(), this.receive({ cause })),
+          (cause) => this.thread === thread && (this.stop(), this.#receive({ cause })),
         ));
-        thread.listen((reply) => this.thread === thread && this.receive(reply));
+        thread.listen((reply) => this.thread === thread && this.#receive(reply));
       }
     } catch (cause) {
       refuseThread(cause);

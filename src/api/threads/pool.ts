@@ -42,7 +42,7 @@ class Pool implements ChainRunner {
     const count = isPortable(problem) ? Math.min(threads - 1, chains - 1, Math.floor(MOST_COPIED_ROWS / rows)) : 0;
     const spare = () => Math.max(threads, coreCount()) - 1 - sum([...pools].map(({ helpers }) => helpers.length));
     this.hireAll = () =>
-      indices(Math.max(0, Math.min(count, spare()))).forEach(() => this.hire({ problem: pack(problem) }));
+      indices(Math.max(0, Math.min(count, spare()))).forEach(() => this.#hire({ problem: pack(problem) }));
     pools.add(this);
     const wait = (worked: number) => {
       if (worked >= PATIENCE) return this.hireAll();
@@ -52,13 +52,13 @@ class Pool implements ChainRunner {
     if (rows <= MANY_ROWS && count > 0) wait(0);
   }
 
-  private hire(request: ChainRequest): void {
+  #hire(request: ChainRequest): void {
     try {
-      const helper: Helper = { thread: startThread(() => this.dismiss(helper)), task: "preparing" };
+      const helper: Helper = { thread: startThread(() => this.#dismiss(helper)), task: "preparing" };
       this.helpers.push(helper);
       helper.thread.listen(({ record }) => {
         if (record) this.records[helper.task as number] = record;
-        this.assign(helper);
+        this.#assign(helper);
       });
       helper.thread.send(request);
     } catch {
@@ -66,13 +66,13 @@ class Pool implements ChainRunner {
     }
   }
 
-  private dismiss(helper: Helper): void {
+  #dismiss(helper: Helper): void {
     if (typeof helper.task === "number") this.waiting.push(helper.task);
     helper.task = "idle";
     this.helpers = this.helpers.filter((other) => other !== helper);
   }
 
-  private assign(helper: Helper): void {
+  #assign(helper: Helper): void {
     const chain = this.waiting.shift();
     helper.task = chain ?? "idle";
     if (chain !== undefined) helper.thread.send({ sampling: this.sampling!, chain });
@@ -86,7 +86,7 @@ class Pool implements ChainRunner {
     const { rows } = sampler.predictors[0].system;
     const sweeps = chains * (draws + warmup) * (thin ?? 1);
     if (rows > MANY_ROWS && this.helpers.length === 0 && sweeps * sampler.work > WORK_PER_ROW * rows) this.hireAll();
-    for (const helper of this.helpers) if (helper.task === "idle") this.assign(helper);
+    for (const helper of this.helpers) if (helper.task === "idle") this.#assign(helper);
     while (done() < chains) {
       const chain = this.waiting.shift();
       if (chain === undefined) yield "waiting";

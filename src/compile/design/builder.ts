@@ -83,15 +83,15 @@ export class DesignBuilder {
       (curve) => !curve.multiplier && !curve.within && !curve.call.prior.isErrors && !isOnLabels(curve),
     );
     this.present = new Set([...linear.map(keyOfTerm), ...lines.map(({ inputs }) => keyOfParts(inputs))]);
-    if (terms.intercept) this.addCoefficient({ name: "intercept" }, undefined, true);
-    faults.each(linear, (term) => this.addLinear(term));
+    if (terms.intercept) this.#addCoefficient({ name: "intercept" }, undefined, true);
+    faults.each(linear, (term) => this.#addLinear(term));
     faults.throwIfAny();
-    faults.each(curves, (term) => (isOnLabels(term) ? this.addLabels(term) : this.addCurves(term)));
-    faults.each(effects, (term) => this.addEffects(term));
+    faults.each(curves, (term) => (isOnLabels(term) ? this.#addLabels(term) : this.#addCurves(term)));
+    faults.each(effects, (term) => this.#addEffects(term));
     faults.throwIfAny();
   }
 
-  private addCoefficient(coefficient: Coefficient, term: LinearTerm | undefined, inConstant: boolean): void {
+  #addCoefficient(coefficient: Coefficient, term: LinearTerm | undefined, inConstant: boolean): void {
     const { coefficients } = this.design;
     if (coefficients.some(({ name }) => name === coefficient.name)) {
       const advice = term && `Name its coefficient: ${printExpression(term.expression)}*b.`;
@@ -103,7 +103,7 @@ export class DesignBuilder {
     this.termOfCoefficient.push(term);
   }
 
-  private addLinear(term: LinearTerm): void {
+  #addLinear(term: LinearTerm): void {
     const { design, spec, present } = this;
     const room =
       Math.min(LIMITS.coefficients, Math.floor(LIMITS.numbers / 2 / this.scope.rows)) - design.coefficients.length;
@@ -117,7 +117,7 @@ export class DesignBuilder {
     const taken = this.terms.of ? [] : spec.settings.family.family.parameters.flatMap(({ name, root }) => [name, root]);
     for (const column of columns) {
       const clashes = taken.includes(column.name) || (column.name === "intercept" && this.terms.intercept);
-      this.addCoefficient(clashes ? { ...column, name: `\`${column.name}\`` } : column, term, holdsConstant);
+      this.#addCoefficient(clashes ? { ...column, name: `\`${column.name}\`` } : column, term, holdsConstant);
     }
     const known = design.emptyCells ?? [];
     // A cell that lies within one that is already known to be empty says nothing new.
@@ -133,7 +133,7 @@ export class DesignBuilder {
     if (empty.length > 0) design.emptyCells = [...known, ...empty];
   }
 
-  private constantWithin(factor: number): string[] {
+  #constantWithin(factor: number): string[] {
     const codes = this.factors.codesOf(factor);
     const { expression, levels } = this.design.factors[factor];
     const own = namesIn(expression).map(({ name }) => name);
@@ -151,30 +151,30 @@ export class DesignBuilder {
   }
 
   /** A factor whose labels each have an effect or a curve. */
-  private addGroups(expression: Expression): number {
+  #addGroups(expression: Expression): number {
     const factor = this.factors.add(expression);
     const { label, levels } = this.design.factors[factor];
-    if (levels.length < this.scope.rows) this.design.factors[factor].determines = this.constantWithin(factor);
+    if (levels.length < this.scope.rows) this.design.factors[factor].determines = this.#constantWithin(factor);
     if (levels.length <= LIMITS.labels) return factor;
     const message = `${quote(label)} has ${count(levels.length, "level")}, and there is room for ${LIMITS.labels}.`;
     fail("limit", message, expression.span, "Merge the rarest labels.");
   }
 
-  private onLabels(factor: number) {
+  #onLabels(factor: number) {
     const { expression, levels } = this.design.factors[factor];
     const range = [{ min: 0, max: levels.length - 1 }];
     return { inputs: [expression], dates: [false], domain: range, range, factor, meanGoesTo: [] };
   }
 
-  private addLabels({ name, inputs, multiplier, call, by }: CurveTerm): void {
+  #addLabels({ name, inputs, multiplier, call, by }: CurveTerm): void {
     if (by.length > 0) {
       const advice = `For an effect of each combination, write (1 | ${[...by, ...inputs].map((part) => printExpression(part)).join(":")}).`;
       fail("term", `${name} cannot take by=.`, by[0].span, advice);
     }
-    this.pushCurve({ ...this.onLabels(this.addGroups(inputs[0])), label: name, multiplier }, call);
+    this.#pushCurve({ ...this.#onLabels(this.#addGroups(inputs[0])), label: name, multiplier }, call);
   }
 
-  private addEffects({ name, group: labels, intercept, slopes, correlated, calls, span }: EffectsTerm): void {
+  #addEffects({ name, group: labels, intercept, slopes, correlated, calls, span }: EffectsTerm): void {
     const columns: Coefficient[] = intercept ? [{ name: "intercept" }] : [];
     const present = new Set([...slopes.map(keyOfTerm), ...(intercept ? [""] : [])]);
     const most = correlated ? LIMITS.correlatedEffects : LIMITS.curves;
@@ -202,7 +202,7 @@ export class DesignBuilder {
     const width = correlated ? columns.length : 1;
     if (width > 1 && calls.some(({ amplitude }) => amplitude?.step === "eb"))
       fail("eb", "Correlated effects cannot take eb.", span, 'Leave it out, or make them independent with "||".');
-    const [group, onLabels] = [labelOf(labels), this.onLabels(this.addGroups(labels))];
+    const [group, onLabels] = [labelOf(labels), this.#onLabels(this.#addGroups(labels))];
     columns.forEach(({ name: column, expression: multiplier, indicators }, i) => {
       const label = effectNames.curve(group, column);
       if (this.design.curves.some((curve) => curve.label === label))
@@ -213,11 +213,11 @@ export class DesignBuilder {
           `Leave it out of one term. (0 + t | ${group}) has no intercept.`,
         );
       const effect = { group, column, place: i % width, width };
-      this.pushCurve({ ...onLabels, label, multiplier, indicators, effect }, calls[i] ?? calls[0]);
+      this.#pushCurve({ ...onLabels, label, multiplier, indicators, effect }, calls[i] ?? calls[0]);
     });
   }
 
-  private pushCurve(curve: Omit<CurveDesign, "prior" | "args">, call: PriorCall, smoother?: string): void {
+  #pushCurve(curve: Omit<CurveDesign, "prior" | "args">, call: PriorCall, smoother?: string): void {
     const { curves } = this.design;
     if (curves.length === LIMITS.curves) {
       const message = `A model may have ${count(LIMITS.curves, "curve")}, counting one for each level of by=.`;
@@ -230,7 +230,7 @@ export class DesignBuilder {
   }
 
   /** A column of `by=` that is among the terms only as a number gets its levels too. */
-  private addLevelsOf({ by, span }: CurveTerm): void {
+  #addLevelsOf({ by, span }: CurveTerm): void {
     const { factors, design } = this;
     for (const column of by) {
       const isNumber = design.coefficients.some(
@@ -240,11 +240,11 @@ export class DesignBuilder {
         ({ expression, indicators }) =>
           !expression && indicators?.length === 1 && indicators[0].factor === factors.of(column),
       );
-      if (isNumber && !isFactor && !factors.isIndicator(column)) this.addLinear(termOf([asFactor(column)], { span }));
+      if (isNumber && !isFactor && !factors.isIndicator(column)) this.#addLinear(termOf([asFactor(column)], { span }));
     }
   }
 
-  private addCurves(term: CurveTerm): void {
+  #addCurves(term: CurveTerm): void {
     const { name, inputs, multiplier, by, within, call, constraints } = term;
     const columns = inputs.map((input) => this.scope.numbers(input));
     const dates = columns.map(({ kind }) => kind === "date");
@@ -256,20 +256,20 @@ export class DesignBuilder {
     const domain = period === undefined ? instants : values.map(rangeOf);
     const add = (label: string, own: Float64Array[], rest: Pick<CurveDesign, "meanGoesTo" | "by" | "within">) => {
       const range = rest.by ? own.map(rangeOf) : domain;
-      const ownCall = this.callFor(term, label, own);
+      const ownCall = this.#callFor(term, label, own);
       const constrained = constraints && { constraints, knots: knotsFor(own[0], own[0].length * this.weightOfRow) };
       const curve = { label, inputs, dates, domain, range, multiplier, constrained, ...rest };
-      this.pushCurve(curve, ownCall, term.smoother?.smoother);
+      this.#pushCurve(curve, ownCall, term.smoother?.smoother);
     };
     if (by.length > 0) {
-      this.addLevelsOf(term);
+      this.#addLevelsOf(term);
       const { design, factors, scope } = this;
       for (const { cell, only, takers } of groupsOf({ design, factors, scope }, term)) {
         const label = `${name}[${cell.map(this.factors.textOf).join()}]`;
         add(label, ownInputs({ inputs: values, only }), { meanGoesTo: takers, by: { term: name, levels: cell } });
       }
     } else if (within || call.prior.isErrors) {
-      add(name, values, { meanGoesTo: [], within: within && this.addGroups(within) });
+      add(name, values, { meanGoesTo: [], within: within && this.#addGroups(within) });
     } else {
       const takers = multiplier
         ? [
@@ -286,7 +286,7 @@ export class DesignBuilder {
   }
 
   /** The term's own prior, unless the data have too much detail for it, or too few values for a curve. */
-  private callFor(
+  #callFor(
     { inputs, call, smoother, within, by, constraints }: CurveTerm,
     label: string,
     values: Float64Array[],

@@ -108,7 +108,7 @@ export class Factors {
   }
 
   /** Numbers with units, or an identifier, should not quietly become a factor of many levels. */
-  private refuseFalseFactor(column: Expression): void {
+  #refuseFalseFactor(column: Expression): void {
     const levels = levelsIn(this.scope.labels(column));
     const looksNumeric = () => levels.every((level) => /^\P{L}{0,3}\d/u.test(level));
     if (levels.length <= FEW_LEVELS || (levels.length < this.scope.rows && !looksNumeric())) return;
@@ -118,12 +118,12 @@ export class Factors {
   }
 
   /** The parts of a term that are factors. In a crossing, so is a column of numbers that is a factor elsewhere. */
-  private factorParts({ expression, isImplied }: LinearTerm): Expression[] {
+  #factorParts({ expression, isImplied }: LinearTerm): Expression[] {
     return factorsOf(expression).filter((part) => {
       const isDeclared = this.declared.has(keyOfParts([part]));
       if (isFactorCall(part) || (isImplied && isDeclared)) return true;
       if (part.kind !== "name" || !this.scope.evaluate(part).levels) return false;
-      if (!isDeclared) this.refuseFalseFactor(part);
+      if (!isDeclared) this.#refuseFalseFactor(part);
       return true;
     });
   }
@@ -134,7 +134,7 @@ export class Factors {
    */
   expand(term: LinearTerm, neighbours: Neighbours): { columns: NamedProduct[]; holdsConstant: boolean } {
     const { present, room } = neighbours;
-    const [parts, ofFactors] = [factorsOf(term.expression), this.factorParts(term)];
+    const [parts, ofFactors] = [factorsOf(term.expression), this.#factorParts(term)];
     refuseNesting(term, ofFactors);
     const rest = ofFactors.reduce((product, part) => replaceFactor(product, part), term.expression);
     const expression = rest.kind === "number" && rest.value === 1 ? undefined : rest;
@@ -164,7 +164,7 @@ export class Factors {
 
   /** The combinations of a product's factors, and of its columns of 0 and 1, that no row has. */
   emptyCellsOf(term: LinearTerm): NamedProduct[] {
-    const ofFactors = this.factorParts(term);
+    const ofFactors = this.#factorParts(term);
     const others = factorsOf(term.expression).filter((part) => !ofFactors.includes(part) && namesIn(part).length > 0);
     const indicators = others.filter((part) => this.isIndicator(part));
     if (ofFactors.length === 0 || ofFactors.length + indicators.length < 2) return [];

@@ -100,7 +100,7 @@ export class PriorBook {
 
   constructor(private readonly responseSd: number) {}
 
-  private hyper(name: string, written: WrittenHyper | undefined, unwritten: Unwritten): Hyper {
+  #hyper(name: string, written: WrittenHyper | undefined, unwritten: Unwritten): Hyper {
     const hyper = resolveHyper(name, written, unwritten);
     this.entries.push(plannedHyper(unwritten.root, hyper, !written));
     return hyper;
@@ -111,13 +111,13 @@ export class PriorBook {
     return designs.flatMap(({ effect }, first) => {
       if (effect && effect.place > 0) return [];
       const own = designs.slice(first, first + (effect?.width ?? 1));
-      const parts = own.map((design, i) => this.curve(design, rows[first + i], calls[first + i]));
-      return parts.length > 1 ? this.correlated(own, parts) : parts;
+      const parts = own.map((design, i) => this.#curve(design, rows[first + i], calls[first + i]));
+      return parts.length > 1 ? this.#correlated(own, parts) : parts;
     });
   }
 
   /** Every correlation matrix is equally likely: Lewandowski, Kurowicka and Joe's prior, as betas on partial correlations. */
-  private correlated(designs: readonly CurveDesign[], parts: readonly CurveProblem[]): CurveProblem {
+  #correlated(designs: readonly CurveDesign[], parts: readonly CurveProblem[]): CurveProblem {
     const effects = designs.map(({ effect }) => effect!);
     const note = designs.some(({ lower }) => lower) ? " at the columns' means" : "";
     for (const entry of this.entries.slice(-parts.length, -1)) entry.prior += note;
@@ -144,7 +144,7 @@ export class PriorBook {
     };
   }
 
-  private curve(design: CurveDesign, given: CurveRows, { prior, amplitude, shape }: PriorCall): CurveProblem {
+  #curve(design: CurveDesign, given: CurveRows, { prior, amplitude, shape }: PriorCall): CurveProblem {
     const { label, domain, period, effect } = design;
     const { min, max } = domain[0];
     const repeats = period !== undefined && max - min >= period;
@@ -207,13 +207,13 @@ export class PriorBook {
       isErrors: prior.isErrors,
       hasFiner: prior.finer !== undefined,
       scales,
-      amplitudes: [this.hyper(variance, amplitude, { default: defaultSd, root })],
+      amplitudes: [this.#hyper(variance, amplitude, { default: defaultSd, root })],
       correlations: [],
       shape: Object.entries(prior.hyperparameters ?? {}).flatMap(([name, spec]) => {
         const written = shape.get(name) ?? [];
         const shared = domain.length === 1 || !spec.perInput || (written.length === 1 && written[0].step === "fixed");
         return (spec.perInput ? design.inputs : design.inputs.slice(0, 1)).map((input, i) =>
-          this.hyper(
+          this.#hyper(
             `${label}.${nameOfPower(name, spec.power?.(args))}${shared ? "" : `[${labelOf(input)}]`}`,
             written[i] ?? written[0],
             {

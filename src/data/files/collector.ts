@@ -45,7 +45,7 @@ export class Collector {
   ) {}
 
   /** The number that a cell spells beyond doubt, or NaN. */
-  private plain(cell: string): number {
+  #plain(cell: string): number {
     const first = cell.charCodeAt(0);
     if (first !== MINUS && !(first >= ZERO && first <= NINE)) return NaN;
     const mark = this.mark?.charCodeAt(0);
@@ -57,7 +57,7 @@ export class Collector {
   }
 
   /** At a second spelling of one fraction, the first is put back and both are kept as text. */
-  private isRespelt(value: number, cell: string): boolean {
+  #isRespelt(value: number, cell: string): boolean {
     const first = this.spellings.getOrInsert(value, cell);
     if (first === cell) return false;
     this.cells = (this.cells ?? Array.from(this.numbers.subarray(0, this.length))).map((held) =>
@@ -69,12 +69,12 @@ export class Collector {
   push(cell: unknown): void {
     const known = this.cells && this.texts.get(cell as string);
     if (known) return void this.cells!.push(known);
-    const value = typeof cell === "string" ? this.plain(cell) : typeof cell === "number" ? cell : NaN;
+    const value = typeof cell === "string" ? this.#plain(cell) : typeof cell === "number" ? cell : NaN;
     const respelt =
       this.spellings.size < FEW_LABELS &&
       typeof cell === "string" &&
       Math.floor(value) < value &&
-      this.isRespelt(value, cell);
+      this.#isRespelt(value, cell);
     if (
       (!Number.isNaN(value) && !respelt) ||
       cell === "" ||

@@ -87,7 +87,7 @@ export class DelimitedReader {
 
   constructor(private readonly options: DelimitedOptions) {}
 
-  private open(isLast: boolean): { grid: Grid; dialect: Dialect } {
+  #open(isLast: boolean): { grid: Grid; dialect: Dialect } {
     const { options, pending } = this;
     const dialects: Dialect[] = (options.delimiter ? [options.delimiter] : DELIMITERS).flatMap((delimiter) =>
       delimiter === " " ? [{ delimiter }, { delimiter, aligned: true }] : { delimiter },
@@ -110,8 +110,8 @@ export class DelimitedReader {
     return { grid: new Grid(rows, { delimiter: dialect.delimiter, rowNames }, options), dialect };
   }
 
-  private drain(isLast: boolean): Grid {
-    const { grid, dialect } = (this.opened ??= this.open(isLast));
+  #drain(isLast: boolean): Grid {
+    const { grid, dialect } = (this.opened ??= this.#open(isLast));
     const { rows, lines, rest, broken = Infinity } = splitLeniently(this.pending, dialect, isLast);
     this.pending = rest;
     for (let i = 0; i < Math.min(rows.length, broken); i++) grid.add(rows[i], lines?.[i]);
@@ -127,11 +127,11 @@ export class DelimitedReader {
     const hasOpening = () =>
       this.pending.length > LONGEST_ROW ||
       (this.pending.length >= OPENING_CHARACTERS && this.pending.split("\n", 20).length === 20);
-    if (this.opened || hasOpening()) this.drain(false);
+    if (this.opened || hasOpening()) this.#drain(false);
     return this;
   }
 
   finish(): FileColumns {
-    return this.drain(true).finish();
+    return this.#drain(true).finish();
   }
 }

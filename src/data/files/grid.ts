@@ -83,7 +83,7 @@ export class Grid {
     });
   }
 
-  private refuseWidth(line: number, row: Row): never {
+  #refuseWidth(line: number, row: Row): never {
     const cells = count(row.length < this.width ? row.length : widthOf(row), "cell");
     const advice = `Give every row one cell for each column, and put quotes round any cell that holds ${quote(this.layout?.delimiter ?? ",")}.`;
     fail(
@@ -94,26 +94,26 @@ export class Grid {
     );
   }
 
-  private noteLabel(row: Row, index: number): void {
+  #noteLabel(row: Row, index: number): void {
     const label = row.slice(0, LABEL_COLUMNS).find(isSummaryLabel);
     if (label !== undefined && this.labelled.size < MOST_LABELLED) this.labelled.set(index, label.trim());
   }
 
-  private keep(row: Row): void {
+  #keep(row: Row): void {
     for (const collector of this.collectors) collector.push(row[collector.position]);
     if (this.rows < USUAL_ROWS) this.first.push(row);
-    if (this.rows < LABELLED_ROWS) this.noteLabel(row, this.rows);
+    if (this.rows < LABELLED_ROWS) this.#noteLabel(row, this.rows);
     this.last[this.rows % BOTTOM_ROWS] = row;
     if (++this.rows > LIMITS.rows)
       fail("limit", `A file may have ${count(LIMITS.rows, "row")}.`, undefined, "Fit a sample.");
   }
 
-  private release(): void {
+  #release(): void {
     for (const { line, row } of this.notes) {
-      if (row.length < this.width) this.refuseWidth(line, row);
-      this.keep(row);
+      if (row.length < this.width) this.#refuseWidth(line, row);
+      this.#keep(row);
     }
-    for (; this.blanks > 0; this.blanks--) if (this.rows > 0 || this.width > 1) this.keep([]);
+    for (; this.blanks > 0; this.blanks--) if (this.rows > 0 || this.width > 1) this.#keep([]);
     this.notes = [];
   }
 
@@ -136,17 +136,17 @@ export class Grid {
       if (filled === 0) return void (this.blanks += Number(width === 1 || (everyRow && row.length >= width)));
       const isLone = filled === 1 && width > 1 && typeof row[0] === "string";
       if (isLone && /^#|\p{L}.*[\s:]/u.test((row[0] as string).trim())) return void this.notes.push({ line, row });
-      if (filled > width || row.length < width) this.refuseWidth(line, row);
+      if (filled > width || row.length < width) this.#refuseWidth(line, row);
     }
     // Files that were joined repeat their header.
     if (row[width - 1] === this.names[width - 1] && width > 1 && namesIn(row).join() === this.names.join()) return;
-    if (this.notes.length > 0 || this.blanks > 0) this.release();
-    this.keep(row);
+    if (this.notes.length > 0 || this.blanks > 0) this.#release();
+    this.#keep(row);
   }
 
-  private summaryRows(columns: (Float64Array | unknown[])[]): number[] {
+  #summaryRows(columns: (Float64Array | unknown[])[]): number[] {
     const { rows, first, last, labelled } = this;
-    for (let row = Math.max(0, rows - BOTTOM_ROWS); row < rows; row++) this.noteLabel(last[row % BOTTOM_ROWS], row);
+    for (let row = Math.max(0, rows - BOTTOM_ROWS); row < rows; row++) this.#noteLabel(last[row % BOTTOM_ROWS], row);
     const usual = first.slice(
       rows > 2 * TOP_ROWS + BOTTOM_ROWS ? TOP_ROWS : 0,
       rows > 2 * TOP_ROWS + BOTTOM_ROWS ? rows - BOTTOM_ROWS : rows,
@@ -166,10 +166,10 @@ export class Grid {
     const isRow = ({ row }: { row: Row }) =>
       row.length >= this.width && (this.collectors[0]?.position !== 0 || amongLabels(row));
     while (options.everyRow && this.blanks === 0 && this.notes.length > 0 && isRow(this.notes[0]))
-      this.keep(this.notes.shift()!.row);
+      this.#keep(this.notes.shift()!.row);
     const warnings: Warning[] = [];
     const all = this.collectors.map((collector) => collector.finish());
-    const found = this.summaryRows(all);
+    const found = this.#summaryRows(all);
     const summaries = options.everyRow ? [] : found;
     // Among rows to predict, a total keeps its place, and its label among numbers or dates is no value.
     const isWord = (cell: unknown) => typeof cell === "string" && /^\p{L}/u.test(cell);

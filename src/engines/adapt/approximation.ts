@@ -93,25 +93,25 @@ export class RowSampling {
     private readonly family: TunedFamily,
   ) {
     this.atCentre = predictorsAt(tuned.system, tuned.centre);
-    this.importance = importances(tuned.system, this.atCentre, this.drawsOf(this.working({ error: 0 }), SCOUTS));
+    this.importance = importances(tuned.system, this.atCentre, this.#drawsOf(this.#working({ error: 0 }), SCOUTS));
   }
 
-  private working(approximation: Approximation): Sampler {
+  #working(approximation: Approximation): Sampler {
     const steps = approximateSteps(this.problem, this.groupings, approximation.sample?.rows);
     return new Sampler(steps, [this.tuned], this.family, approximation);
   }
 
-  private drawsOf(sampler: Sampler, count = DRAWS): State[] {
+  #drawsOf(sampler: Sampler, count = DRAWS): State[] {
     const chain = sampler.start(this.random);
     return indices(count).map(() => (chain.sweep(), chain.states[0].clone()));
   }
 
-  private sampleOf(wanted: number): RowSample {
+  #sampleOf(wanted: number): RowSample {
     return new RowSample(this.tuned.system, this.family.likelihood, ...sampleRows(this.importance, wanted));
   }
 
   /** The log ratio's sd over some draws, and the part of it that is the sample's own error. */
-  private *measure(sample: RowSample, draws: readonly State[]): Work<Required<Approximation> & { sd: number }> {
+  *#measure(sample: RowSample, draws: readonly State[]): Work<Required<Approximation> & { sd: number }> {
     const { tuned, family, random } = this;
     const logRatio = new LogRatio(tuned.system, family, tuned.centre, this.atCentre, sample);
     const [ratios, differences]: number[][] = [[], []];
@@ -125,25 +125,25 @@ export class RowSampling {
 
   /** A sampler that keeps to the working posterior, if that is near enough to the true one. */
   *bySweeps(): Work<Sampler | undefined> {
-    const draws = this.drawsOf(this.working({ error: 0 }));
+    const draws = this.#drawsOf(this.#working({ error: 0 }));
     let wanted = ROWS_TO_MEASURE;
-    let found = yield* this.measure(this.sampleOf(wanted), draws);
+    let found = yield* this.#measure(this.#sampleOf(wanted), draws);
     // Sampling the rows only adds to the sd, so it is still a bound.
-    if (found.sd <= NEGLIGIBLE) return this.working({ error: found.sd });
+    if (found.sd <= NEGLIGIBLE) return this.#working({ error: found.sd });
     do {
       if (!(found.sd ** 2 - found.error ** 2 <= CORRECTABLE ** 2)) return undefined;
       wanted = Math.max(FEWEST_SAMPLED, found.error > 0 ? enough(wanted, found.error) : wanted / 4);
-      found = yield* this.measure(this.sampleOf(wanted), draws);
+      found = yield* this.#measure(this.#sampleOf(wanted), draws);
     } while (found.error > NEGLIGIBLE);
-    return this.working(found);
+    return this.#working(found);
   }
 
   /** The true likelihood's own steps, as `tune` gives them, on a sample. It suits a few skewed directions, such as a level with no events. */
   *bySteps(tune: (approximation: Approximation) => Work<Sampler>): Work<Sampler | undefined> {
     for (let wanted = ROWS_FOR_STEPS; 2 * wanted <= this.problem.response.length;) {
-      const sample = this.sampleOf(wanted);
+      const sample = this.#sampleOf(wanted);
       const sampler = yield* tune({ error: 0, sample });
-      const { error } = yield* this.measure(sample, this.drawsOf(sampler));
+      const { error } = yield* this.#measure(sample, this.#drawsOf(sampler));
       if (error <= NEGLIGIBLE) return new Sampler(sampler.steps, [this.tuned], this.family, { error, sample });
       // The error falls faster than its square root as more rows become sure.
       wanted = Math.min(2 * wanted, enough(wanted, error));

@@ -39,7 +39,7 @@ class Tally implements BinnedResiduals {
     [this.sums, this.squares, this.counts] = indices(3).map(() => new Float64Array(binning.bins * binning.slabs));
   }
 
-  private slabOf(row: number): number {
+  #slabOf(row: number): number {
     const { inputs, scales } = this.curve;
     const parts = partsOfSlabs(this.binning.slabs, inputs.length);
     let slab = 0;
@@ -62,7 +62,7 @@ class Tally implements BinnedResiduals {
       if (only && only.codes[row] !== only.level) continue;
       const residual = residuals[at] * (weights ? weights[row] : 1) * (multiplier ? multiplier[row] : 1);
       // Inputs beyond the spread wrap round, which only adds a little noise.
-      const bin = (((values[row] - min) * density) & (bins - 1)) + (slabs > 1 ? bins * this.slabOf(row) : 0);
+      const bin = (((values[row] - min) * density) & (bins - 1)) + (slabs > 1 ? bins * this.#slabOf(row) : 0);
       const square = residual * residual;
       sums[bin] += residual;
       squares[bin] += square;

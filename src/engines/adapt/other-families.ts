@@ -66,13 +66,13 @@ class Preparation {
     };
   }
 
-  private atMode(predictor: number): Regression {
+  #atMode(predictor: number): Regression {
     const isPlain = mayApproximate(this.problem) && !this.problem.family.positiveInformation;
     return new WorkingLikelihood(this.likelihood, predictor, isPlain).add(this.at).asRegression(true);
   }
 
   /** Takes a Newton step to a fit of one working likelihood, and returns its squared length in posterior sds. */
-  private stepTo(tuner: Tuner, predictor: number): number {
+  #stepTo(tuner: Tuner, predictor: number): number {
     const { at, likelihood } = this;
     const { system, state } = tuner;
     const longest = predictor === 0 && this.problem.family.isLocation ? Infinity : LONGEST_STEP;
@@ -99,7 +99,7 @@ class Preparation {
   }
 
   /** Finds the mode of the coefficients, at the hyperparameters that `searched` found or else at typical ones. */
-  private *findMode(searched?: readonly Tuner[]): Work<Tuner[]> {
+  *#findMode(searched?: readonly Tuner[]): Work<Tuner[]> {
     const rows = this.problem.response.length;
     const isLarge = mayApproximate(this.problem) && !this.problem.family.isLocation;
     const stride = searched || !isLarge ? 1 : Math.max(1, Math.floor(rows / ROWS_TO_START));
@@ -109,33 +109,33 @@ class Preparation {
       const tuners: Tuner[] = [];
       let length = 0;
       for (const [i, layout] of this.layouts.entries()) {
-        const tuner = (tuners[i] = yield* layout.tunerFor({ ...this.atMode(i), stride }));
+        const tuner = (tuners[i] = yield* layout.tunerFor({ ...this.#atMode(i), stride }));
         if (searched) tuner.adopt(searched[i]);
         else tuner.backfit();
-        yield void (length += this.stepTo(tuner, i));
+        yield void (length += this.#stepTo(tuner, i));
       }
       if ((length < near && (near > 1 || round > 2)) || round === MOST_NEWTON_STEPS) return tuners;
     }
   }
 
-  private get family(): TunedFamily {
+  get #family(): TunedFamily {
     const { likelihood, spread, at, lean } = this;
     return { likelihood, pseudoTarget: new PseudoTarget([{ ...spread, weight: 1 }]), centre: at.parameters, lean };
   }
 
-  private samplerOf(
+  #samplerOf(
     groupings: readonly Grouping[],
     tuned: readonly Tuned[],
     stretches = false,
     approximation?: Approximation,
   ): Sampler {
-    return new Sampler(planSteps(this.problem, groupings, stretches), tuned, this.family, approximation);
+    return new Sampler(planSteps(this.problem, groupings, stretches), tuned, this.#family, approximation);
   }
 
   /** Averaged over draws at the present hyperparameters, working likelihoods fit a skewed posterior far better than at its mode. */
-  private *averaged(tuners: readonly Tuner[], isPlain: boolean): Work<Regression[]> {
+  *#averaged(tuners: readonly Tuner[], isPlain: boolean): Work<Regression[]> {
     const { likelihood } = this;
-    const chain = this.samplerOf(
+    const chain = this.#samplerOf(
       groupingsOfAll(tuners).map(({ block }) => ({ block, curves: [], correction: AVERAGING })),
       tuners.map(({ system, moves, state, constrained }) => {
         return {
@@ -164,11 +164,11 @@ class Preparation {
   }
 
   /** Averages the working likelihoods and climbs on them in turn, and then maps the posterior under the last. */
-  private *settle(scanned: readonly Tuner[], isPlain: boolean): Work<Searched[]> {
+  *#settle(scanned: readonly Tuner[], isPlain: boolean): Work<Searched[]> {
     const { layouts } = this;
-    let [tuners, climbed] = [yield* this.findMode(scanned), scanned];
+    let [tuners, climbed] = [yield* this.#findMode(scanned), scanned];
     for (let turn = 1; ; turn++) {
-      const working = yield* this.averaged(tuners, isPlain);
+      const working = yield* this.#averaged(tuners, isPlain);
       tuners = yield* each(layouts, (layout, i) => layout.tunerFor(working[i]));
       const rise = sum(yield* each(tuners, (tuner, i) => tuner.climb(climbed[i])));
       climbed = tuners;
@@ -178,7 +178,7 @@ class Preparation {
   }
 
   /** Lets the intercept follow the family's parameters, if they explain enough of it. */
-  private findLean({ system }: Tuner): void {
+  #findLean({ system }: Tuner): void {
     const { likelihood, at, spread } = this;
     if (spread.at.length === 0 || !system.linear.hasIntercept) return;
     const unit = sum(system.source.regression.weights!) ** -0.5;
@@ -190,7 +190,7 @@ class Preparation {
   }
 
   /** Taylor's expansion, averaged over pairs of draws on either side of the mode. That takes up the posterior's skew. */
-  private expansionAbout(tuner: Tuner): Regression {
+  #expansionAbout(tuner: Tuner): Regression {
     const { at } = this;
     const { normal } = new Random(0, "pairs");
     const drawn = tuner.state.clone();
@@ -207,7 +207,7 @@ class Preparation {
   }
 
   /** A sampler of the working posterior, if that is near enough to the true one. */
-  private *approximate(scanned: Tuner, distance: number): Work<Sampler | undefined> {
+  *#approximate(scanned: Tuner, distance: number): Work<Sampler | undefined> {
     const [layout] = this.layouts;
     const { likelihood } = this;
     const { family } = this.problem;
@@ -218,25 +218,25 @@ class Preparation {
       if (turn === MOST_TURNS) return undefined;
       tuner = yield* layout.tunerFor(new WorkingLikelihood(likelihood, 0, true).add(this.at).asRegression(false));
       tuner.adopt(scanned);
-      distance = this.stepTo(tuner, 0);
+      distance = this.#stepTo(tuner, 0);
     }
-    const searched = yield* layout.search(this.expansionAbout(tuner), { from: [scanned, scanned] });
+    const searched = yield* layout.search(this.#expansionAbout(tuner), { from: [scanned, scanned] });
     const tuned = yield* freeze(searched);
-    return yield* new RowSampling(this.problem, groupingsOfAll([searched.tuner]), tuned, this.family).bySweeps();
+    return yield* new RowSampling(this.problem, groupingsOfAll([searched.tuner]), tuned, this.#family).bySweeps();
   }
 
   /** The true likelihood's own steps: on all the rows or, if so few will serve, `onSample`. That needs a plain working likelihood. */
-  private *corrected(scanned: readonly Tuner[], onSample: boolean): Work<Sampler | undefined> {
+  *#corrected(scanned: readonly Tuner[], onSample: boolean): Work<Sampler | undefined> {
     const { problem } = this;
-    const searched = yield* this.settle(scanned, onSample);
-    this.findLean(searched[0].tuner);
+    const searched = yield* this.#settle(scanned, onSample);
+    this.#findLean(searched[0].tuner);
     const groupings = groupingsOfAll(searched.map(({ tuner }) => tuner));
     for (let { depth } = FOR_SAMPLING; ; depth *= 2) {
       const tuned = yield* each(searched, (own) => freeze(own, depth));
       const tune = (approximation?: Approximation) =>
-        tuneCorrections(problem, groupings, (own, stretches) => this.samplerOf(own, tuned, stretches, approximation));
+        tuneCorrections(problem, groupings, (own, stretches) => this.#samplerOf(own, tuned, stretches, approximation));
       const sampler = yield* onSample
-        ? new RowSampling(problem, groupings, tuned[0], this.family).bySteps(tune)
+        ? new RowSampling(problem, groupings, tuned[0], this.#family).bySteps(tune)
         : tune();
       if (!sampler || depth >= DEEPEST || (yield* keepsToGrids(sampler))) return sampler;
     }
@@ -244,16 +244,16 @@ class Preparation {
 
   *sampler(): Work<Sampler> {
     const { problem } = this;
-    yield* this.findMode();
+    yield* this.#findMode();
     const scanned: Tuner[] = [];
     for (const [i, layout] of this.layouts.entries()) {
-      scanned.push((yield* layout.search(this.atMode(i), { roughly: true })).tuner);
-      const distance = this.stepTo(scanned[i], i);
-      const approximate = mayApproximate(problem) && (yield* this.approximate(scanned[i], distance));
+      scanned.push((yield* layout.search(this.#atMode(i), { roughly: true })).tuner);
+      const distance = this.#stepTo(scanned[i], i);
+      const approximate = mayApproximate(problem) && (yield* this.#approximate(scanned[i], distance));
       if (approximate) return approximate;
     }
-    const sampled = maySampleRows(problem) ? yield* this.corrected(scanned, true) : undefined;
-    return sampled ?? (yield* this.corrected(scanned, false))!;
+    const sampled = maySampleRows(problem) ? yield* this.#corrected(scanned, true) : undefined;
+    return sampled ?? (yield* this.#corrected(scanned, false))!;
   }
 }
 

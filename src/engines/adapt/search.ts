@@ -107,7 +107,7 @@ export class Layout {
     this.resolutions = curves.map((curve) => firstResolution(curve, rows));
   }
 
-  private sourceOf(regression: Regression, linear: LinearTerms) {
+  #sourceOf(regression: Regression, linear: LinearTerms) {
     const { weights } = regression;
     const cells = this.resolutions.map((own) => own.cells);
     if (this.remote) return this.remote.laid(regression, linear, cells);
@@ -126,7 +126,7 @@ export class Layout {
       yield void (this.laid[i] = { cells: cells.join(), sites });
     }
     if (this.system?.summed.regression !== regression || this.system.fitsExactly !== fitsExactly)
-      this.system = yield* System.build(regression, (linear) => this.sourceOf(regression, linear), fitsExactly);
+      this.system = yield* System.build(regression, (linear) => this.#sourceOf(regression, linear), fitsExactly);
     return new Tuner(this.system, this.resolutions);
   }
 

@@ -117,13 +117,13 @@ export class Tuner {
   }
 
   /** Tests each constraint against the fit that is free of them. */
-  private *testConstraints(random: Random): Work<void> {
+  *#testConstraints(random: Random): Work<void> {
     const { system, moves } = this;
     if (system.curves.length > 1) this.moves = scheduleMoves(system, this.state, this.alone, true);
     const sharing = this.moves.flatMap(({ curves }) =>
       curves.length > 1 && curves.some((curve) => system.curves[curve].constrained) ? curves : [],
     );
-    yield* this.mapEach([...sharing, ...sharing], this.scan);
+    yield* this.#mapEach([...sharing, ...sharing], this.scan);
     const state = this.state.clone();
     const draws = indices(FREE_DRAWS).map(() => (this.backfit(1, state, random.normal), state.clone()));
     this.moves = moves;
@@ -139,16 +139,16 @@ export class Tuner {
     if (this.constrained.length === 0) return;
     const random = new Random(0, "constraints");
     const { unconstrained } = this;
-    yield* this.testConstraints(random);
+    yield* this.#testConstraints(random);
     for (let round = 0; round < CONSTRAINING_ROUNDS; round++) {
       for (const own of this.constrained.filter(Boolean)) yield void new ConstrainedStep(own).start(this.state, random);
-      if (unconstrained.length === 0) this.findNoise();
-      yield* this.mapEach(unconstrained, this.scanAndRefine);
+      if (unconstrained.length === 0) this.#findNoise();
+      yield* this.#mapEach(unconstrained, this.scanAndRefine);
     }
   }
 
   /** Finds σ² given the curves, and leaves the state there. */
-  private findNoise(): { coordinates: Coordinates; mode: Mode } {
+  #findNoise(): { coordinates: Coordinates; mode: Mode } {
     const { state, system } = this;
     const [block, coordinates] = [this.alone.at(-1)!, new Coordinates([this.noise])];
     block.condition(state);
@@ -163,13 +163,13 @@ export class Tuner {
   /** The step for σ² in the coefficients' own block. */
   noiseSlice(): CollapsedSlice {
     if (this.hasNarrow) this.backfit(1, this.state, new Random(0, "noise").normal);
-    const { coordinates, mode } = this.findNoise();
+    const { coordinates, mode } = this.#findNoise();
     if (this.hasNarrow) this.backfit(1);
     return new CollapsedSlice(coordinates, new PseudoTarget([{ ...mode, weight: 1 }]));
   }
 
   /** Curves at their means lie too close to the rows, so σ² is found from draws of them, until it stays put. */
-  private *settleNoise(): Work<void> {
+  *#settleNoise(): Work<void> {
     const { state } = this;
     const { normal } = new Random(0, "noise");
     for (
@@ -179,7 +179,7 @@ export class Tuner {
     ) {
       before = state.noise;
       this.backfit(1, state, normal);
-      yield void this.findNoise();
+      yield void this.#findNoise();
     }
     this.backfit(1);
   }
@@ -193,7 +193,7 @@ export class Tuner {
 
   private readonly scanAndRefine = (grid: HyperGrid): Work<void> => inTurn(this.scan(grid), grid.refine());
 
-  private *mapEach(curves: readonly number[], explore: (grid: HyperGrid) => Work<void>): Work<void> {
+  *#mapEach(curves: readonly number[], explore: (grid: HyperGrid) => Work<void>): Work<void> {
     for (const curve of curves) {
       const grid = this.gridOf(curve);
       yield* explore(grid);
@@ -214,13 +214,13 @@ export class Tuner {
   }
 
   /** Whether a curve has been scanned in the costly block that it shares, at the hyperparameters that it will have. */
-  private isCostlyToRescan(curve: number): boolean {
+  #isCostlyToRescan(curve: number): boolean {
     const { block } = this.moves.find(({ curves }) => curves.includes(curve))!;
     const isShared = block.members.length > 1 && this.grids[curve].space === this.spaces[curve];
     return isShared && workOf(block, this.state) > COSTLY_BLOCK;
   }
 
-  private isAtFloor(): boolean {
+  #isAtFloor(): boolean {
     const { system, state, noise } = this;
     return noise?.free === true && !system.fitsExactly && state.noise < NEAR_FLOOR * system.noiseFloor;
   }
@@ -229,24 +229,24 @@ export class Tuner {
   *search(roughly: boolean): Work<"done" | "exact"> {
     const { system, state, scan } = this;
     const all = indices(this.spaces.length);
-    if (all.length === 0) this.findNoise();
+    if (all.length === 0) this.#findNoise();
     if (all.length > 1 || this.hasNarrow) {
       this.backfit(BACKFITS / 2);
       // A curve that went first could take the groups' variance as fine detail, and keep it.
       const hasLabels = (curve: number) => system.sums[curve].sites.labels !== undefined;
       for (let round = 0; round < MOST_NOISE_ROUNDS; round++) {
-        if (this.hasNarrow && round === 0) yield* this.settleNoise();
+        if (this.hasNarrow && round === 0) yield* this.#settleNoise();
         const before = state.noise;
-        yield* this.mapEach([...all.filter(hasLabels), ...all.filter((curve) => !hasLabels(curve))], scan);
+        yield* this.#mapEach([...all.filter(hasLabels), ...all.filter((curve) => !hasLabels(curve))], scan);
         if (!this.hasNarrow) break;
-        yield* this.settleNoise();
-        if (isNear(before, state.noise, 8 * SETTLED_NOISE) || this.isAtFloor()) break;
+        yield* this.#settleNoise();
+        if (isNear(before, state.noise, 8 * SETTLED_NOISE) || this.#isAtFloor()) break;
       }
       // A narrow block's directions follow its curve's functions, which the scan has changed.
       this.alone = this.alone.map((block) => (block.holdsNoise ? blockOf(system, state, block.members) : block));
       this.moves = scheduleMoves(system, state, this.alone);
       // Curves that are integrated out together can trade roles, which takes a second look to settle.
-      yield* this.mapEach(
+      yield* this.#mapEach(
         this.moves.flatMap(({ curves }) => (curves.length > 1 ? curves : [])),
         scan,
       );
@@ -257,15 +257,15 @@ export class Tuner {
       this.warnings.push(...found.warnings);
     }
     for (const curve of all) {
-      yield* this.mapEach([curve], this.isCostlyToRescan(curve) ? (grid) => grid.resume(this.grids[curve]) : scan);
-      if (this.isAtFloor()) return "exact";
+      yield* this.#mapEach([curve], this.#isCostlyToRescan(curve) ? (grid) => grid.resume(this.grids[curve]) : scan);
+      if (this.#isAtFloor()) return "exact";
       if (roughly) continue;
       yield* this.grids[curve].refine();
       this.grids[curve].settle();
     }
-    if (this.hasNarrow) yield* this.settleNoise();
+    if (this.hasNarrow) yield* this.#settleNoise();
     if (all.length > 1) this.moves = scheduleMoves(system, state, this.alone);
-    return this.isAtFloor() ? "exact" : "done";
+    return this.#isAtFloor() ? "exact" : "done";
   }
 
   /** Takes the hyperparameters and the blocks that another tuner found for the same model. */
@@ -287,7 +287,7 @@ export class Tuner {
   *climb(earlier: Tuner): Work<number> {
     this.adopt(earlier);
     let rise = 0;
-    yield* this.mapEach(indices(this.spaces.length), function* (grid) {
+    yield* this.#mapEach(indices(this.spaces.length), function* (grid) {
       const { position, mode } = earlier.grids[grid.space.curve].best;
       const start = grid.visit(position, mode);
       yield* climb(grid, start, FIRST_STEP, LAST_STEP);
@@ -300,7 +300,7 @@ export class Tuner {
   /** Maps the whole posterior, starting at a `climbed` tuner's hyperparameters and on the grids of one that `scanned`. */
   *resume(climbed: Tuner, scanned: Tuner): Work<void> {
     this.adopt(climbed);
-    yield* this.mapEach(indices(this.spaces.length), function* (grid) {
+    yield* this.#mapEach(indices(this.spaces.length), function* (grid) {
       yield* grid.resume(scanned.grids[grid.space.curve]);
       yield* grid.refine();
     });

@@ -24,7 +24,7 @@ export class WorkingLikelihood {
   ) {}
 
   /** How much each row's log density could rise if its predictor were free. For a parameter's, that is about its score. */
-  private headroom(at: RowValues, scores: Float64Array): Float64Array {
+  #headroom(at: RowValues, scores: Float64Array): Float64Array {
     if (this.predictor > 0) return scores.map(Math.abs);
     const { logKernel, start } = this.likelihood.problem.family;
     return this.likelihood.inRows(
@@ -37,7 +37,7 @@ export class WorkingLikelihood {
   add(at: RowValues): this {
     const { likelihood, predictor, totals } = this;
     const scores = likelihood.scores(at, predictor, new Float64Array(likelihood.sizes.length));
-    const headroom = this.isPlain ? undefined : this.headroom(at, scores);
+    const headroom = this.isPlain ? undefined : this.#headroom(at, scores);
     const own: Totals = {
       predictors: at.predictors[predictor].slice(),
       scores,

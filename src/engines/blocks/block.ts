@@ -72,7 +72,7 @@ export class DenseBlock {
   }
 
   /** What has changed since the last factor. */
-  private whatMoved(state: State): "focus" | "others" | undefined {
+  #whatMoved(state: State): "focus" | "others" | undefined {
     const { variances, solvers } = this.factored;
     let moved: "focus" | "others" | undefined;
     for (let i = 0; i < this.places.length; i++) {
@@ -89,7 +89,7 @@ export class DenseBlock {
 
   /** log p(y | hyperparameters, the curves outside) */
   logMarginal(state: State): number {
-    const [reassembled, moved] = [this.sums.assemble(state), this.whatMoved(state)];
+    const [reassembled, moved] = [this.sums.assemble(state), this.#whatMoved(state)];
     const { system, terms, eliminated } = this;
     if (!reassembled && !moved) return terms.logMarginal;
 
@@ -97,8 +97,8 @@ export class DenseBlock {
     const factor = (this.factor = atLeast(this.factor, size * size));
     this.scales = atLeast(this.scales, size);
     this.solution = atLeast(this.solution, size);
-    if (reassembled || moved === "focus") this.eliminateFocus(state);
-    this.addPriors(state);
+    if (reassembled || moved === "focus") this.#eliminateFocus(state);
+    this.#addPriors(state);
     terms.logDeterminant = eliminated.logDeterminant + cholesky(factor, size - 1, size) - system.linear.logDeterminant;
     const last = (size - 1) * size;
     const rounding = (system.rows * system.noiseFloor) / state.noise;
@@ -114,7 +114,7 @@ export class DenseBlock {
   }
 
   /** Leaves the Schur complement in `eliminated`. */
-  private eliminateFocus(state: State): void {
+  #eliminateFocus(state: State): void {
     const { focus, eliminated } = this;
     const { size, gram, runs } = this.sums;
     const complement = (eliminated.complement = atLeast(eliminated.complement, size * size));
@@ -132,7 +132,7 @@ export class DenseBlock {
   }
 
   /** Sets `factor` to the posterior precision. A curve's weights are in units of their prior sd, which may be 0. */
-  private addPriors(state: State): void {
+  #addPriors(state: State): void {
     const { factor, scales } = this;
     const { complement } = this.eliminated;
     const { size, views } = this.sums;
@@ -181,16 +181,16 @@ export class DenseBlock {
     const deviates = (this.deviates = atLeast(this.deviates, count));
     if (normal) for (let i = 0; i < count; i++) deviates[i] = normal();
     else deviates.fill(0, 0, count);
-    this.colour(state, deviates);
+    this.#colour(state, deviates);
   }
 
   /** Sets them to μ + R z. */
   place(state: State, deviates: Float64Array): void {
     this.logMarginal(state);
-    this.colour(state, deviates);
+    this.#colour(state, deviates);
   }
 
-  private colour(state: State, deviates: Float64Array): void {
+  #colour(state: State, deviates: Float64Array): void {
     const { factor, solution, innovations, whitened } = this;
     const { size, views } = this.sums;
     const { count } = this.columns;

@@ -62,16 +62,16 @@ export class CrossProducts {
       focusChanged ||= basis !== bases[i];
       bases[i] = basis;
     }
-    if (viewsChanged) this.assembleGram();
-    if (viewsChanged || focusChanged) this.assembleRuns(state);
-    if (viewsChanged || !this.isCurrent) this.assembleResponse(state);
-    if (focusChanged || !this.isCurrent) this.assembleFocusResponse(state);
+    if (viewsChanged) this.#assembleGram();
+    if (viewsChanged || focusChanged) this.#assembleRuns(state);
+    if (viewsChanged || !this.isCurrent) this.#assembleResponse(state);
+    if (focusChanged || !this.isCurrent) this.#assembleFocusResponse(state);
     const changed = viewsChanged || focusChanged || !this.isCurrent;
     this.isCurrent = true;
     return changed;
   }
 
-  private assembleGram(): void {
+  #assembleGram(): void {
     const { views, system, columns } = this;
     const { count } = columns;
     const size = (this.size = views.reduce((total, { basis }) => total + basis.size, count + 1));
@@ -94,7 +94,7 @@ export class CrossProducts {
     }
   }
 
-  private assembleRuns(state: State): void {
+  #assembleRuns(state: State): void {
     const { focus, views, runs } = this;
     for (let depth = 0; depth < focus.length; depth++) {
       const solver = state.solvers[focus[depth]];
@@ -106,7 +106,7 @@ export class CrossProducts {
     }
   }
 
-  private assembleResponse(state: State): void {
+  #assembleResponse(state: State): void {
     const { size, gram, columns } = this;
     const { count } = columns;
     let at = (size - 1) * size;
@@ -119,7 +119,7 @@ export class CrossProducts {
     gram[at] = columns.gram[count * (count + 2)];
   }
 
-  private assembleFocusResponse(state: State): void {
+  #assembleFocusResponse(state: State): void {
     const { focus, runs } = this;
     const { products } = runs[runs.length - 1];
     for (let depth = 0; depth < focus.length; depth++) {

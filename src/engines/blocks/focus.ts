@@ -52,7 +52,7 @@ export class Focus {
       logDeterminant +=
         depth === 0
           ? solver.factor(amplitudes, state.noise, level.factor)
-          : (solver as EffectsSolver).factor(amplitudes, state.noise, level.factor, this.complementAt(depth));
+          : (solver as EffectsSolver).factor(amplitudes, state.noise, level.factor, this.#complementAt(depth));
     }
     return logDeterminant;
   }
@@ -60,7 +60,7 @@ export class Focus {
   private readonly ownersBySolver = new WeakMap<Solver, Int32Array[]>();
 
   /** Only the lowest term can have a shape, so its solver decides these. */
-  private ownersAt(depth: number): Int32Array {
+  #ownersAt(depth: number): Int32Array {
     const { levels, ownersBySolver } = this;
     const known = ownersBySolver.getOrInsert(levels[0].solver, []);
     if (known[depth]?.length === levels[depth].start) return known[depth];
@@ -73,10 +73,10 @@ export class Focus {
   }
 
   /** A higher term's blocks of ΦᵀWΦ, with the levels below it integrated out. */
-  private complementAt(depth: number): Float64Array {
+  #complementAt(depth: number): Float64Array {
     const level = this.levels[depth];
     const [solver, below] = [level.solver as EffectsSolver, level.start];
-    const owners = (level.owners = this.ownersAt(depth));
+    const owners = (level.owners = this.#ownersAt(depth));
     const couplings = (level.couplings = atLeast(level.couplings, solver.width * below));
     const gram = (level.rest = atLeast(level.rest, solver.gram.length));
     gram.set(solver.gram);
@@ -112,7 +112,7 @@ export class Focus {
     for (let depth = this.levels.length - 1; depth >= 0; depth--) {
       const { curve, solver, factor, start } = this.levels[depth];
       solver.colour(factor, innovations, start, state.roomFor(curve));
-      if (depth > 0) this.passDown(depth, state, innovations, -1);
+      if (depth > 0) this.#passDown(depth, state, innovations, -1);
     }
   }
 
@@ -120,12 +120,12 @@ export class Focus {
   uncolour(state: State, innovations: Float64Array, normal: () => number): void {
     this.levels.forEach(({ curve, solver, factor, start }, depth) => {
       solver.uncolour(factor, state.curves[curve], innovations, start, normal);
-      if (depth > 0) this.passDown(depth, state, innovations, 1);
+      if (depth > 0) this.#passDown(depth, state, innovations, 1);
     });
   }
 
   /** Adds a higher term's effects, whitened by the levels below, to those levels' innovations. */
-  private passDown(depth: number, state: State, innovations: Float64Array, sign: number): void {
+  #passDown(depth: number, state: State, innovations: Float64Array, sign: number): void {
     const { curve, solver, start, owners, couplings } = this.levels[depth];
     const { width, labels } = solver as EffectsSolver;
     const effects = state.curves[curve];

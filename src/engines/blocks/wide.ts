@@ -47,24 +47,24 @@ export class WideBlock implements Block {
     this.vectors = { columns: concatenate(columns), rows: transposed(concatenate(columns), count), inverse };
     const [ofPrior, ofData, diagonal, below, scores, spare] = indices(6).map(() => new Float64Array(count));
     this.own = { ofPrior, ofData, diagonal, below, scores, spare };
-    this.multiply("columns", vectorAt(prior, count, stride), ofPrior);
-    this.multiply("columns", vectorAt(gram, count, stride), ofData);
+    this.#multiply("columns", vectorAt(prior, count, stride), ofPrior);
+    this.#multiply("columns", vectorAt(gram, count, stride), ofData);
   }
 
-  private multiply(by: keyof typeof this.vectors, vector: Float64Array, product: Float64Array): void {
+  #multiply(by: keyof typeof this.vectors, vector: Float64Array, product: Float64Array): void {
     const { count } = this.columns;
     addProducts(product.fill(0, 0, count), 0, this.vectors[by], count, vector, 0, count);
   }
 
   /** vector ← C⁻¹ vector */
-  private solve(vector: Float64Array): void {
+  #solve(vector: Float64Array): void {
     const { diagonal, below } = this.own;
     for (let i = 0, solved = 0; i < diagonal.length; i++)
       vector[i] = solved = (vector[i] - below[i] * solved) / diagonal[i];
   }
 
   /** Sets C and the scores, and returns the log determinant of C Cᵀ. */
-  private factor({ noise }: State): number {
+  #factor({ noise }: State): number {
     const { ofPrior, ofData, diagonal, below, scores } = this.own;
     const form = this.form;
     const [gain, determinant] = [this.typicalNoise / noise - 1, new LogProduct()];
@@ -74,7 +74,7 @@ export class WideBlock implements Block {
       determinant.multiply(diagonal[i]);
       scores[i] = ofData[i] / noise + ofPrior[i];
     }
-    this.solve(scores);
+    this.#solve(scores);
     return 2 * determinant.value;
   }
 
@@ -82,14 +82,14 @@ export class WideBlock implements Block {
     const { columns } = this;
     if (columns.isFixed) return;
     columns.condition(state, false);
-    this.multiply("columns", vectorAt(columns.gram, columns.count, columns.count + 1), this.own.ofData);
+    this.#multiply("columns", vectorAt(columns.gram, columns.count, columns.count + 1), this.own.ofData);
   }
 
   marginalTerms(state: State): { logDeterminant: number; quadratic: number } {
     const { count, gram, prior } = this.columns;
     const { rows, noiseFloor } = this.system;
     const { scores } = this.own;
-    const logDeterminant = this.logDeterminant + this.factor(state);
+    const logDeterminant = this.logDeterminant + this.#factor(state);
     const left = gram[gram.length - 1] / state.noise + prior[prior.length - 1] - dot(scores, 0, scores, 0, count);
     return { logDeterminant, quadratic: Math.abs(left) + (rows * noiseFloor) / state.noise };
   }
@@ -112,23 +112,23 @@ export class WideBlock implements Block {
 
   place(state: State, deviates: Float64Array): void {
     const { diagonal, below, scores, spare } = this.own;
-    this.factor(state);
+    this.#factor(state);
     for (let i = spare.length - 1, carried = 0; i >= 0; i--)
       carried = below[i] * (spare[i] = (scores[i] + deviates[i] - carried) / diagonal[i]);
-    this.multiply("rows", spare, state.linear);
+    this.#multiply("rows", spare, state.linear);
   }
 
   standardise(state: State, deviates: Float64Array): void {
     const { diagonal, below, scores, spare } = this.own;
-    this.factor(state);
-    this.multiply("inverse", state.linear, spare);
+    this.#factor(state);
+    this.#multiply("inverse", state.linear, spare);
     for (let i = 0; i < spare.length; i++)
       deviates[i] = diagonal[i] * spare[i] + (i + 1 < spare.length ? below[i + 1] * spare[i + 1] : 0) - scores[i];
   }
 
   pullBack(state: State, linear: Float64Array, _: unknown, gradient: Float64Array): void {
-    this.factor(state);
-    this.multiply("columns", linear, gradient);
-    this.solve(gradient);
+    this.#factor(state);
+    this.#multiply("columns", linear, gradient);
+    this.#solve(gradient);
   }
 }

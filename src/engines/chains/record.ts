@@ -75,18 +75,18 @@ class PredictorRecorder {
       record.centre[draw] = dot(means, 0, state.curves[curve], 0, size);
       const { knots, every } = this.storage[curve];
       const isKept = (this.earlier + draw) % every === 0;
-      if (knots) this.addSites(curve, state.curves[curve], knots, isKept);
-      else if (isKept) this.addWeights(curve, state.curves[curve], size);
+      if (knots) this.#addSites(curve, state.curves[curve], knots, isKept);
+      else if (isKept) this.#addWeights(curve, state.curves[curve], size);
     }
   }
 
-  private addWeights(curve: number, weights: Float64Array, size: number): void {
+  #addWeights(curve: number, weights: Float64Array, size: number): void {
     const { kept } = this.record.curves[curve];
     for (let i = 0, at = this.lengths[curve]; i < size; i++) kept[at++] = weights[i];
     this.lengths[curve] += size;
   }
 
-  private addSites(curve: number, states: Float64Array, { sites, inputs }: Knots, isKept: boolean): void {
+  #addSites(curve: number, states: Float64Array, { sites, inputs }: Knots, isKept: boolean): void {
     const { sums, kept } = this.record.curves[curve];
     const base = this.tuned.centre.curves[curve];
     for (let i = 0; i < sums.length; i++) sums[i] += states[i] - base[i];

@@ -59,13 +59,13 @@ export class MixtureChain {
     state.amplitudes[regression.curve][0] = scale * scale * this.amplitude;
   }
 
-  private likelihoodPrecision(i: number, j: number): number {
+  #likelihoodPrecision(i: number, j: number): number {
     const { ofData, ofPrior, count } = this.regression;
     return this.precision * ofData[i * count + j] + this.power * ofPrior[i * count + j];
   }
 
-  private ownPrecision(ramp: number): number {
-    return (1 + JITTER) * this.likelihoodPrecision(ramp, ramp) + 1 / this.amplitude;
+  #ownPrecision(ramp: number): number {
+    return (1 + JITTER) * this.#likelihoodPrecision(ramp, ramp) + 1 / this.amplitude;
   }
 
   /** With the coefficients' prior, and less a constant. */
@@ -73,21 +73,21 @@ export class MixtureChain {
     const { members, weights } = this;
     const pullOn = (ramp: number) =>
       members.reduce(
-        (pull, other, j) => pull - (this.likelihoodPrecision(ramp, other) * weights[j]) / 2,
+        (pull, other, j) => pull - (this.#likelihoodPrecision(ramp, other) * weights[j]) / 2,
         this.power * this.pulls[ramp],
       );
     return members.reduce((total, ramp, i) => total + weights[i] * pullOn(ramp), 0);
   }
 
-  private factorOf(members: readonly number[]): Factor {
+  #factorOf(members: readonly number[]): Factor {
     const factor = members === this.members ? this.present : this.spare;
     if (factor.members === members) return factor;
     const { matrix } = factor;
     const { length } = members;
     const last = length * (length + 1);
     for (let i = 0; i < length; i++) {
-      for (let j = 0; j < i; j++) matrix[i * (length + 1) + j] = this.likelihoodPrecision(members[i], members[j]);
-      matrix[i * (length + 2)] = this.ownPrecision(members[i]);
+      for (let j = 0; j < i; j++) matrix[i * (length + 1) + j] = this.#likelihoodPrecision(members[i], members[j]);
+      matrix[i * (length + 2)] = this.#ownPrecision(members[i]);
       matrix[last + i] = this.power * this.pulls[members[i]];
     }
     const logDeterminant = cholesky(matrix, length, length + 1);
@@ -100,13 +100,13 @@ export class MixtureChain {
    * One more ramp's weight beside some others that make up for it: its mean in sds, and its sd. It leaves `direction`
    * half solved for how they do so.
    */
-  private beside(others: readonly number[], ramp: number): { score: number; sd: number } {
-    const { matrix } = this.factorOf(others);
+  #beside(others: readonly number[], ramp: number): { score: number; sd: number } {
+    const { matrix } = this.#factorOf(others);
     const { length } = others;
     const { direction } = this;
-    for (let i = 0; i < length; i++) direction[i] = this.likelihoodPrecision(ramp, others[i]);
+    for (let i = 0; i < length; i++) direction[i] = this.#likelihoodPrecision(ramp, others[i]);
     solveLower(matrix, length, direction, length + 1);
-    const sd = 1 / Math.sqrt(this.ownPrecision(ramp) - dot(direction, 0, direction, 0, length));
+    const sd = 1 / Math.sqrt(this.#ownPrecision(ramp) - dot(direction, 0, direction, 0, length));
     return {
       score: sd * (this.power * this.pulls[ramp] - dot(direction, 0, matrix, length * (length + 1), length)),
       sd,
@@ -114,7 +114,7 @@ export class MixtureChain {
   }
 
   /** The range of t over which `weights` − t × `direction` stay positive. */
-  private room(weights: readonly number[]): [number, number] {
+  #room(weights: readonly number[]): [number, number] {
     let [low, high] = [-Infinity, Infinity];
     for (let i = this.regression.ramps.free; i < weights.length; i++) {
       const slope = this.direction[i];
@@ -125,14 +125,14 @@ export class MixtureChain {
   }
 
   /** A Gibbs step for one ramp's weight, which may be 0, with the others making up for it. */
-  private offer({ uniform }: Random): void {
+  #offer({ uniform }: Random): void {
     const { count, ramps } = this.regression;
     const { members, direction } = this;
     const ramp = ramps.free + Math.floor((count - ramps.free) * uniform());
     const place = members.indexOf(ramp);
     const others = place < 0 ? members : members.toSpliced(place, 1);
     const held = others.length - ramps.free;
-    const { score, sd } = this.beside(others, ramp);
+    const { score, sd } = this.#beside(others, ramp);
     if (held >= MOST_RAMPS || !(sd < Infinity)) return;
     const odds = (2 * sd * (held + 1) * ANOTHER * ramps.chances[ramp]) / Math.sqrt(this.amplitude);
     const chance = uniform();
@@ -140,31 +140,31 @@ export class MixtureChain {
     // Most offers fail on a bound that takes no more solving.
     if (place < 0 && needed > (score > 0 ? Math.exp((score * score) / 2) : 0.5)) return;
 
-    solveUpper(this.factorOf(others).matrix, others.length, direction, others.length + 1);
+    solveUpper(this.#factorOf(others).matrix, others.length, direction, others.length + 1);
     const own = this.weights[place] ?? 0;
     const without = this.weights.filter((_, i) => i !== place).map((weight, i) => weight + own * direction[i]);
-    const [low, high] = this.room(without);
+    const [low, high] = this.#room(without);
     const [from, to] = [Math.max(0, low) / sd - score, high / sd - score];
     const stays = low > 0 || (score * score) / 2 + logNormalBetween(from, to) > Math.log(needed);
     const weight = stays ? Math.max(0, sd * (score + normalBetween(from, to, uniform()))) : 0;
-    this.weights = without.map((other, i) => this.signed(other - weight * direction[i], i));
+    this.weights = without.map((other, i) => this.#signed(other - weight * direction[i], i));
     this.members = stays ? [...others, ramp] : others;
     if (stays) this.weights.push(weight);
   }
 
   /** Rounding must not take a weight past 0. */
-  private signed(weight: number, place: number): number {
+  #signed(weight: number, place: number): number {
     return place < this.regression.ramps.free ? weight : Math.max(0, weight);
   }
 
   /** A Metropolis step to other ramps or another amplitude, with all the weights drawn afresh. `odds` has the prior's and the proposal's parts. */
-  private jump(members: readonly number[], amplitude: number, odds: number, { uniform, normal }: Random): void {
+  #jump(members: readonly number[], amplitude: number, odds: number, { uniform, normal }: Random): void {
     const { length } = members;
     const { direction } = this;
     const before = this.amplitude;
-    const { logMass } = this.factorOf(this.members);
+    const { logMass } = this.#factorOf(this.members);
     this.amplitude = amplitude;
-    const tried = this.factorOf(members);
+    const tried = this.#factorOf(members);
     this.amplitude = before;
     if (!(uniform() < odds * Math.exp(tried.logMass - logMass))) return;
     for (let i = 0; i < length; i++) direction[i] = tried.matrix[length * (length + 1) + i] + normal();
@@ -175,7 +175,7 @@ export class MixtureChain {
   }
 
   /** Proposes a like ramp in place of one. */
-  private swap(random: Random): void {
+  #swap(random: Random): void {
     const { ramps, likeness, count } = this.regression;
     const { members } = this;
     if (members.length === ramps.free) return;
@@ -183,13 +183,13 @@ export class MixtureChain {
     const totals = likeness[members[place]];
     const ramp = lastAtMost(totals, totals[count - 1] * random.uniform()) + 1;
     if (members.includes(ramp)) return;
-    this.jump(members.with(place, ramp), this.amplitude, totals[count - 1] / likeness[ramp][count - 1], random);
+    this.#jump(members.with(place, ramp), this.amplitude, totals[count - 1] / likeness[ramp][count - 1], random);
   }
 
   /** A Gibbs step for the weights along a random direction in which their Gaussian posterior has unit variance. */
-  private shift({ uniform, normal }: Random): void {
+  #shift({ uniform, normal }: Random): void {
     const { members, weights, direction } = this;
-    const { matrix, logMass } = this.factorOf(members);
+    const { matrix, logMass } = this.#factorOf(members);
     const { length } = members;
     if (Number.isNaN(logMass)) return;
     for (let i = 0; i < length; i++) direction[i] = normal();
@@ -201,19 +201,19 @@ export class MixtureChain {
       distance += standard * (direction[i] /= norm);
     }
     solveUpper(matrix, length, direction, length + 1);
-    const [low, high] = this.room(weights);
+    const [low, high] = this.#room(weights);
     const step = distance + normalBetween(low - distance, high - distance, uniform());
-    for (let i = 0; i < length; i++) weights[i] = this.signed(weights[i] - step * direction[i], i);
+    for (let i = 0; i < length; i++) weights[i] = this.#signed(weights[i] - step * direction[i], i);
   }
 
-  private moveAmplitude(random: Random): void {
+  #moveAmplitude(random: Random): void {
     const { amplitude: axis } = this.regression;
     const { weights, amplitude } = this;
     if (!axis.free) return;
     const step = AMPLITUDE_STEP * random.normal();
     const tried = amplitude * Math.exp(step);
     const odds = Math.exp(axis.logDensityOfLog(tried) - axis.logDensityOfLog(amplitude) - (weights.length * step) / 2);
-    if (random.uniform() < 0.5) return this.jump([...this.members], tried, odds, random);
+    if (random.uniform() < 0.5) return this.#jump([...this.members], tried, odds, random);
     const squares = weights.reduce((total, weight) => total + weight * weight, 0);
     if (random.uniform() < odds * Math.exp((squares / amplitude - squares / tried) / 2))
       [this.amplitude, this.present.members, this.spare.members] = [tried, undefined, undefined];
@@ -223,10 +223,10 @@ export class MixtureChain {
   run(moves: number, random: Random): this {
     for (let move = 0; move < moves; move++) {
       const kind = random.uniform();
-      if (kind < OFFERS) this.offer(random);
-      else if (kind < SWAPS) this.swap(random);
-      else if (kind < SHIFTS) this.shift(random);
-      else this.moveAmplitude(random);
+      if (kind < OFFERS) this.#offer(random);
+      else if (kind < SWAPS) this.#swap(random);
+      else if (kind < SHIFTS) this.#shift(random);
+      else this.#moveAmplitude(random);
     }
     return this;
   }

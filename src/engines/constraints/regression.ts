@@ -60,13 +60,13 @@ export class RampRegression {
       addScaled(this.factor, i * size, this.prior, i * (linear + 1), state.noise, i + 1);
     }
     cholesky(this.factor, linear, size);
-    this.directions = this.ramps.all.map((weights) => this.directionOf(weights));
-    this.ofData = this.productsUnder(this.directions, gram, size, size - 1);
-    this.ofPrior = this.productsUnder(this.directions, this.prior, linear + 1, linear);
-    this.likeness = indices(this.count).map((ramp) => this.likenessTo(ramp));
+    this.directions = this.ramps.all.map((weights) => this.#directionOf(weights));
+    this.ofData = this.#productsUnder(this.directions, gram, size, size - 1);
+    this.ofPrior = this.#productsUnder(this.directions, this.prior, linear + 1, linear);
+    this.likeness = indices(this.count).map((ramp) => this.#likenessTo(ramp));
   }
 
-  private directionOf(weights: Float64Array): Float64Array {
+  #directionOf(weights: Float64Array): Float64Array {
     const { count } = this.system.linear;
     const { size } = this.sums;
     const direction = concatenate([new Float64Array(count), weights]);
@@ -75,7 +75,7 @@ export class RampRegression {
     return direction;
   }
 
-  private productsUnder(directions: Float64Array[], lower: Float64Array, stride: number, size: number): Float64Array {
+  #productsUnder(directions: Float64Array[], lower: Float64Array, stride: number, size: number): Float64Array {
     const products = new Float64Array(directions.length ** 2);
     directions.forEach((direction, i) =>
       addColumnProducts(products, i * directions.length, directions, timesSymmetric(lower, stride, direction, size), 0),
@@ -86,8 +86,8 @@ export class RampRegression {
   /** The data's cross-products of any curves in the basis, with the coefficients making up for them. */
   productsOf(curves: readonly Float64Array[]): Float64Array {
     const { gram, size } = this.sums;
-    return this.productsUnder(
-      curves.map((weights) => this.directionOf(weights)),
+    return this.#productsUnder(
+      curves.map((weights) => this.#directionOf(weights)),
       gram,
       size,
       size - 1,
@@ -101,7 +101,7 @@ export class RampRegression {
     sums.condition(state);
     sums.assemble(state);
     const { gram, size } = sums;
-    const present = this.directionOf(state.curves[this.curve].subarray(0, size - 1 - length));
+    const present = this.#directionOf(state.curves[this.curve].subarray(0, size - 1 - length));
     for (let i = 0; i < length; i++) base[i] = state.linear[i] - present[i];
     const [slope, ofPrior] = [present, timesSymmetric(prior, length + 1, base, length)];
     const ofData = timesSymmetric(gram, size, base, length);
@@ -126,7 +126,7 @@ export class RampRegression {
     state.mixtures[this.curve] = mixture;
   }
 
-  private likenessTo(ramp: number): Float64Array {
+  #likenessTo(ramp: number): Float64Array {
     const { count, ofData, ramps } = this;
     let total = 0;
     return new Float64Array(count).map((_, other) => {

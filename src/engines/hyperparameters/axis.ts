@@ -40,12 +40,12 @@ export class Axis {
     return this.power === 1 ? own : own * own;
   }
 
-  private ownOf(value: number): number {
+  #ownOf(value: number): number {
     return this.power === 1 ? value : Math.sqrt(value);
   }
 
   coordinateOf(value: number): number {
-    return this.map ? this.power * this.map.coordinateOf(this.ownOf(value)) : 0;
+    return this.map ? this.power * this.map.coordinateOf(this.#ownOf(value)) : 0;
   }
 
   /** The log prior density of the coordinate. */
@@ -59,7 +59,7 @@ export class Axis {
 
   /** The log prior density of a positive value's log, less a constant. */
   logDensityOfLog(value: number): number {
-    const own = this.ownOf(value);
+    const own = this.#ownOf(value);
     return own > this.range.min && own < this.range.max ? this.logDensity!(own) + Math.log(own) : -Infinity;
   }
 }

@@ -115,26 +115,26 @@ export class HyperGrid {
   }
 
   /** What depths are measured from: the best score or, where many forms share the posterior, the sum of their best. */
-  private get level(): number {
+  get #level(): number {
     return this.hasForms ? (this.knownLevel ??= logSumExp(this.tops().map(({ score }) => score))) : this.best.score;
   }
 
   /** The least score of a point in the posterior. */
   get floor(): number {
-    return this.level - this.precision.depth;
+    return this.#level - this.precision.depth;
   }
 
   /** Whether a basis is large, or one of very many, so that the grid should be sparing with it. */
-  private isCostly(rank: number): boolean {
+  #isCostly(rank: number): boolean {
     return rank > LARGE_RANK || this.hasForms;
   }
 
-  private logDensity(solver: Solver, at: readonly number[]): number {
+  #logDensity(solver: Solver, at: readonly number[]): number {
     return this.space.move(this.state, solver, at) + this.block.logMarginal(this.state);
   }
 
   /** Tries amplitudes far apart, each with the σ² that suits it, since the density is flat where the curve vanishes. */
-  private bestStart(solver: Solver, near: Start): Start {
+  #bestStart(solver: Solver, near: Start): Start {
     const { space, state } = this;
     const shifts = [...AMPLITUDE_SHIFTS, ...(solver.rank > 0 ? [] : VAST_SHIFTS)];
     const far = (space.amplitudes.some(({ free }) => free) ? shifts : []).map((shift) =>
@@ -144,7 +144,7 @@ export class HyperGrid {
     let height = -Infinity;
     for (let at of [near.at, ...far]) {
       for (let pass = 0; pass < (space.noise?.free ? 2 : 1); pass++) {
-        const density = this.logDensity(solver, at);
+        const density = this.#logDensity(solver, at);
         if (density > height) [best, height] = [at, density];
         const scale = this.block.marginalTerms(state).quadratic / this.rows;
         at = space.changed(at, (axis, own) => axis.coordinateOf(scale * axis.valueAt(own)));
@@ -153,14 +153,17 @@ export class HyperGrid {
     return best === near.at ? near : { ...near, at: best, slopes: undefined };
   }
 
-  private ratioAt(start: Start): number {
+  #ratioAt(start: Start): number {
     return this.space.highRatio(start, this.state);
   }
 
   /** What a large basis may leave out grows as its point's weight falls, though more slowly. */
-  private slackAt(score: number, rank: number): number {
-    if (!this.isCostly(rank) || !this.best || this.precision.maximising) return 1;
-    return Math.min(FIRST_SLACK, Math.max(1, Math.exp((TAIL_SLACK * (this.level - score)) / this.precision.depth - 1)));
+  #slackAt(score: number, rank: number): number {
+    if (!this.#isCostly(rank) || !this.best || this.precision.maximising) return 1;
+    return Math.min(
+      FIRST_SLACK,
+      Math.max(1, Math.exp((TAIL_SLACK * (this.#level - score)) / this.precision.depth - 1)),
+    );
   }
 
   visit(position: number[], near = this.start, searchWidely = false, slack = FIRST_SLACK): GridPoint {
@@ -170,34 +173,34 @@ export class HyperGrid {
 
     const { space, precision } = this;
     const isNew = !space.hasSolverAt(position);
-    const solver = space.solverAt(position, (slack * precision.omission) / this.ratioAt(near));
-    const logDensity = (at: readonly number[]) => this.logDensity(solver, at);
+    const solver = space.solverAt(position, (slack * precision.omission) / this.#ratioAt(near));
+    const logDensity = (at: readonly number[]) => this.#logDensity(solver, at);
     const fit = (from: Start) => findMode(logDensity, from, precision.gain);
-    let mode = fit(searchWidely ? this.bestStart(solver, near) : near);
-    if (mode.height === -Infinity && !searchWidely) mode = fit(this.bestStart(solver, near));
+    let mode = fit(searchWidely ? this.#bestStart(solver, near) : near);
+    if (mode.height === -Infinity && !searchWidely) mode = fit(this.#bestStart(solver, near));
     // A fixed shape cannot move to suit the data, which may then lie largely in what a basis leaves out.
     const omission = precision.omission * (this.freeAxes.length === 0 && solver.rank > 0 ? 0.01 : 1);
     const logPrior = space.logPriorAt(position);
     const scoreOf = ({ sd }: Spread) =>
       logPrior + mode.height + (precision.maximising ? 0 : Math.log(sd.reduce((volume, own) => volume * own, 1)));
-    const tolerance = () => (omission * this.slackAt(scoreOf(mode), solver.rank)) / this.ratioAt(mode);
+    const tolerance = () => (omission * this.#slackAt(scoreOf(mode), solver.rank)) / this.#ratioAt(mode);
     for (let round = 0; round < 12 && solver.sharpen(tolerance()); round++) mode = fit(mode);
 
     const spread = precision.maximising ? mode : allowForSkew(logDensity, mode);
     const score = scoreOf(spread);
     const { rank } = solver;
-    const visit = { position, solver, rank, logPrior, mode, spread, score, ratio: this.ratioAt(mode) };
+    const visit = { position, solver, rank, logPrior, mode, spread, score, ratio: this.#ratioAt(mode) };
     this.visits.set(key, visit);
     if (!this.best || score > this.best.score) this.best = visit;
     const form = position[space.shape.length] ?? 0;
     if (!(this.bestOfForm[form]?.score >= score)) [this.bestOfForm[form], this.knownLevel] = [visit, undefined];
     if (isNew && rank > 0 && solver.basis.size > LARGE_RANK) this.made.add(visit);
-    this.releaseHopeless();
+    this.#releaseHopeless();
     return visit;
   }
 
   /** Frees the large solvers that this grid made and will never use. */
-  private releaseHopeless(): void {
+  #releaseHopeless(): void {
     for (const visit of this.made) {
       if (visit.score >= this.floor) continue;
       this.space.release(visit.position);
@@ -208,7 +211,7 @@ export class HyperGrid {
 
   neighbour(of: GridPoint, axis: number, step: number): GridPoint {
     // A large basis aims a little past what its neighbour needed, so that it is seldom made twice.
-    const slack = this.isCostly(of.rank) ? this.slackAt(of.score, of.rank) / 1.5 : FIRST_SLACK;
+    const slack = this.#isCostly(of.rank) ? this.#slackAt(of.score, of.rank) / 1.5 : FIRST_SLACK;
     return this.visit(of.position.with(axis, of.position[axis] + step), of.mode, false, slack);
   }
 
@@ -267,12 +270,12 @@ export class HyperGrid {
   }
 
   support(depth = this.precision.depth): LiveGridPoint[] {
-    const least = Math.min(this.level - depth, this.best.score);
+    const least = Math.min(this.#level - depth, this.best.score);
     return [...this.visits.values()].filter((visit): visit is LiveGridPoint => visit.score >= least);
   }
 
   /** The score after a step, from the same step at each neighbour that has taken it. Where the score is concave, the one behind is a bound. */
-  private foreseen({ position, score }: GridPoint, axis: number, step: number): number {
+  #foreseen({ position, score }: GridPoint, axis: number, step: number): number {
     const scoreAt = (at: readonly number[], move = 0) =>
       this.visits.get(at.with(axis, at[axis] + move).join())?.score ?? NaN;
     const beside = this.freeAxes
@@ -295,7 +298,7 @@ export class HyperGrid {
       for (const axis of this.freeAxes) {
         for (const step of [this.spacing[axis], -this.spacing[axis]]) {
           if (Math.abs(visit.position[axis] + step) > FARTHEST) continue;
-          if (this.isCostly(visit.rank) && this.foreseen(visit, axis, step) < this.floor) continue;
+          if (this.#isCostly(visit.rank) && this.#foreseen(visit, axis, step) < this.floor) continue;
           const before = this.visits.size;
           const next = this.neighbour(visit, axis, step);
           if (this.visits.size === before) continue;
@@ -307,7 +310,7 @@ export class HyperGrid {
   }
 
   /** The most that a concave score could reach between a top and its neighbours. */
-  private summitOf({ position, score }: GridPoint, axis: number): number {
+  #summitOf({ position, score }: GridPoint, axis: number): number {
     const [up, down] = [1, -1].map(
       (steps) => this.visits.get(position.with(axis, position[axis] + steps * this.spacing[axis]).join())?.score,
     );
@@ -315,7 +318,7 @@ export class HyperGrid {
   }
 
   /** How sharply the score falls along an axis at its tops, once the grid is summed over some other axes. */
-  private bendAlong(axis: number, summed: readonly number[]): number {
+  #bendAlong(axis: number, summed: readonly number[]): number {
     const keyOf = (position: readonly number[]) => position.filter((_, i) => !summed.includes(i)).join();
     const masses = new Map<string, number>();
     for (const { position, score } of this.visits.values())
@@ -340,14 +343,14 @@ export class HyperGrid {
   *refine(): Work<void> {
     const { bend: sharpest } = this.hasForms ? LATTICES[2] : this.lattice;
     yield* this.fill();
-    const bends = this.spacing.map((_, axis) => this.bendAlong(axis, []));
+    const bends = this.spacing.map((_, axis) => this.#bendAlong(axis, []));
     const order = this.freeAxes.toSorted((a, b) => bends[b] - bends[a] || 0);
     while (this.visits.size <= MOST_VISITS) {
       const coarse = order.find(
-        (axis, i) => this.spacing[axis] > FINEST && this.bendAlong(axis, order.slice(0, i)) > sharpest,
+        (axis, i) => this.spacing[axis] > FINEST && this.#bendAlong(axis, order.slice(0, i)) > sharpest,
       );
       if (coarse === undefined) return;
-      const rivals = this.tops().filter((top) => top.score < this.floor && this.summitOf(top, coarse) > this.floor);
+      const rivals = this.tops().filter((top) => top.score < this.floor && this.#summitOf(top, coarse) > this.floor);
       this.spacing = this.spacing.with(coarse, this.spacing[coarse] / 2);
       for (const top of rivals) yield* this.ascend(top);
       yield* this.fill();

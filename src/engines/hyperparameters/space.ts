@@ -23,7 +23,7 @@ class SolverCache {
     private readonly sites: number,
   ) {}
 
-  private numbersIn(solver: Solver | undefined): number {
+  #numbersIn(solver: Solver | undefined): number {
     return solver ? solver.rank * (this.sites + 2 * solver.basis.size) : 0;
   }
 
@@ -35,7 +35,7 @@ class SolverCache {
     const known = this.known.get(shape.join());
     if (known) return known;
     // A solver grows while it is visited, so it is counted when the next is made.
-    if ((this.held += this.numbersIn(this.latest)) > LIMITS.numbers) {
+    if ((this.held += this.#numbersIn(this.latest)) > LIMITS.numbers) {
       const advice = "Fix some of its hyperparameters, or give it fewer inputs.";
       fail("limit", `${this.label} needs more memory than a fit may use.`, undefined, advice);
     }
@@ -44,7 +44,7 @@ class SolverCache {
   }
 
   release(shape: readonly number[]): void {
-    this.held -= this.numbersIn(this.known.get(shape.join()));
+    this.held -= this.#numbersIn(this.known.get(shape.join()));
     this.known.delete(shape.join());
   }
 }
@@ -130,20 +130,20 @@ export class Space {
     return [...this.shape.map(() => 0), ...(this.forms.length > 0 ? [0] : [])];
   }
 
-  private shapeAt(position: readonly number[]): number[] {
+  #shapeAt(position: readonly number[]): number[] {
     return position.map((at, i) => this.shape[i]?.valueAt(this.shape[i].centre + at) ?? at);
   }
 
   solverAt(position: readonly number[], tolerance: number): Solver {
-    return this.solvers.at(this.shapeAt(position), tolerance);
+    return this.solvers.at(this.#shapeAt(position), tolerance);
   }
 
   hasSolverAt(position: readonly number[]): boolean {
-    return this.solvers.has(this.shapeAt(position));
+    return this.solvers.has(this.#shapeAt(position));
   }
 
   release(position: readonly number[]): void {
-    this.solvers.release(this.shapeAt(position));
+    this.solvers.release(this.#shapeAt(position));
   }
 
   logPriorAt(position: readonly number[]): number {

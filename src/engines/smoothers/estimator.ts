@@ -48,7 +48,7 @@ export class Estimator {
       columns.length > 0 ? new SingularValueDecomposition(new Matrix(products(this.tests, left))) : undefined;
     this.singular = system?.diagonal.some((value) => !(value > 1e-12)) ?? false;
     this.inverse = system && !this.singular ? system.inverse().to2DArray() : [];
-    this.fitted = this.estimatesFrom(all, columns.length);
+    this.fitted = this.#estimatesFrom(all, columns.length);
   }
 
   static *at(
@@ -64,7 +64,7 @@ export class Estimator {
     return new Estimator(this.smoothers, columns, this.all, "speckman");
   }
 
-  private estimatesFrom(fit: Backfit, index: number): Estimates {
+  #estimatesFrom(fit: Backfit, index: number): Estimates {
     const { all } = this;
     const scores = products(this.tests, [fit.residuals[index]]);
     const coefficients = this.inverse.map((row) => row.reduce((total, entry, i) => total + entry * scores[i][0], 0));
@@ -93,7 +93,7 @@ export class Estimator {
   /** The estimates for other responses. */
   *estimatesFor(responses: readonly Float64Array[]): Work<Estimates[]> {
     const fit = yield* backfit(this.smoothers, responses);
-    return responses.map((_, index) => this.estimatesFrom(fit, index));
+    return responses.map((_, index) => this.#estimatesFrom(fit, index));
   }
 
   /** Columns that span every direction in which a response moves β. */

@@ -56,17 +56,17 @@ class SmoothingFit {
     this.columns = columns.map((column, i) => column.map((value) => value / this.lengths[i]));
   }
 
-  private smoother(curve: number, h: number, accuracy: Accuracy): Smoother {
+  #smoother(curve: number, h: number, accuracy: Accuracy): Smoother {
     return new Smoother(this.ties[curve], this.windows[curve].withBandwidth(h), accuracy);
   }
 
-  private estimator(bandwidths: readonly Bandwidth[], accuracy: Accuracy): Work<Estimator> {
-    const smoothers = bandwidths.map(({ h }, curve) => this.smoother(curve, h, accuracy));
+  #estimator(bandwidths: readonly Bandwidth[], accuracy: Accuracy): Work<Estimator> {
+    const smoothers = bandwidths.map(({ h }, curve) => this.#smoother(curve, h, accuracy));
     return Estimator.at(smoothers, this.columns, this.response, this.problem.method);
   }
 
-  private *wholeScore(h: number): Work<Scored> {
-    const estimator = yield* this.estimator([{ h }], FOR_SEARCH);
+  *#wholeScore(h: number): Work<Scored> {
+    const estimator = yield* this.#estimator([{ h }], FOR_SEARCH);
     return {
       score: yield* estimator.score(),
       residual: estimator.fitted.residual,
@@ -74,20 +74,20 @@ class SmoothingFit {
     };
   }
 
-  private *partialScore(curve: number, partial: Float64Array, h: number): Work<Scored> {
-    const smoother = this.smoother(curve, h, FOR_SEARCH);
+  *#partialScore(curve: number, partial: Float64Array, h: number): Work<Scored> {
+    const smoother = this.#smoother(curve, h, FOR_SEARCH);
     yield;
     const residual = minus(partial, smoother.apply([partial])[0]);
     return { score: gcvScore(residual, smoother.trace), residual, trace: smoother.trace };
   }
 
   /** With one curve, GJS and Speckman score the whole fit. Otherwise each is scored on its partial residual, until none moves. */
-  private *chooseBandwidths(): Work<void> {
+  *#chooseBandwidths(): Work<void> {
     const { problem, bandwidths, ties } = this;
     const free = [...problem.curves.keys()].filter((curve) => problem.curves[curve].h === undefined);
     if (free.length === 0) return;
     if (problem.method !== "backfit" && problem.curves.length === 1) {
-      bandwidths[0] = yield* searchBandwidth(ties[0], problem.curves[0], (h) => this.wholeScore(h));
+      bandwidths[0] = yield* searchBandwidth(ties[0], problem.curves[0], (h) => this.#wholeScore(h));
       return;
     }
     let partials = problem.curves.map(() => this.response);
@@ -95,7 +95,7 @@ class SmoothingFit {
       let settled = true;
       for (const curve of free) {
         const { sites } = ties[curve];
-        const score = (h: number) => this.partialScore(curve, partials[curve], h);
+        const score = (h: number) => this.#partialScore(curve, partials[curve], h);
         // The first round smooths the raw response, so only later ones say where the bandwidth lies.
         const found = yield* searchBandwidth(
           ties[curve],
@@ -107,13 +107,13 @@ class SmoothingFit {
         bandwidths[curve] = found;
       }
       if (settled) return;
-      ({ partials } = (yield* this.estimator(bandwidths, FOR_SEARCH)).fitted);
+      ({ partials } = (yield* this.#estimator(bandwidths, FOR_SEARCH)).fitted);
     }
     const message = `Backfitting did not converge: the bandwidths were still moving after ${MOST_ROUNDS} rounds. The last are used.`;
     this.warnings.push({ code: "not-converged", message, suggestion: "Fix h, or use priors in place of smoothers." });
   }
 
-  private warnOf({ smoothers, converged }: Estimator): void {
+  #warnOf({ smoothers, converged }: Estimator): void {
     smoothers.forEach(({ window, ties }, curve) => {
       const { label } = this.problem.curves[curve];
       const { h, edge } = this.bandwidths[curve];
@@ -148,7 +148,7 @@ class SmoothingFit {
   }
 
   /** Where a column follows the curve's input, smoothing bias leaks into β, except under Speckman's method (Rice, 1986). */
-  private warnOfBias(estimator: Estimator, slopes: Float64Array[]): void {
+  #warnOfBias(estimator: Estimator, slopes: Float64Array[]): void {
     const { coefficients } = estimator.bySpeckman(this.columns).fitted;
     const biased = this.problem.names.filter(
       (_, i) => Math.abs(coefficients[i] / this.lengths[i] - mean(slopes[i])) > 0.7 * Math.sqrt(variance(slopes[i])),
@@ -164,8 +164,8 @@ class SmoothingFit {
 
   *run(): Work<{ posterior: Posterior; residual: Float64Array }> {
     const { problem, ties, bandwidths } = this;
-    yield* this.chooseBandwidths();
-    const estimator = yield* this.estimator(bandwidths, FOR_FIT);
+    yield* this.#chooseBandwidths();
+    const estimator = yield* this.#estimator(bandwidths, FOR_FIT);
     const { fitted, smoothers, singular } = estimator;
     const rows = this.response.length;
     const edf = singular ? rows : yield* estimator.degreesOfFreedom();
@@ -177,7 +177,7 @@ class SmoothingFit {
         "Raise h, or remove a term.",
       );
     }
-    this.warnOf(estimator);
+    this.#warnOf(estimator);
 
     const squares = squaredNorm(fitted.residual);
     const noise = squares / (rows - edf);
@@ -190,7 +190,7 @@ class SmoothingFit {
       return draws;
     };
     const slopes = this.lengths.map((length, i) => drawsOf(({ coefficients }) => coefficients[i] / length));
-    this.warnOfBias(estimator, slopes);
+    this.#warnOfBias(estimator, slopes);
     const centres = ties.map((_, curve) => drawsOf(({ levels }) => levels[curve]));
     // Results move each curve's mean into the intercept, which should gain only the average of them.
     const intercept = drawsOf(({ levels }) => mean(levels) * (1 - levels.length), mean(problem.response));

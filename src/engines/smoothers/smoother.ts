@@ -91,7 +91,7 @@ export class Smoother {
     }
   }
 
-  private rowAt(site: number): Row {
+  #rowAt(site: number): Row {
     if (this.kept[site]) return this.kept[site];
     const { from, to, weights } = this.source.window.moveTo(this.ties.sites[site]);
     if (this.work > MOST_KEPT || this.ties.sites.length > 1e4) return { from, to, weights, start: from };
@@ -99,7 +99,7 @@ export class Smoother {
   }
 
   /** Four numbers for a stretch's nodes, from the sums of a column against 1, t, t² and t³. It is the transpose of `interpolate`. */
-  private shares({ from, to, nodes }: Required<Stretch>, column: Float64Array): number[] {
+  #shares({ from, to, nodes }: Required<Stretch>, column: Float64Array): number[] {
     const { sites } = this.ties;
     const [origin, scale] = [sites[from], 1 / (sites[to - 1] - sites[from])];
     let [m0, m1, m2, m3] = [0, 0, 0, 0];
@@ -115,7 +115,7 @@ export class Smoother {
   }
 
   /** Fills a stretch with the cubic through some values at its nodes. */
-  private interpolate({ from, to, nodes }: Required<Stretch>, values: readonly number[], column: Float64Array): void {
+  #interpolate({ from, to, nodes }: Required<Stretch>, values: readonly number[], column: Float64Array): void {
     const { sites } = this.ties;
     const origin = sites[from];
     const scale = 1 / (sites[to - 1] - sites[from]);
@@ -130,7 +130,7 @@ export class Smoother {
   }
 
   /** A row's weight on its own site, for each unit of that site's mass. */
-  private ownWeight({ from, weights, start }: Row, site: number): number {
+  #ownWeight({ from, weights, start }: Row, site: number): number {
     const { window, starts } = this.source;
     const own = starts ? lastAtMost(starts, site) : site;
     return weights[start + own - from] / window.masses[own];
@@ -142,7 +142,7 @@ export class Smoother {
   }
 
   /** Each run's mean of some values, by mass. */
-  private inRuns(values: Float64Array): Float64Array {
+  #inRuns(values: Float64Array): Float64Array {
     const { window, starts } = this.source;
     const { masses } = this.window;
     return starts
@@ -153,7 +153,7 @@ export class Smoother {
   }
 
   /** The transpose of that. */
-  private fromRuns(values: Float64Array): Float64Array {
+  #fromRuns(values: Float64Array): Float64Array {
     const { window, starts } = this.source;
     const { masses } = this.window;
     if (!starts) return values;
@@ -169,21 +169,21 @@ export class Smoother {
     const { ties } = this;
     const { masses } = this.window;
     const isKnown = this.knownTrace !== undefined;
-    const means = columns.map((column) => this.inRuns(perRow(siteSums(ties, column), ties)));
+    const means = columns.map((column) => this.#inRuns(perRow(siteSums(ties, column), ties)));
     const smoothed = columns.map(() => new Float64Array(ties.sites.length));
     let trace = 0;
     for (const { from, to, nodes } of this.stretches) {
-      const shares = nodes && !isKnown ? this.shares({ from, to, nodes }, masses) : undefined;
+      const shares = nodes && !isKnown ? this.#shares({ from, to, nodes }, masses) : undefined;
       for (let i = 0; i < (nodes?.length ?? to - from); i++) {
         const site = nodes ? nodes[i] : from + i;
-        const row = this.rowAt(site);
+        const row = this.#rowAt(site);
         for (let k = 0; k < means.length; k++)
           smoothed[k][site] = dot(row.weights, row.start, means[k], row.from, row.to - row.from);
-        if (!isKnown) trace += this.ownWeight(row, site) * (shares?.[i] ?? masses[site]);
+        if (!isKnown) trace += this.#ownWeight(row, site) * (shares?.[i] ?? masses[site]);
       }
       if (nodes)
         for (const own of smoothed)
-          this.interpolate(
+          this.#interpolate(
             { from, to, nodes },
             nodes.map((site) => own[site]),
             own,
@@ -199,9 +199,9 @@ export class Smoother {
     const sums = columns.map((column) => siteSums(ties, column));
     const spread = columns.map(() => new Float64Array(source.window.sites.length));
     for (const { from, to, nodes } of this.stretches) {
-      const shares = nodes && sums.map((own) => this.shares({ from, to, nodes }, own));
+      const shares = nodes && sums.map((own) => this.#shares({ from, to, nodes }, own));
       for (let i = 0; i < (nodes?.length ?? to - from); i++) {
-        const row = this.rowAt(nodes ? nodes[i] : from + i);
+        const row = this.#rowAt(nodes ? nodes[i] : from + i);
         for (let k = 0; k < sums.length; k++)
           addScaled(
             spread[k],
@@ -213,6 +213,6 @@ export class Smoother {
           );
       }
     }
-    return spread.map((values) => atRows(ties, perRow(this.fromRuns(values), ties)));
+    return spread.map((values) => atRows(ties, perRow(this.#fromRuns(values), ties)));
   }
 }

@@ -110,7 +110,7 @@ export class Window {
   }
 
   /** Whether `x` is in a gap of the data, and further from the window's inputs than they are from each other. */
-  private overreaches(x: number): boolean {
+  #overreaches(x: number): boolean {
     const { sites, from, to } = this;
     const [first, last] = [sites[from], sites[to - 1]];
     return x > sites[0] && x < sites[sites.length - 1] && Math.max(first - x, x - last) > last - first;
@@ -123,7 +123,7 @@ export class Window {
     if (!(sites[lastAtMost(sites, x - reach) + 2] < x + reach)) return true;
     if (this.choice.smoother !== "local_linear") return false;
     [this.from, this.to] = [x - this.radius, x + this.radius].map((end) => lastAtMost(sites, end) + 1);
-    return this.overreaches(x);
+    return this.#overreaches(x);
   }
 
   /** Sets the weights to those of the estimate at `x`. */
@@ -134,13 +134,13 @@ export class Window {
     const margin = choice.smoother === "gasser_muller" ? 1 : 0;
     this.from = Math.max(0, lastAtMostAfter(sites, x - radius, this.from - 1) + 1 - margin);
     this.to = Math.min(sites.length, lastAtMostAfter(sites, x + radius, this.before) + 1 + margin);
-    const total = margin ? this.integrateKernel(x, h) : this.evaluateKernel(x, h);
-    if (choice.smoother === "local_linear") this.tiltToLine(x, total);
-    else this.scale(1 / total, 0, 0);
+    const total = margin ? this.#integrateKernel(x, h) : this.#evaluateKernel(x, h);
+    if (choice.smoother === "local_linear") this.#tiltToLine(x, total);
+    else this.#scale(1 / total, 0, 0);
     return this;
   }
 
-  private evaluateKernel(x: number, h: number): number {
+  #evaluateKernel(x: number, h: number): number {
     const { sites, masses, weights, to } = this;
     const gaussian = this.choice.kernel === "gaussian";
     const inverse = 1 / h;
@@ -153,7 +153,7 @@ export class Window {
   }
 
   /** The kernel's integral between the midpoints on either side of each site, or the ends of the data. */
-  private integrateKernel(x: number, h: number): number {
+  #integrateKernel(x: number, h: number): number {
     const { sites, weights, edges, from, to } = this;
     const { cdf } = KERNELS[this.choice.kernel];
     const last = sites.length - 1;
@@ -167,18 +167,19 @@ export class Window {
   }
 
   /** Weighted least squares for a line, read at `x`. In a thin window it is the mean. */
-  private tiltToLine(x: number, total: number): void {
+  #tiltToLine(x: number, total: number): void {
     const { sites, weights, from, to } = this;
     let centre = 0;
     let spread = 0;
     for (let j = from; j < to; j++) centre += weights[j] * (sites[j] - x);
     centre /= total;
     for (let j = from; j < to; j++) spread += weights[j] * (sites[j] - x - centre) ** 2;
-    const slope = spread > 1e-12 * total * centre * centre && spread > 0 && !this.overreaches(x) ? -centre / spread : 0;
-    this.scale(1 / total - slope * centre, slope, x);
+    const slope =
+      spread > 1e-12 * total * centre * centre && spread > 0 && !this.#overreaches(x) ? -centre / spread : 0;
+    this.#scale(1 / total - slope * centre, slope, x);
   }
 
-  private scale(level: number, slope: number, x: number): void {
+  #scale(level: number, slope: number, x: number): void {
     const { sites, weights, to } = this;
     for (let j = this.from; j < to; j++) weights[j] *= level + slope * (sites[j] - x);
   }

@@ -89,8 +89,8 @@ export class EffectsSolver implements Solver {
         const [entry, pivot] = [this.at(i, j), this.at(j, j)];
         const precision = dot(inverseRoot[i], 0, inverseRoot[j], 0, width);
         for (let at = entry, end = entry + labels; at < end; at++) factor[at] = gram[at] + precision;
-        for (let k = 0; k < j; k++) this.subtract(factor, entry, factor, this.at(i, k), factor, this.at(j, k));
-        if (j < i) this.scale(factor, entry, factor, pivot);
+        for (let k = 0; k < j; k++) this.#subtract(factor, entry, factor, this.at(i, k), factor, this.at(j, k));
+        if (j < i) this.#scale(factor, entry, factor, pivot);
       }
       const variance = root[i * width + i] ** 2;
       for (let at = this.at(i, i), end = at + labels; at < end; at++) {
@@ -102,23 +102,23 @@ export class EffectsSolver implements Solver {
   }
 
   /** target −= a × b, for each label */
-  private subtract(target: Float64Array, to: number, a: Float64Array, i: number, b: Float64Array, j: number): void {
+  #subtract(target: Float64Array, to: number, a: Float64Array, i: number, b: Float64Array, j: number): void {
     for (const end = to + this.labels; to < end;) target[to++] -= a[i++] * b[j++];
   }
 
   /** target = source × by, for each label */
-  private scale(target: Float64Array, to: number, by: Float64Array, i: number, source = target, from = to): void {
+  #scale(target: Float64Array, to: number, by: Float64Array, i: number, source = target, from = to): void {
     for (const end = to + this.labels; to < end;) target[to++] = source[from++] * by[i++];
   }
 
   whiten(factor: Float64Array, products: Float64Array, start: number, whitened: Float64Array, to: number): void {
     const { labels, width } = this;
-    this.scale(whitened, to, factor, 0, products, start);
+    this.#scale(whitened, to, factor, 0, products, start);
     copy(whitened, to + labels, products, start + labels, (width - 1) * labels);
     for (let i = 1; i < width; i++) {
       for (let j = 0; j < i; j++)
-        this.subtract(whitened, to + i * labels, factor, this.at(i, j), whitened, to + j * labels);
-      this.scale(whitened, to + i * labels, factor, this.at(i, i));
+        this.#subtract(whitened, to + i * labels, factor, this.at(i, j), whitened, to + j * labels);
+      this.#scale(whitened, to + i * labels, factor, this.at(i, i));
     }
   }
 
@@ -127,8 +127,8 @@ export class EffectsSolver implements Solver {
     copy(effects, 0, innovations, start, width * labels);
     for (let i = width - 1; i >= 0; i--) {
       for (let j = i + 1; j < width; j++)
-        this.subtract(effects, i * labels, factor, this.at(j, i), effects, j * labels);
-      this.scale(effects, i * labels, factor, this.at(i, i));
+        this.#subtract(effects, i * labels, factor, this.at(j, i), effects, j * labels);
+      this.#scale(effects, i * labels, factor, this.at(i, i));
     }
   }
 

@@ -74,19 +74,19 @@ export class Basis {
 
   /** For each of this basis's functions in turn, its products with all of `other`'s. This one must have columns. */
   productsWith(other: Basis): Float64Array {
-    if (other === this) return (this.ownProducts ??= this.ownGram?.() ?? this.gram());
+    if (other === this) return (this.ownProducts ??= this.ownGram?.() ?? this.#gram());
     const { pairs } = this.system;
     const known = pairs.get(this, other);
     if (known) return known;
-    const isTheirs = other.curve !== this.curve && other.keepsProductsWith(this);
+    const isTheirs = other.curve !== this.curve && other.#keepsProductsWith(this);
     return pairs.keep(
       this,
       other,
-      isTheirs ? transposed(other.productsWith(this), this.size) : other.projectAll(this.carriedTo(other)),
+      isTheirs ? transposed(other.productsWith(this), this.size) : other.projectAll(this.#carriedTo(other)),
     );
   }
 
-  private gram(): Float64Array {
+  #gram(): Float64Array {
     const { columns = [], size, siteCount, curve, system } = this;
     const { spans } = this.functions;
     const { width } = system.sums[curve].sites;
@@ -105,7 +105,7 @@ export class Basis {
     return gram;
   }
 
-  private carriedTo({ curve, siteCount }: Basis): Float64Array {
+  #carriedTo({ curve, siteCount }: Basis): Float64Array {
     if (!this.carried[curve]) {
       const { columns = [], size, system, siteCount: length } = this;
       const carried = (this.carried[curve] = new Float64Array(size * siteCount));
@@ -116,7 +116,7 @@ export class Basis {
     return this.carried[curve];
   }
 
-  private keepsProductsWith(other: Basis): boolean {
+  #keepsProductsWith(other: Basis): boolean {
     if (!this.columns) return false;
     if (!other.columns) return this.size * other.size <= LARGEST_KEPT;
     // Carrying all of a curve's functions to the other's sites costs a pass each, and then their products are taken there.
@@ -126,7 +126,7 @@ export class Basis {
     return (workFrom(other, this) - workFrom(this, other) || other.size - this.size || this.curve - other.curve) >= 0;
   }
 
-  private room(buffer: number): Float64Array {
+  #room(buffer: number): Float64Array {
     return (this.buffers[buffer] ??= newVector(this.siteCount));
   }
 
@@ -134,15 +134,15 @@ export class Basis {
   subtractProducts(source: Basis, coefficients: Float64Array, target: Float64Array, start: number): void {
     const { size, system } = this;
     if (onDifferentRows(system.curves[this.curve], system.curves[source.curve])) return;
-    if (this.keepsProductsWith(source)) {
+    if (this.#keepsProductsWith(source)) {
       const products = this.productsWith(source);
       addProducts(target, start, products, size, coefficients, 0, source.size, -1);
-    } else if (source.keepsProductsWith(this)) {
+    } else if (source.#keepsProductsWith(this)) {
       const products = source.productsWith(this);
       for (let i = 0; i < source.size; i++) addScaled(target, start, products, i * size, -coefficients[i], size);
     } else {
-      const values = source.valuesOf(coefficients, source.room(0));
-      this.functions.project(target, start, system.carry(source.curve, values, this.curve, this.room(1)), 0, -1);
+      const values = source.valuesOf(coefficients, source.#room(0));
+      this.functions.project(target, start, system.carry(source.curve, values, this.curve, this.#room(1)), 0, -1);
     }
   }
 }

@@ -53,7 +53,7 @@ export class Rows implements RowSource {
     this.linear.addTo(target, from, to, this.linear.origin, -1);
   }
 
-  private emptyTables(): (Float64Array | undefined)[][] {
+  #emptyTables(): (Float64Array | undefined)[][] {
     const { curves } = this.regression;
     return this.sites.map((down, j) =>
       this.sites.slice(0, j).map((across, k) => {
@@ -65,7 +65,7 @@ export class Rows implements RowSource {
   }
 
   /** Whether a curve's sums with the intercept are already its sites' shares of the rows. */
-  private sharesWithIntercept(curve: number): boolean {
+  #sharesWithIntercept(curve: number): boolean {
     return this.linear.hasIntercept && !this.regression.weights && !this.regression.curves[curve].multiplier;
   }
 
@@ -80,7 +80,7 @@ export class Rows implements RowSource {
       columns: new Float64Array(sites.count * count),
       share: new Float64Array(sites.count),
     }));
-    const tables = this.emptyTables();
+    const tables = this.#emptyTables();
     const logWeights = new LogProduct();
 
     const { stride: runs = 1 } = regression;
@@ -107,7 +107,7 @@ export class Rows implements RowSource {
         const stencil = stencils[j];
         sites.locate(from, to, stencil);
         maskRows(regression.curves[j], width, from, to, stencil);
-        if (!this.sharesWithIntercept(j)) scatter(stencil, width, size, ones, share);
+        if (!this.#sharesWithIntercept(j)) scatter(stencil, width, size, ones, share);
         multiplyRows(regression.curves[j], width, from, to, stencil);
         for (let i = 0; i < count; i++) scatter(stencil, width, size, weighted[i], vectorAt(products, i, sites.count));
         if (width < 4) addSquares(stencil, width, weights, size, gram);
@@ -124,7 +124,7 @@ export class Rows implements RowSource {
     }
 
     curves.forEach((sums, curve) => {
-      if (this.sharesWithIntercept(curve)) sums.share.set(vectorAt(sums.columns, 0, sums.sites.count));
+      if (this.#sharesWithIntercept(curve)) sums.share.set(vectorAt(sums.columns, 0, sums.sites.count));
       complete(sums);
     });
     return { rows, logWeights: logWeights.value, gram: linearGram, curves, tables };
@@ -173,11 +173,11 @@ export class Rows implements RowSource {
 
   parentsOf(lower: number, higher: number): Int32Array | undefined {
     const key = [lower, higher].join();
-    if (!this.parents.has(key)) this.parents.set(key, this.findParents(lower, higher));
+    if (!this.parents.has(key)) this.parents.set(key, this.#findParents(lower, higher));
     return this.parents.get(key);
   }
 
-  private findParents(lower: number, higher: number): Int32Array | undefined {
+  #findParents(lower: number, higher: number): Int32Array | undefined {
     const [own, other] = [this.sites[lower].labels, this.sites[higher].labels];
     if (!own || !other || own.count < other.count) return undefined;
     const [ownSites, otherSites] = [this.stencilOf(lower).first, this.stencilOf(higher).first];

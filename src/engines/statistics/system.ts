@@ -103,7 +103,7 @@ export class System {
     const { count } = this.sums[target].sites;
     products.fill(0, 0, count);
     const table = this.tableOf(target, source);
-    if (source === target) this.carryWithin(target, values, products);
+    if (source === target) this.#carryWithin(target, values, products);
     else if (table) addProducts(products, 0, table, count, values, 0, this.sums[source].sites.count);
     else this.summed.carry(source, values, target, products);
     return products;
@@ -116,7 +116,7 @@ export class System {
     return table?.length ?? this.rows * (from.width + to.width);
   }
 
-  private carryWithin(curve: number, values: Float64Array, products: Float64Array): void {
+  #carryWithin(curve: number, values: Float64Array, products: Float64Array): void {
     const { gram, sites } = this.sums[curve];
     const { count, width } = sites;
     if (width < 4) {

@@ -47,7 +47,7 @@ export class Correction {
     this.spare = { linear: state.linear.slice(), curves: atSites(), rows: this.rows.slice() };
   }
 
-  private get ownShift(): number {
+  get #ownShift(): number {
     return this.predictor === 0 ? this.present.shift : 0;
   }
 
@@ -66,7 +66,7 @@ export class Correction {
   }
 
   /** Brings the candidate's rows to the proposal, changing only the terms that can differ. */
-  private follow({ members }: Terms): void {
+  #follow({ members }: Terms): void {
     const { system, state, proposal, spare, rows, present, candidate } = this;
     rows.set(present.predictors[this.predictor]);
     for (let i = 0; i < spare.linear.length; i++) spare.linear[i] = proposal.linear[i] - state.linear[i];
@@ -82,11 +82,11 @@ export class Correction {
 
   /** How much the log likelihood gains by the proposal, which differs in the coefficients and these terms. */
   exactGain(terms: Terms): number {
-    this.follow(terms);
+    this.#follow(terms);
     const { present, candidate, likelihood } = this;
     if (this.predictor > 0) Object.assign(candidate, likelihood.parts(candidate));
     else [candidate.kernel, candidate.constant] = [likelihood.kernel(candidate), present.constant];
-    const ofPrior = this.priorGain(this.proposal, this.ownShift) - this.priorGain(this.state, this.ownShift);
+    const ofPrior = this.priorGain(this.proposal, this.#ownShift) - this.priorGain(this.state, this.#ownShift);
     const gain = candidate.kernel - present.kernel + (candidate.constant - present.constant) + ofPrior;
     return gain < Infinity ? gain : -Infinity;
   }
@@ -97,7 +97,7 @@ export class Correction {
     const { response, weights } = this.system.source.regression;
     const from = this.present.predictors[this.predictor];
     const to = this.rows;
-    const shift = this.ownShift;
+    const shift = this.#ownShift;
     for (let row = 0; row < to.length; row++)
       gain -= weights![row] * (to[row] - from[row]) * (response[row] + shift - (to[row] + from[row]) / 2);
     return gain < Infinity ? gain : -Infinity;
@@ -105,8 +105,9 @@ export class Correction {
 
   /** The gradient of that gain in the block's deviates. */
   gradient(block: Block, gradient: Float64Array): void {
-    this.follow(block);
-    const { system, spare, rows, ownShift } = this;
+    this.#follow(block);
+    const { system, spare, rows } = this;
+    const ownShift = this.#ownShift;
     const { response, weights } = system.source.regression;
     const scores = this.likelihood.scores(this.candidate, this.predictor, spare.rows);
     for (let row = 0; row < rows.length; row++) scores[row] -= weights![row] * (response[row] + ownShift - rows[row]);

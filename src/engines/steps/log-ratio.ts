@@ -62,11 +62,11 @@ export class LogRatio {
       const overAll = productWith(system, slopes);
       return { inSample: sample.pick(slopes), overAll, atCentre: overAll(mode) };
     });
-    this.atCentre = this.excessAt(this.centre.slice(), family.centre);
+    this.atCentre = this.#excessAt(this.centre.slice(), family.centre);
   }
 
   /** Turns each row's predictor into its true log likelihood less its working one, for all the rows that it stands for. */
-  private excessAt(predictors: Float64Array, parameters: Float64Array): Float64Array {
+  #excessAt(predictors: Float64Array, parameters: Float64Array): Float64Array {
     const { likelihood, source, multiples } = this.sample;
     const { family, response: observed } = likelihood.problem;
     const { weights, response } = source.regression;
@@ -89,13 +89,13 @@ export class LogRatio {
     const { multiples } = this.sample;
     likelihood.coordinates.write(parameters, pseudoTarget.atScores(scores));
     const predictors = this.sample.predictorsAt(state);
-    const excess = this.excessAt(predictors.slice(), parameters);
+    const excess = this.#excessAt(predictors.slice(), parameters);
     // The term in a parameter times a predictor is of second order, so it is taken from all the rows and not the sample.
     this.crosses.forEach(({ inSample }, axis) => {
       for (let i = 0; i < excess.length; i++)
         excess[i] -= scores[axis] * multiples[i] * inSample[i] * (predictors[i] - centre[i]);
     });
-    const atCentre = scores.length > 0 ? this.excessAt(centre.slice(), parameters) : this.atCentre;
+    const atCentre = scores.length > 0 ? this.#excessAt(centre.slice(), parameters) : this.atCentre;
     let [total, difference] = [0, 0];
     for (let i = 0, sign = 1; i < excess.length; i++) {
       const part = excess[i] - atCentre[i];

@@ -64,7 +64,7 @@ export class PseudoTarget<C extends Component = Component> {
     );
   }
 
-  private logDensityAtScores(index: number, count = this.dimension): number {
+  #logDensityAtScores(index: number, count = this.dimension): number {
     const { sd } = this.components[index];
     let density = this.widths[index];
     for (let i = 0; i < count; i++) density *= student4.density(this.scores[i]) / sd[i];
@@ -75,7 +75,7 @@ export class PseudoTarget<C extends Component = Component> {
   logDensity({ index, at }: Place, count = this.dimension): number {
     const component = this.components[index];
     for (let i = 0; i < count; i++) this.scores[i] = (at[i] - centreOf(component, i, at)) / component.sd[i];
-    return this.logDensityAtScores(index, count);
+    return this.#logDensityAtScores(index, count);
   }
 
   /**
@@ -95,7 +95,7 @@ export class PseudoTarget<C extends Component = Component> {
     for (let shrinks = 0; shrinks < MOST_SHRINKS; shrinks++) {
       for (let i = 0; i < tried.length; i++) tried[i] = low[i] + uniform() * (high[i] - low[i]);
       const place = this.placeAt(tried);
-      if (level + this.logDensityAtScores(place.index) < logTarget(place)) return place;
+      if (level + this.#logDensityAtScores(place.index) < logTarget(place)) return place;
       for (let i = 0; i < tried.length; i++) (tried[i] < present[i] ? low : high)[i] = tried[i];
     }
     return undefined;

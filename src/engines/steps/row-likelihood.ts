@@ -87,7 +87,7 @@ export class RowLikelihood {
   }
 
   /** The other terms, as far as they depend on anything that is sampled. */
-  private constant(at: RowValues): number {
+  #constant(at: RowValues): number {
     const { family, response } = this.problem;
     const { rows, counts } = this.tally;
     let total = 0;
@@ -98,7 +98,7 @@ export class RowLikelihood {
 
   /** Both parts, in one pass where each row has parameters of its own. */
   parts(at: RowValues): Record<"kernel" | "constant", number> {
-    if (this.given.length === 0) return { kernel: this.kernel(at), constant: this.constant(at) };
+    if (this.given.length === 0) return { kernel: this.kernel(at), constant: this.#constant(at) };
     const { family, response } = this.problem;
     const [means] = at.predictors;
     const { sizes } = this;
@@ -113,7 +113,7 @@ export class RowLikelihood {
   }
 
   /** A row's log density, with the predictor of one parameter moved. */
-  private movedDensity(at: RowValues, predictor: number, row: number, move: number): number {
+  #movedDensity(at: RowValues, predictor: number, row: number, move: number): number {
     const { family, response } = this.problem;
     const { parameter, valueAt } = this.given[predictor - 1];
     const y = response[row];
@@ -147,7 +147,7 @@ export class RowLikelihood {
     }
     for (let row = 0; row < scores.length; row++) {
       const rise =
-        this.movedDensity(at, predictor, row, DIFFERENCE) - this.movedDensity(at, predictor, row, -DIFFERENCE);
+        this.#movedDensity(at, predictor, row, DIFFERENCE) - this.#movedDensity(at, predictor, row, -DIFFERENCE);
       scores[row] = rise / (2 * DIFFERENCE);
     }
     return scores;
@@ -164,7 +164,7 @@ export class RowLikelihood {
       };
     }
     const information = response.map((_, row) => {
-      const densityAt = (move: number) => this.movedDensity(at, predictor, row, move);
+      const densityAt = (move: number) => this.#movedDensity(at, predictor, row, move);
       return (2 * densityAt(0) - densityAt(DIFFERENCE) - densityAt(-DIFFERENCE)) / DIFFERENCE ** 2;
     });
     // A row can say much of a parameter where its density is straight in it, as a tiny residual does of σ.

@@ -74,33 +74,33 @@ export class Sampler {
     return (this.approximation?.sample ?? this.predictors[0].system).rows;
   }
 
-  private blockOf({ predictor, curves }: BlockMembers): Block {
+  #blockOf({ predictor, curves }: BlockMembers): Block {
     return this.predictors[predictor].blocks.find(({ members }) => members === curves)!;
   }
 
-  private sliceOf({ predictor }: BlockMembers, curve: number | undefined): CollapsedSlice {
+  #sliceOf({ predictor }: BlockMembers, curve: number | undefined): CollapsedSlice {
     const { slices, noiseSlice } = this.predictors[predictor];
     return curve === undefined ? noiseSlice! : slices[curve];
   }
 
   /** The multiplications in a block's factor, in turning deviates to coefficients, and in taking those to the rows. */
-  private costsOf(members: BlockMembers) {
+  #costsOf(members: BlockMembers) {
     const { system, centre } = this.predictors[members.predictor];
-    const block = this.blockOf(members);
+    const block = this.#blockOf(members);
     const { placing, atSites } = placingWork(system, block, centre);
     return { factor: workOf(block, centre), placing, pass: placing + atSites + ROW_WORK * this.rows };
   }
 
-  private workOf(step: Step): number {
+  #workOf(step: Step): number {
     if (step.kind === "empirical-bayes" || step.kind === "family-draw") return 0;
     if (step.kind === "family-slice" || step.kind === "stretch") return SLICE_TRIES * ROW_WORK * this.rows;
     if (step.kind === "sweep-metropolis") {
       const ofBlocks = step.groupings.map(
-        ({ block, curves }) => (1 + SLICE_TRIES * curves.length) * this.costsOf(block).factor,
+        ({ block, curves }) => (1 + SLICE_TRIES * curves.length) * this.#costsOf(block).factor,
       );
       return sum(ofBlocks) + ROW_WORK * step.rows;
     }
-    const { factor, placing, pass } = this.costsOf(step.block);
+    const { factor, placing, pass } = this.#costsOf(step.block);
     switch (step.kind) {
       case "slice":
         return SLICE_TRIES * factor;
@@ -122,7 +122,7 @@ export class Sampler {
 
   /** Roughly the multiplications in a sweep. */
   get work(): number {
-    return sum(this.steps.map((step) => this.workOf(step)));
+    return sum(this.steps.map((step) => this.#workOf(step)));
   }
 
   /** A Gaussian chain starts at a scattered point. Any other starts at the centre, since from a tail it could refuse every proposal. */
@@ -133,9 +133,9 @@ export class Sampler {
     );
     for (const step of this.steps) {
       if (step.kind !== "slice" && step.kind !== "conjugate") continue;
-      const [block, state] = [this.blockOf(step.block), states[step.block.predictor]];
+      const [block, state] = [this.#blockOf(step.block), states[step.block.predictor]];
       block.condition(state);
-      if (step.kind === "slice") this.sliceOf(step.block, step.curve).scatter(state, block, random);
+      if (step.kind === "slice") this.#sliceOf(step.block, step.curve).scatter(state, block, random);
       else block.draw(state, random.normal);
     }
     return this.continueFrom(states, random);
@@ -171,7 +171,7 @@ export class Sampler {
       }
       if (step.kind === "sweep-metropolis") {
         const proposers = step.groupings.map(({ block, curves }) => ({
-          block: this.blockOf(block),
+          block: this.#blockOf(block),
           slices: curves.map((curve) => predictors[0].slices[curve]).filter(({ pseudoTarget }) => pseudoTarget.varies),
         }));
         const { dimension } = this.family!.pseudoTarget;
@@ -180,15 +180,15 @@ export class Sampler {
       if (step.kind === "stretch")
         return () => stretch(corrections[0], predictors[0].system.linear, predictors[0].slices, random);
       const { predictor } = step.block;
-      const block = this.blockOf(step.block);
+      const block = this.#blockOf(step.block);
       const state = states[predictor];
       const correction = corrections[predictor];
       const { slices, constrained } = predictors[predictor];
       const previous = this.steps[at - 1];
-      const isConditioned = previous?.kind === "slice" && this.blockOf(previous.block) === block;
+      const isConditioned = previous?.kind === "slice" && this.#blockOf(previous.block) === block;
       switch (step.kind) {
         case "slice": {
-          const slice = this.sliceOf(step.block, step.curve);
+          const slice = this.#sliceOf(step.block, step.curve);
           return () => {
             if (!isConditioned) block.condition(state);
             slice.step(state, block, random);

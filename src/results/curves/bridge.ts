@@ -25,7 +25,7 @@ export class Bridge {
   }
 
   /** The covariance of the value at `distance` with the far state's noise, whitened. */
-  private towardsFar(distance: number, factor: Float64Array): Float64Array {
+  #towardsFar(distance: number, factor: Float64Array): Float64Array {
     const { structure, hyper, gap } = this;
     const covariance = Float64Array.from(
       times(structure.step(gap - distance, hyper).transition, structure.step(distance, hyper).noise[0]),
@@ -39,7 +39,7 @@ export class Bridge {
     const { across, factor } = this;
     const [ahead] = this.structure.step(distance, this.hyper).transition;
     if (!across || !factor) return [ahead, ahead.map(() => 0)];
-    const far = this.towardsFar(distance, factor);
+    const far = this.#towardsFar(distance, factor);
     solveUpper(factor, far.length, far);
     return [ahead.map((weight, j) => weight - across.reduce((total, row, i) => total + far[i] * row[j], 0)), far];
   }
@@ -47,7 +47,7 @@ export class Bridge {
   /** The covariance of the value at `distance` with its own state, and with the far state's whitened noise. */
   covariancesAt(distance: number): { own: readonly number[]; far: number[] } {
     const [own] = this.structure.step(distance, this.hyper).noise;
-    return { own, far: this.factor ? [...this.towardsFar(distance, this.factor)] : own.map(() => 0) };
+    return { own, far: this.factor ? [...this.#towardsFar(distance, this.factor)] : own.map(() => 0) };
   }
 }
 

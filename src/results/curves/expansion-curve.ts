@@ -31,13 +31,13 @@ export class ExpansionCurve implements Curve {
     this.amplitudes = amplitudeByShape(draws);
     this.origin = domain[0].min;
     this.interpolant = new Interpolant(
-      (x) => this.sample([x]),
+      (x) => this.#sample([x]),
       (root) => this.origin + root * this.cellWidth,
     );
   }
 
   /** A width within which nothing can hide from the interpolant's checks. */
-  private finestFeature({ min, max }: Range): number {
+  #finestFeature({ min, max }: Range): number {
     const { structure, draws } = this;
     // Shapes that are seldom drawn may be far rougher than the rest, and the checks catch what they add.
     const counts = new Float64Array(draws.shapes.length);
@@ -65,13 +65,13 @@ export class ExpansionCurve implements Curve {
       : evenlySpaced(min, max, rank + 2);
   }
 
-  private features(x: Point, room?: Float64Array[]): Float64Array[] {
+  #features(x: Point, room?: Float64Array[]): Float64Array[] {
     this.featuresAt ??= this.draws.expansions.map((own, i) => featuresOf(this.structure, this.hypers[i], own));
     return this.featuresAt.map((at, i) => at(x, room?.[i]));
   }
 
   /** The draws along some features, less `centres` times the centre. */
-  private drawsAlong(features: readonly Float64Array[], centres: number): Float64Array {
+  #drawsAlong(features: readonly Float64Array[], centres: number): Float64Array {
     const { shape, weights } = this.draws;
     const values = new Float64Array(shape.length);
     for (let draw = 0, at = 0; draw < values.length; draw++) {
@@ -82,10 +82,10 @@ export class ExpansionCurve implements Curve {
     return thinned(values, this.every);
   }
 
-  private sample(x: Point): Sample {
-    const features = (this.room = this.features(x, this.room));
+  #sample(x: Point): Sample {
+    const features = (this.room = this.#features(x, this.room));
     return {
-      vector: new Vector(this.drawsAlong(features, 1)),
+      vector: new Vector(this.#drawsAlong(features, 1)),
       remainder: Math.max(0, this.remainder(x, x, features, features)),
     };
   }
@@ -93,14 +93,14 @@ export class ExpansionCurve implements Curve {
   sumOver(points: readonly Point[], weights: Float64Array): { draws: Float64Array; remainders: number[] } {
     const totals = this.draws.expansions.map(({ rank }) => new Float64Array(rank));
     const remainders = points.map((x, point) => {
-      const features = (this.room = this.features(x, this.room));
+      const features = (this.room = this.#features(x, this.room));
       features.forEach((own, shape) => addScaled(totals[shape], 0, own, 0, weights[point], own.length));
       return this.remainder(x, x, features, features);
     });
-    return { draws: this.drawsAlong(totals, sum(weights)), remainders };
+    return { draws: this.#drawsAlong(totals, sum(weights)), remainders };
   }
 
-  remainder(a: Point, b: Point, atA = this.features(a), atB = this.features(b)): number {
+  remainder(a: Point, b: Point, atA = this.#features(a), atB = this.#features(b)): number {
     const { structure, amplitudes } = this;
     if (structure.kind === "basis") return 0;
     const left = (hyper: Hyperparameters, i: number) =>
@@ -125,9 +125,9 @@ export class ExpansionCurve implements Curve {
   }
 
   addTo(combination: Combination, x: Point, weight: number, exactly = false): void {
-    if (exactly || x.length > 1) return addSample(combination, this.sample(x), weight);
+    if (exactly || x.length > 1) return addSample(combination, this.#sample(x), weight);
     const period = this.structure.kind === "kernel" ? this.structure.period : undefined;
-    this.cellWidth ||= this.finestFeature(this.domain[0]);
+    this.cellWidth ||= this.#finestFeature(this.domain[0]);
     const at = period ? phaseOf(x[0], this.origin, period) : x[0];
     this.interpolant.addTo(combination, at, Math.floor((at - this.origin) / this.cellWidth), weight);
   }

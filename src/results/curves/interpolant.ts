@@ -54,7 +54,7 @@ export class Interpolant {
     private readonly edge: (root: number) => number,
   ) {}
 
-  private cell(from: number, width: number, depth: number): Piece {
+  #cell(from: number, width: number, depth: number): Piece {
     const samples = [0, 1, 2, 3].map((third) => this.sample(from + (width * third) / 3));
     const scale = Math.max(...samples.map(({ vector, remainder }) => vector.covariance(vector) + remainder));
     const passes = [0.15, 0.8].every((share) => {
@@ -89,14 +89,14 @@ export class Interpolant {
         this.near.fill(undefined);
         this.kept = 0;
       }
-      cell = this.cell(this.edge(root), this.edge(root + 1) - this.edge(root), 0);
+      cell = this.#cell(this.edge(root), this.edge(root + 1) - this.edge(root), 0);
       if (root >= 0 && root < NEAR_ROOTS) this.near[root] = cell;
       else this.roots.set(root, cell);
     }
     while (!cell.samples && cell.depth < DEEPEST) {
       const width: number = cell.width / 2;
       const side: number = +(x >= cell.from + width);
-      cell = cell.halves[side] ??= this.cell(cell.from + side * width, width, cell.depth + 1);
+      cell = cell.halves[side] ??= this.#cell(cell.from + side * width, width, cell.depth + 1);
     }
     const { samples } = cell;
     if (!samples || !(cell.width > 0)) return addSample(combination, this.sample(x), weight);

@@ -36,7 +36,7 @@ export class MarkovCurve implements Curve {
         : root > this.last
           ? sites[this.last] + beyond(root - this.last)
           : sites[root];
-    this.interpolant = new Interpolant((x) => this.sample(x), edge);
+    this.interpolant = new Interpolant((x) => this.#sample(x), edge);
   }
 
   get isRough(): boolean {
@@ -55,18 +55,18 @@ export class MarkovCurve implements Curve {
   addLine(combination: Combination, site: number, x: number, weight: number): void {
     const { sites } = this.draws;
     const share = (x - sites[site]) / (sites[site + 1] - sites[site]);
-    if (share !== 1) combination.add(this.vectorAt(site), weight * (1 - share));
-    if (share !== 0) combination.add(this.vectorAt(site + 1), weight * share);
+    if (share !== 1) combination.add(this.#vectorAt(site), weight * (1 - share));
+    if (share !== 0) combination.add(this.#vectorAt(site + 1), weight * share);
   }
 
-  private vectorAt(site: number): Vector {
+  #vectorAt(site: number): Vector {
     return (this.vectors[site] ??= new Vector(
       drawsAtSite(this.draws, site, 0, this.every).map((value, draw) => value - this.centre[draw]),
     ));
   }
 
   /** The site before `x`, or the first if none is; how far `x` is from it; and the gap that `x` is in. */
-  private place(x: number): Place & { site: number; backwards: boolean } {
+  #place(x: number): Place & { site: number; backwards: boolean } {
     const { sites } = this.draws;
     const site = lastAtMost(sites, x);
     if (site < 0) return { x, site: 0, distance: sites[0] - x, gap: Infinity, backwards: true };
@@ -80,9 +80,9 @@ export class MarkovCurve implements Curve {
   }
 
   /** Each draw's mean at `x`, given its states at the sites on either side. */
-  private sample(x: number): Sample {
+  #sample(x: number): Sample {
     const { draws, structure, every } = this;
-    const { site, distance, gap, backwards } = this.place(x);
+    const { site, distance, gap, backwards } = this.#place(x);
     const weights = this.hypers.map((hyper) => new Bridge(structure, hyper, gap).weights(distance));
     const values = this.centre.map((centre) => -centre);
     for (const side of gap < Infinity && distance > 0 ? [0, 1] : [0]) {
@@ -101,7 +101,7 @@ export class MarkovCurve implements Curve {
   remainder(a: Point, b: Point): number {
     const { structure } = this;
     const amplitudes = (this.byShape ??= amplitudeByShape(this.draws));
-    const [first, second] = [this.place(a[0]), this.place(b[0])];
+    const [first, second] = [this.#place(a[0]), this.#place(b[0])];
     if (first.site !== second.site || first.backwards !== second.backwards || first.distance * second.distance === 0)
       return 0;
     if (structure.covarianceBeyond) {
@@ -121,14 +121,14 @@ export class MarkovCurve implements Curve {
     const x = point[0];
     const before = lastAtMost(sites, x);
     const inside = before >= 0 && before < this.last;
-    if (x === sites[before]) return combination.add(this.vectorAt(before), weight);
+    if (x === sites[before]) return combination.add(this.#vectorAt(before), weight);
     if (this.structure.covarianceBeyond) {
       this.addLine(combination, Math.max(0, Math.min(this.last - 1, before)), x, weight);
       if (!inside || this.draws.bends)
         combination.remainder += weight * weight * Math.max(0, this.remainder(point, point));
       return;
     }
-    if (exactly) return addSample(combination, this.sample(x), weight);
+    if (exactly) return addSample(combination, this.#sample(x), weight);
     const cellsPast = (end: number) => Math.floor(Math.log2(1 + Math.abs(x - sites[end]) / meanGap));
     const root = inside ? before : before < 0 ? -1 - cellsPast(0) : before + cellsPast(before);
     this.interpolant.addTo(combination, x, root, weight);

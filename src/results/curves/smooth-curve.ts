@@ -55,7 +55,7 @@ export class SmoothCurve implements Curve {
   }
 
   rowsBehind(x: Point): number {
-    const { from, weights } = this.rowAt(x[0]);
+    const { from, weights } = this.#rowAt(x[0]);
     return 1 / weights.reduce((total, weight, i) => total + weight ** 2 / this.draws.counts[from + i], 0);
   }
 
@@ -64,11 +64,11 @@ export class SmoothCurve implements Curve {
     return Math.exp(-(((a[0] - b[0]) / (2 * h * kernelSd(choice))) ** 2));
   }
 
-  private along({ from, weights }: Omit<Row, "carried">, values: Float64Array): number {
+  #along({ from, weights }: Omit<Row, "carried">, values: Float64Array): number {
     return dot(weights, 0, values, from, weights.length);
   }
 
-  private rowAt(x: number): Row {
+  #rowAt(x: number): Row {
     let row = this.rows.get(x);
     if (row) return row;
     const { from, to, weights } = this.window.moveTo(x);
@@ -79,14 +79,14 @@ export class SmoothCurve implements Curve {
     const own = { from, weights: weights.slice(from, to) };
     this.rows.set(
       x,
-      (row = { ...own, carried: Float64Array.from(this.draws.directions, (direction) => this.along(own, direction)) }),
+      (row = { ...own, carried: Float64Array.from(this.draws.directions, (direction) => this.#along(own, direction)) }),
     );
     return row;
   }
 
   remainder(a: Point, b: Point): number {
     const { counts, noise } = this.draws;
-    const [first, second] = [this.rowAt(a[0]), this.rowAt(b[0])];
+    const [first, second] = [this.#rowAt(a[0]), this.#rowAt(b[0])];
     const end = Math.min(first.from + first.weights.length, second.from + second.weights.length);
     let total = -dot(first.carried, 0, second.carried, 0, first.carried.length);
     for (let site = Math.max(first.from, second.from); site < end; site++) {
@@ -100,9 +100,9 @@ export class SmoothCurve implements Curve {
     if (!exactly && sites.length > FEW_SITES) {
       return this.interpolant.addTo(combination, x[0], Math.floor((4 * (x[0] - sites[0])) / h), weight);
     }
-    const row = this.rowAt(x[0]);
-    combination.mean += weight * this.along(row, partial);
-    moves.forEach((move, k) => combination.add(this.factors[k], weight * this.along(row, move)));
+    const row = this.#rowAt(x[0]);
+    combination.mean += weight * this.#along(row, partial);
+    moves.forEach((move, k) => combination.add(this.factors[k], weight * this.#along(row, move)));
     combination.add(this.centre, -weight);
     combination.remainder += weight * weight * Math.max(0, this.remainder(x, x));
   }

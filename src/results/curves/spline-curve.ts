@@ -19,7 +19,7 @@ export class SplineCurve implements Curve {
   }
 
   /** Each B-spline's coefficient, less the centre. */
-  private coefficients(): Vector[] {
+  #coefficients(): Vector[] {
     const { size, unitOfRise } = this.spline;
     const { weights } = this.draws;
     const reached = this.centre.map((centre) => -centre);
@@ -44,7 +44,7 @@ export class SplineCurve implements Curve {
   }
 
   addTo(combination: Combination, x: Point, weight: number): void {
-    const vectors = (this.made ??= this.coefficients());
+    const vectors = (this.made ??= this.#coefficients());
     const { first, weights } = this.spline.at(x[0]);
     for (let i = 0; i < weights.length; i++) combination.add(vectors[first + i], weight * weights[i]);
   }

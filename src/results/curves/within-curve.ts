@@ -33,14 +33,14 @@ class WithinCurve implements Curve {
     this.amplitudes = amplitudeByShape(draws);
   }
 
-  private curveOf(label: number): Curve {
+  #curveOf(label: number): Curve {
     const { kept } = this;
     if (!kept.has(label) && kept.size === MOST_KEPT) kept.clear();
     return kept.getOrInsertComputed(label, () => this.make(label));
   }
 
   get isRough(): boolean | undefined {
-    return this.curveOf(0).isRough;
+    return this.#curveOf(0).isRough;
   }
 
   landmarks(input: number): number[] {
@@ -56,13 +56,13 @@ class WithinCurve implements Curve {
     const first = inputsOf(a);
     const second = inputsOf(b);
     if (label !== b[b.length - 1]) return 0;
-    if (label >= 0) return this.curveOf(label).remainder(first, second);
+    if (label >= 0) return this.#curveOf(label).remainder(first, second);
     return sum(this.hypers.map((hyper, i) => this.amplitudes[i] * this.covariance(first, second, hyper)));
   }
 
   addTo(combination: Combination, x: Point, weight: number): void {
     const label = x[x.length - 1];
-    if (label >= 0) this.curveOf(label).addTo(combination, inputsOf(x), weight, true);
+    if (label >= 0) this.#curveOf(label).addTo(combination, inputsOf(x), weight, true);
     else combination.remainder += weight * weight * this.remainder(x, x);
   }
 }

@@ -35,7 +35,7 @@ export class Contrast {
   }
 
   /** The variances of the two sides' remainders, and of their difference. */
-  private remainders(row: number): [number, number, number] {
+  #remainders(row: number): [number, number, number] {
     const { fitted, frames } = this;
     const totals: [number, number, number] = [0, 0, 0];
     fitted.curves.forEach((curve, i) => {
@@ -61,7 +61,7 @@ export class Contrast {
     if (fault) return fault;
     combinations[0].writeDraws(before);
     combinations[1].writeDraws(after);
-    const [first, second, ofDifference] = this.remainders(row).map((value) => Math.max(0, value));
+    const [first, second, ofDifference] = this.#remainders(row).map((value) => Math.max(0, value));
     // The part of the first side's remainder that moves with the difference, and the part that both sides share.
     const along = ofDifference > 0 ? (second - first - ofDifference) / (2 * Math.sqrt(ofDifference)) : 0;
     const shared = Math.sqrt(Math.max(0, first - along * along));

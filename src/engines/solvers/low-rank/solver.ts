@@ -52,7 +52,7 @@ class LowRankSolver implements Solver {
     return true;
   }
 
-  private get tridiagonal(): TridiagonalForm {
+  get #tridiagonal(): TridiagonalForm {
     return (this.reduced ??= this.reduce());
   }
 
@@ -76,12 +76,12 @@ class LowRankSolver implements Solver {
   }
 
   prepare(products: Float64Array, start: number): void {
-    this.tridiagonal.rotate(products, start);
+    this.#tridiagonal.rotate(products, start);
   }
 
   /** L D Lᵀ of I + cT, kept as √(c / D) and then L's subdiagonal. */
   factor(amplitudes: Float64Array, noise: number, factor: Float64Array): number {
-    const { diagonal, offDiagonal, size } = this.tridiagonal;
+    const { diagonal, offDiagonal, size } = this.#tridiagonal;
     const ratio = amplitudes[0] / noise;
     // A basis that is cut short could mimic finer detail with an amplitude so vast that rounding decides the fit.
     const penalty = this.rank >= LIMITS.rank ? (1e-13 * ratio * diagonal[0]) ** 2 : 0;
@@ -114,7 +114,7 @@ class LowRankSolver implements Solver {
       solved = factor[i] * innovations[start + i] - factor[size + i + 1] * solved;
       coefficients[i] = solved;
     }
-    this.tridiagonal.rotateBack(coefficients, 0);
+    this.#tridiagonal.rotateBack(coefficients, 0);
   }
 
   uncolour(
@@ -126,7 +126,7 @@ class LowRankSolver implements Solver {
   ): void {
     const size = this.innovationCount;
     copy(innovations, start, coefficients, 0, size);
-    this.tridiagonal.rotate(innovations, start);
+    this.#tridiagonal.rotate(innovations, start);
     for (let i = 0, at = start; i < size; i++, at++) {
       const next = i + 1 < size ? factor[size + i + 1] * innovations[at + 1] : 0;
       innovations[at] = factor[i] > 0 ? (innovations[at] + next) / factor[i] : normal();

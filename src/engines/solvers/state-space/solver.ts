@@ -170,11 +170,11 @@ class StateSpaceSolver implements Solver {
   }
 
   dense(): DenseView {
-    return (this.view ??= this.asKernel());
+    return (this.view ??= this.#asKernel());
   }
 
   /** The prior's covariance in low rank, after columns for a start that the amplitude leaves alone. */
-  private asKernel(): DenseView {
+  #asKernel(): DenseView {
     const { sites, order } = this.chain();
     const { curve } = this.basis;
     const absolute = this.structure.absoluteStart ? order : 0;

@@ -30,18 +30,18 @@ export class CellAxis {
   ) {
     this.density = cells / (range.max - range.min);
     [this.min, this.last] = [range.min, cells - 1 + cuts.length];
-    const cellsOfCuts = cuts.map((cut) => this.evenCellOf(cut));
+    const cellsOfCuts = cuts.map((cut) => this.#evenCellOf(cut));
     this.cutsBefore = new Int32Array(cuts.length > 0 ? Math.min(TABLE, cells) + 1 : 0).map(
       (_, cell) => lastAtMost(cellsOfCuts, cell - 1) + 1,
     );
   }
 
-  private evenCellOf(x: number): number {
+  #evenCellOf(x: number): number {
     return Math.min(this.cells - 1, Math.floor((x - this.min) * this.density));
   }
 
   cellOf(x: number): number {
-    const even = this.evenCellOf(x);
+    const even = this.#evenCellOf(x);
     const cuts = this.cuts;
     const cutsBefore = this.cutsBefore;
     if (cuts.length === 0) return even;
@@ -52,7 +52,7 @@ export class CellAxis {
 
   /** The cell that holds `x`. */
   around(x: number): Bounds {
-    const [even, cut] = [this.evenCellOf(x), lastAtMost(this.cuts, x)];
+    const [even, cut] = [this.#evenCellOf(x), lastAtMost(this.cuts, x)];
     const from = Math.max(this.range.min + even / this.density, this.cuts[cut] ?? -Infinity);
     const to = Math.min(this.range.min + (even + 1) / this.density, this.cuts[cut + 1] ?? Infinity);
     return { middle: (from + to) / 2, half: (to - from) / 2 };
