@@ -119,11 +119,9 @@ export class Basis {
   #keepsProductsWith(other: Basis): boolean {
     if (!this.columns) return false;
     if (!other.columns) return this.size * other.size <= LARGEST_KEPT;
-    // Carrying all of a curve's functions to the other's sites costs a pass each, and then their products are taken there.
+    // Each function that is carried to the other's sites costs a product with a table, so the side with fewer goes.
     const { functions } = this.system.pairs;
-    const workFrom = ({ curve }: Basis, to: Basis) =>
-      functions[curve] * (this.system.carryingWork(curve, to.curve) + functions[to.curve] * to.siteCount);
-    return (workFrom(other, this) - workFrom(this, other) || other.size - this.size || this.curve - other.curve) >= 0;
+    return (functions[other.curve] - functions[this.curve] || other.size - this.size || this.curve - other.curve) >= 0;
   }
 
   #room(buffer: number): Float64Array {

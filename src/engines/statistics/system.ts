@@ -109,13 +109,6 @@ export class System {
     return products;
   }
 
-  /** The multiplications in that. */
-  carryingWork(source: number, target: number): number {
-    const [from, to] = [source, target].map((curve) => this.sums[curve].sites);
-    const table = this.tables[Math.max(source, target)][Math.min(source, target)];
-    return table?.length ?? this.rows * (from.width + to.width);
-  }
-
   #carryWithin(curve: number, values: Float64Array, products: Float64Array): void {
     const { gram, sites } = this.sums[curve];
     const { count, width } = sites;
