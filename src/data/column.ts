@@ -83,9 +83,10 @@ function refuseStrays(cells: Cells, raw: ArrayLike<unknown>, kind: keyof typeof 
   cells.refuse(row, "bad-cell", `${held}, where ${NOUNS[kind]} is expected`);
 }
 
+/** It never gives the caller's own array, since what is known of a column is kept by its identity, and that one may be filled again. */
 function withoutCodes(values: Float64Array, { missing }: Reading): Float64Array {
   const codes = numericCodes(missing);
-  return codes.length > 0 ? values.map((value) => (codes.includes(value) ? NaN : value)) : values;
+  return codes.length > 0 ? values.map((value) => (codes.includes(value) ? NaN : value)) : values.subarray();
 }
 
 /** Reads cells as the kind that is `wanted`, or as what they look like. */

@@ -14,6 +14,22 @@ test("rows, columns and typed arrays give one fit", async () => {
   expect(Array.from(typed.y)).toEqual(data.y);
 });
 
+test.each(["y ~ d + f(x) : smoother=local_linear", "y ~ d + f(x) : prior=xprior", "y ~ d + x; family = student_t"])(
+  "typed arrays that are filled again give the new data's fit of %s",
+  async (model) => {
+    const columnsAt = (seed) => {
+      const { x, y } = curveData(60, seed);
+      const d = x.map((value) => Number(value < x.toSorted((a, b) => a - b)[8]));
+      return { x: Float64Array.from(x), y: Float64Array.from(y), d: Float64Array.from(d) };
+    };
+    const [reused, fresh] = [columnsAt(1), columnsAt(2)];
+    await fit(model, reused, { draws: 50 });
+    for (const name in reused) reused[name].set(fresh[name]);
+    const [got, wanted] = [await fit(model, reused, { draws: 50 }), await fit(model, fresh, { draws: 50 })];
+    expect(got.parameters).toEqual(wanted.parameters);
+  },
+);
+
 test("the summary's figures are those of the draws and the fitted means", async () => {
   const result = await fit(`${MODEL}; chains = 3; draws = 5000; level = 0.8`, data, { draws: 501 });
   const draws = result.draws("beta");
