@@ -4,16 +4,17 @@ export interface Spread {
   sd: number[];
   slopes: number[][];
   /**
-   * Whether the last variable is log σ² and the first is log(a/σ²), for another variance a. The data then tell σ² + wa
-   * for some w, so the last follows the first along that curve, and not along its tangent.
+   * Given where the last variable is log σ² and the first is log(a/σ²), for another variance a. The data may then tell
+   * σ² + wa for some w. If wa is over this share of that, the last follows the first along that curve, and not its tangent.
    */
-  isBent?: boolean;
+  bendsFrom?: number;
 }
 
 /** wa / (σ² + wa) at a bent spread's centre, or 0 if it is as good as straight. */
-function shareOf({ slopes, isBent }: Spread): number {
-  const share = isBent ? -slopes[slopes.length - 1][0] : 0;
-  return share > LEAST_SHARE ? Math.min(share, MOST_SHARE) : 0;
+function shareOf({ slopes, bendsFrom }: Spread): number {
+  if (bendsFrom === undefined) return 0;
+  const share = -slopes[slopes.length - 1][0];
+  return share > bendsFrom ? Math.min(share, MOST_SHARE) : 0;
 }
 
 /** A variable's centre, given the earlier ones. */
@@ -37,7 +38,7 @@ export type Start = Pick<Spread, "at" | "sd"> & Partial<Spread>;
 
 export type LogDensity = (at: readonly number[]) => number;
 
-const [LEAST_SHARE, MOST_SHARE] = [0.02, 1 - 1e-9];
+const MOST_SHARE = 1 - 1e-9;
 const LONGEST_STEP = 3;
 const WIDEST_SD = 4;
 /** Steps, and looks from the same point along a better ridge. */
@@ -139,8 +140,8 @@ function composed(first: readonly number[][], second: readonly number[][]): numb
  * that earlier steps found, however narrow. It stops when a step promises less than `gain`.
  */
 export function findMode(logDensity: LogDensity, start: Start, gain: number): Mode {
-  const { at, sd, slopes = at.map((_, i) => at.slice(0, i).fill(0)), isBent } = start;
-  let mode: Mode = { at, sd, slopes, isBent, height: logDensity(at) };
+  const { at, sd, slopes = at.map((_, i) => at.slice(0, i).fill(0)), bendsFrom } = start;
+  let mode: Mode = { at, sd, slopes, bendsFrom, height: logDensity(at) };
   for (let steps = 0, turns = 0; steps < MOST_STEPS && mode.height > -Infinity; steps++) {
     const from = mode;
     // Differences over a good share of an sd are not upset by rounding in the density.
@@ -199,7 +200,7 @@ export function covering(spreads: readonly Spread[]): Spread {
     spreads.reduce((total, own) => total + of(own), 0) / spreads.length;
   const at = spreads[0].at.map((_, i) => average((own) => own.at[i]));
   const slopes = spreads[0].slopes.map((row, i) => row.map((_, j) => average((own) => own.slopes[i][j])));
-  const centre = { at, slopes, sd: [], isBent: spreads[0].isBent };
+  const centre = { at, slopes, sd: [], bendsFrom: spreads[0].bendsFrom };
   const sd = at.map((_, i) =>
     Math.sqrt(average((own) => own.sd[i] ** 2 + (own.at[i] - centreOf(centre, i, own.at)) ** 2)),
   );

@@ -61,6 +61,11 @@ test("intervals for new observations cover them", async () => {
   expectWithin(fresh.y.filter((y, i) => y > new_lower[i] && y < new_upper[i]).length / 4000, 0.95, 0.02);
 });
 
+test.each(["gp(se)", "xprior"])("a curve under %s on few rows has nearly independent draws", async (prior) => {
+  const { parameters } = await fit(`y ~ d + f(x) : prior=${prior}`, curveData(40, 3, 0.5));
+  expect(Math.min(...Object.values(parameters).map(({ ess }) => ess))).toBeGreaterThan(2800);
+});
+
 test("chains that are too short draw a warning", async () => {
   expect(codesOf(await fit(MODEL, data, { draws: 12 }))).toEqual(["convergence"]);
 });

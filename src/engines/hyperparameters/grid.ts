@@ -109,7 +109,7 @@ export class HyperGrid {
         axis === noise ? at : Math.max(at, axis.centre - LOWEST_START),
       ),
       sd: coordinates.axes.map((axis) => (axis === noise ? Math.sqrt(2 / rows) : 1)),
-      isBent: space.isBent,
+      bendsFrom: space.bendsFrom,
     };
     block.condition(state, true);
   }

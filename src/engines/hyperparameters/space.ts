@@ -52,6 +52,9 @@ class SolverCache {
 /** A ratio is taken this many sds from the mode, with an sd counted as at most the second figure. */
 const [HIGH_RATIO, WIDEST] = [2, 1.25];
 
+/** Errors and random effects can stand in for the noise from any share of it. A curve's small share is only its degrees of freedom, which grow slowly. */
+const [BENDS_LIKE_NOISE, BENDS_AS_CURVE] = [0.02, 0.4];
+
 /** The parameters that are updated together for one curve: σ², its amplitudes and correlations, and its shape. */
 export class Space {
   /** Those that are continuous and free, with amplitudes as ratios to σ², which is last. The shape lies on a grid. */
@@ -94,9 +97,11 @@ export class Space {
     return this.axes.map(({ hyper }) => hyper);
   }
 
-  /** Whether the first coordinate is a ratio to the last, which is σ². */
-  get isBent(): boolean {
-    return this.noise?.free === true && this.amplitudes[0].free;
+  /** For a `Spread`, if the first coordinate is a ratio to the last, which is σ². */
+  get bendsFrom(): number | undefined {
+    if (!this.noise?.free || !this.amplitudes[0].free) return undefined;
+    const { system, curve } = this;
+    return system.curves[curve].isErrors || system.sums[curve].sites.labels ? BENDS_LIKE_NOISE : BENDS_AS_CURVE;
   }
 
   /** The same curve and its solvers, with other axes. */
