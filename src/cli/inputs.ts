@@ -12,7 +12,7 @@ import {
   type ReadingOptions,
 } from "../index.ts";
 import { type Columns, loadPlugin, type ReadOptions, readTable, readText } from "../node/index.ts";
-import { progress } from "./terminal.ts";
+import { progress, warn } from "./terminal.ts";
 
 export type Flags = ReadOptions & FitOptions & { plugin?: string[]; json?: boolean };
 
@@ -128,8 +128,14 @@ export function readData(argument: string, columns: readonly string[], flags: Fl
   });
 }
 
+/** No answer from draws that have not converged can be trusted, so that warning is given again. */
 export async function readFit(path: string, flags: Flags): Promise<Fit> {
-  return load(await readText(path === "-" ? process.stdin : path, { encoding: "utf-8" }), await pluginsOf(flags));
+  const result = load(
+    await readText(path === "-" ? process.stdin : path, { encoding: "utf-8" }),
+    await pluginsOf(flags),
+  );
+  warn(result.warnings.filter(({ code }) => code === "convergence"));
+  return result;
 }
 
 /** Whether an output is to go to standard output, which may itself have been sent to a file. */

@@ -56,6 +56,27 @@ test("an esbuild bundle reads, fits, plots and writes, and starts no file that l
   expect([readFileSync(file("curve.svg"), "utf8").slice(0, 4), existsSync(file("decoy"))]).toEqual(["<svg", false]);
 });
 
+test.each([false, true])(
+  "an esbuild bundle with the worker as a second entry fits off the thread (minified: %s)",
+  (minify) => {
+    const app = `
+    import { fit } from "halfline";
+    const x = Array.from({ length: 50 }, (_, i) => i);
+    const result = await fit("y ~ x", { x, y: x.map((at) => 2 * at + (at % 3) / 9) }, { offThread: true });
+    console.log(result.parameters.x.mean);`;
+    buildSync({
+      absWorkingDir: file(""),
+      entryPoints: { app: file("threaded.js", app), "halfline-worker": "halfline/worker" },
+      outdir: file("threaded"),
+      bundle: true,
+      format: "esm",
+      platform: "node",
+      minify,
+    });
+    expect(Number(run(process.execPath, "threaded/app.js"))).toBeCloseTo(2, 2);
+  },
+);
+
 test("its types hold under tsc --strict", () => {
   const app = `
     import { type Answer, fit } from "halfline";

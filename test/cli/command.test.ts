@@ -16,6 +16,12 @@ test("fit prints a summary with a sketch of the curve", () => {
   expect(stdout).toMatch(/f\(exper\).*\nunder gp\(se\)\n.*│/);
 });
 
+test("a question about a fit that has not converged says so", () => {
+  halfline(["fit", ...WAGE, "--draws", "8", "--save", file("short.json")]);
+  const { status, stderr } = halfline(["peak", file("short.json"), "exper"]);
+  expect([status, stderr]).toEqual([0, expect.stringMatching(/^warning: .*(chains|effective)/)]);
+});
+
 test("a saved fit predicts as the library does, and the draws are all written", () => {
   const args = [
     "--json",

@@ -225,6 +225,12 @@ describe("text", () => {
     );
   });
 
+  test("a header that a guessed encoding may have garbled is reported with that guess", async () => {
+    const data = await read(iconv.encode("größe,x\n1,2\n2,3\n4,5\n", "windows-1252"));
+    const [{ suggestion }] = (await errorOf(() => fit("体重 ~ x", data))).diagnostics;
+    expect(suggestion).toMatch(/The file was read as [\w-]+\. If that is wrong, name its encoding/);
+  });
+
   test("ditto marks swallow no rows", async () => {
     expect((await read(withCells(["dry", '"', "wet", '"', "dry"], "\t"))).y).toHaveLength(5);
   });

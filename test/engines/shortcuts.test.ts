@@ -2,6 +2,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import * as approximation from "../../src/engines/adapt/approximation.ts";
 import { Estimator } from "../../src/engines/smoothers/estimator.ts";
+import { Sampler } from "../../src/engines/steps/sampler.ts";
 import { compare, fit, load } from "../../src/index.ts";
 import { average, codesOf, column, expectWithin, generator } from "../support/data.ts";
 import { densePosterior, expectSamePosterior, expectSamePredictions, hinges, matern, se } from "../support/dense.ts";
@@ -126,8 +127,8 @@ describe("with many rows", () => {
   };
 
   test.each([
-    ["counts", "poisson", 3, /taken as Gaussian, /],
-    ["spread counts", "negative_binomial", 1, /taken as Gaussian/],
+    ["counts", "poisson", 3, /its likelihood, which/],
+    ["spread counts", "negative_binomial", 1, /normal approximation/],
     ["rare events", "bernoulli", -3.2, /corrected in a sample/],
   ])("%s have the exact sampler's means to 0.05 sd, and its sds to 5%%", async (_, family, level, said) => {
     const [model, data] = [`y ~ d + f(x) : prior=gp(se); family = ${family}`, dataOf(4000, family, level)];
@@ -190,6 +191,17 @@ describe("with many rows", () => {
       expectWithin(got.mean[i], wanted.mean[i], 0.05 * sd, `mean ${i}`);
       expectWithin(got.sd[i], sd, 0.05 * sd, `sd ${i}`);
     });
+  });
+
+  test("every row of a sparse level stands for itself alone", async () => {
+    const { uniform } = generator(10);
+    const g = column(12_000, (i) => (i < 720 ? `sparse${i % 12}` : "usual"));
+    const y = g.map((_, i) => Number(i < 720 ? i < 6 : uniform() < 0.02));
+    const start = vi.spyOn(Sampler.prototype, "start");
+    await fit("y ~ g; family = bernoulli", { g, y }, { draws: 10, workers: 1 });
+    const { sample } = start.mock.contexts.at(-1).approximation;
+    const multiples = sample.pick(Float64Array.from(g.keys())).map((row, i) => (row < 720 ? sample.multiples[i] : 0));
+    expect(Array.from(multiples.filter(Boolean))).toEqual(column(720, () => 1));
   });
 
   test("an outcome that a curve separates is left to the exact sampler", async () => {

@@ -13,7 +13,12 @@ const KEPT_IDLE = 10_000;
 
 function refuseThread(cause?: unknown): never {
   const message = `offThread has no thread to run on${cause instanceof Error ? `: ${cause.message}` : "."}`;
-  fail("thread", message, undefined, "Keep halfline-worker.js beside the bundle, or leave halfline out of it.");
+  fail(
+    "thread",
+    message,
+    undefined,
+    "Bundle halfline/worker as halfline-worker.js beside your own bundle, or leave halfline out of that.",
+  );
 }
 
 /** A thread, which is started when it is first given a fit. */

@@ -11,8 +11,8 @@ export function coreCount(): number {
   return node?.("node:os").availableParallelism() ?? globalThis.navigator?.hardwareConcurrency ?? 1;
 }
 
-/** The build puts this at the top of the worker's script. */
-const WORKER_MARK = `/*! halfline ${version} worker */`;
+/** The build puts this in a licence comment of the worker's script. Bundlers keep those, though not their brackets. */
+const WORKER_MARK = `*! halfline ${version} worker *`;
 
 const WORKER_FILE = "./halfline-worker.js";
 

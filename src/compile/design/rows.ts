@@ -19,6 +19,9 @@ export function requireColumn({ name, span }: Pick<Name, "name" | "span">, table
     name === "."
       ? "Name each term: there is no shorthand for all the columns."
       : suggest(name, table.names.map(printName), "columns");
+  const { encoding = "UTF-8" } = table.guessed;
+  if (!encoding.startsWith("UTF") && /\P{ASCII}/u.test(name))
+    remedy = `The file was read as ${encoding}. If that is wrong, name its encoding, as in { encoding: "shift_jis" }.`;
   failAt(
     { column: name },
     "missing-column",

@@ -3,7 +3,7 @@
 import { approximateSteps, type Grouping, isSampled } from "../../ir/plan.ts";
 import type { Problem } from "../../ir/problem.ts";
 import { Random } from "../../math/random.ts";
-import { mean, sum, variance } from "../../math/statistics.ts";
+import { sum, variance } from "../../math/statistics.ts";
 import { indices } from "../../math/vectors.ts";
 import { predictorsAt } from "../blocks/residuals.ts";
 import type { State } from "../blocks/state.ts";
@@ -18,8 +18,12 @@ import type { Work } from "../work.ts";
 const [FEWEST_ROWS, ROWS_PER_NUMBER] = [4000, 100];
 /** The sd of a log ratio that may be left uncorrected, and the most that one Metropolis step for a whole sweep can correct. */
 const [NEGLIGIBLE, CORRECTABLE] = [0.05, 0.6];
-/** It is measured over this many draws. A few others are taken to all the rows, to find those that matter. */
-const [DRAWS, SCOUTS] = [100, 3];
+/** It is measured over this many draws. */
+const DRAWS = 100;
+/** Draws that are taken to all the rows, to find those that matter. Steps that follow a sample's ratio need the surer count. */
+export const SCOUTS = { bySweeps: 3, bySteps: 16 };
+/** A row whose predictor has this sd stands for itself alone. Counted more than once, its remainder could outgrow the whole working likelihood. */
+const WIDE = 0.5;
 const [ROWS_TO_MEASURE, FEWEST_SAMPLED] = [6000, 1000];
 /** A row is sure to be taken at this rate. The scale of the rates is lowered until it falls by less than the second factor. */
 const [SURE, SETTLED, MOST_ROUNDS] = [1.5, 0.9, 20];
@@ -40,7 +44,7 @@ export function maySampleRows(problem: Problem): boolean {
   return isPlain && response.length >= FEWEST_FOR_STEPS;
 }
 
-/** A row's part in the log ratio is about its weight times the cube of its distance from the centre. */
+/** A row's part in the log ratio is about its weight times the cube of its distance from the centre. A wide one's is infinite. */
 function importances(system: System, centre: Float64Array, scouts: readonly State[]): Float64Array {
   const { weights } = system.source.regression;
   const sizes = new Float64Array(centre.length);
@@ -48,20 +52,24 @@ function importances(system: System, centre: Float64Array, scouts: readonly Stat
     const rows = predictorsAt(system, state);
     for (let row = 0; row < rows.length; row++) sizes[row] += (rows[row] - centre[row]) * (rows[row] - centre[row]);
   }
-  for (let row = 0; row < sizes.length; row++) sizes[row] *= weights![row] * Math.sqrt(sizes[row]);
+  const wide = scouts.length * WIDE ** 2;
+  for (let row = 0; row < sizes.length; row++)
+    sizes[row] *= sizes[row] > wide ? Infinity : weights![row] * Math.sqrt(sizes[row]);
   return sizes;
 }
 
-/** About `wanted` rows, half of them by importance and half evenly. With room for over half the rows, it takes them all. */
+/** About `wanted` rows, half of them by importance and half evenly, and all the wide ones. With room for over half the rows, it takes them all. */
 function sampleRows(importance: Float64Array, wanted: number): [taken: number[], multiples: Float64Array] {
   const { length } = importance;
   // A row that is sure to be taken uses no more of the sample, however important it is.
-  let usual = mean(importance);
-  for (let round = 0, before = Infinity; round < MOST_ROUNDS && usual < SETTLED * before; round++) {
-    const most = (2 * SURE * length * (before = usual)) / wanted;
+  let usual = Infinity;
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    const most = (2 * SURE * length * usual) / wanted;
     let total = 0;
-    for (let row = 0; row < length; row++) total += Math.min(most, importance[row]);
-    usual = total / length;
+    for (let row = 0; row < length; row++) if (importance[row] < Infinity) total += Math.min(most, importance[row]);
+    const before = usual;
+    usual = total / length || Number.MIN_VALUE;
+    if (usual > SETTLED * before) break;
   }
   const { uniform } = new Random(0, "rows");
   const [taken, multiples]: number[][] = [[], []];
@@ -91,9 +99,10 @@ export class RowSampling {
     private readonly groupings: readonly Grouping[],
     private readonly tuned: Tuned,
     private readonly family: TunedFamily,
+    scouts: number,
   ) {
     this.atCentre = predictorsAt(tuned.system, tuned.centre);
-    this.importance = importances(tuned.system, this.atCentre, this.#drawsOf(this.#working({ error: 0 }), SCOUTS));
+    this.importance = importances(tuned.system, this.atCentre, this.#drawsOf(this.#working({ error: 0 }), scouts));
   }
 
   #working(approximation: Approximation): Sampler {
@@ -140,14 +149,14 @@ export class RowSampling {
 
   /** The true likelihood's own steps, as `tune` gives them, on a sample. It suits a few skewed directions, such as a level with no events. */
   *bySteps(tune: (approximation: Approximation) => Work<Sampler>): Work<Sampler | undefined> {
-    for (let wanted = ROWS_FOR_STEPS; 2 * wanted <= this.problem.response.length;) {
+    for (let wanted = ROWS_FOR_STEPS; ;) {
       const sample = this.#sampleOf(wanted);
+      if (2 * sample.rows > this.problem.response.length) return undefined;
       const sampler = yield* tune({ error: 0, sample });
       const { error } = yield* this.#measure(sample, this.#drawsOf(sampler));
       if (error <= NEGLIGIBLE) return new Sampler(sampler.steps, [this.tuned], this.family, { error, sample });
       // The error falls faster than its square root as more rows become sure.
       wanted = Math.min(2 * wanted, enough(wanted, error));
     }
-    return undefined;
   }
 }

@@ -19,7 +19,7 @@ const MOST_OUTSKIRTS = 0.15;
 
 /** The leapfrogs that would have the right share refused, though at most half or twice as many as now. */
 function betterLeapfrogs(leapfrogs: number, acceptance: number): number {
-  const factor = Math.min(2, Math.max(0.5, Math.sqrt((1 - acceptance) / REFUSED)));
+  const factor = Math.min(2, Math.max(0.5, Math.sqrt(Math.max(0, 1 - acceptance) / REFUSED)));
   return Math.min(MOST_LEAPFROGS, Math.ceil(factor * leapfrogs));
 }
 

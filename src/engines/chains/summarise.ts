@@ -120,10 +120,10 @@ function approximationsOf({ predictors, approximation }: Sampler): string[] {
   );
   if (!approximation?.error) return ofCurves;
   const { error, sample } = approximation;
-  const corrected = sample ? ` and corrected in a sample of ${count(sample.rows, "row")}` : "";
+  const corrected = sample ? `, corrected in a sample of ${count(sample.rows, "row")}` : "";
   return [
     ...ofCurves,
-    `the likelihood is taken as Gaussian${corrected}, which moves no mean by more than about ${printNumber(error, 2)} sds`,
+    `every row counts through a normal approximation to its likelihood${corrected}, which moves no mean by more than about ${printNumber(error, 2)} sds`,
   ];
 }
 

@@ -115,14 +115,18 @@ export function oneTrialWarning(trials: Expression): Warning {
 }
 
 /** A mean that lies above a wide interval is set by the far tail. */
+export const isUnstable = (mean: number, upper: number, level: number) =>
+  level >= 0.8 && (mean === Infinity || mean - upper > 1e-6 * Math.abs(upper));
+
+export function unstableWarning(of: string): Warning {
+  const message = `A few vast draws decide the mean and sd of ${of}.`;
+  return { code: "unstable-mean", message, suggestion: "Use the interval, or quantiles." };
+}
+
 function unstableWarnings({ mean, upper }: Record<string, Float64Array>, level: number): Warning[] {
-  if (level < 0.8) return [];
   const rows: string[] = [];
-  for (let row = 0; row < mean.length; row++)
-    if (mean[row] === Infinity || mean[row] - upper[row] > 1e-6 * Math.abs(upper[row])) rows.push(String(row + 1));
-  if (rows.length === 0) return [];
-  const message = `A few vast draws decide the mean and sd of ${count(rows.length, "row")} (${listOf(rows)}).`;
-  return [{ code: "unstable-mean", message, suggestion: "Use the interval, or quantiles." }];
+  for (let row = 0; row < mean.length; row++) if (isUnstable(mean[row], upper[row], level)) rows.push(String(row + 1));
+  return rows.length > 0 ? [unstableWarning(`${count(rows.length, "row")} (${listOf(rows)})`)] : [];
 }
 
 function emptyCellWarnings({ inEmptyCell }: Frame): Warning[] {

@@ -1,7 +1,8 @@
+import type { Warning } from "../../ir/diagnostics.ts";
 import { mean } from "../../math/statistics.ts";
 import type { Estimate } from "../estimate.ts";
 import type { Fitted } from "../fitted.ts";
-import { checkLevel } from "../predict/predict.ts";
+import { checkLevel, isUnstable, unstableWarning } from "../predict/predict.ts";
 import type { Scale } from "../scales.ts";
 import type { Setting } from "../scenario.ts";
 
@@ -36,8 +37,16 @@ export const shareAbove = (draws: Float64Array, { ratio }: ChangeOptions = {}) =
   mean(draws.map((value) => Number(value > (ratio ? 1 : 0))));
 
 /** Spreading an answer would lose its draws, so `more` gives its other fields. */
-export function answerOf<More>(fitted: Fitted, draws: Float64Array, options: ChangeOptions, more: More): Answer & More {
-  const estimate = fitted.summariser(levelOf(fitted, options))(draws.slice());
+export function answerOf<More extends { warnings?: Warning[] }>(
+  fitted: Fitted,
+  draws: Float64Array,
+  options: ChangeOptions,
+  more: More,
+): Answer & More {
+  const level = levelOf(fitted, options);
+  const estimate = fitted.summariser(level)(draws.slice());
+  if (options.ratio && isUnstable(estimate.mean, estimate.upper, level))
+    more.warnings?.push(unstableWarning("the ratio"));
   return withDraws({ ...estimate, probabilityPositive: shareAbove(draws, options), ...more }, () => draws);
 }
 
