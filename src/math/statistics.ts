@@ -45,25 +45,30 @@ export function logSumExp(values: ArrayLike<number>): number {
   return largest + Math.log(total);
 }
 
-/** Hoare's selection: reorders `values` until position `rank` holds what a sort would put there. */
+/** Moves the values under `pivot` to the front of a stretch, and gives where they end. It has no branch to mispredict. */
+function partition(values: Float64Array, from: number, to: number, pivot: number, withEqual: boolean): number {
+  let end = from;
+  for (let i = from; i < to; i++) {
+    const value = values[i];
+    values[i] = values[end];
+    values[end] = value;
+    end += withEqual ? +!(value > pivot) : +(value < pivot);
+  }
+  return end;
+}
+
+const GOLDEN = (Math.sqrt(5) - 1) / 2;
+
+/** Quickselect: reorders `values` until position `rank` holds what a sort would put there. */
 export function select(values: Float64Array, rank: number): void {
-  let left = 0;
-  let right = values.length - 1;
-  while (left < right) {
-    const pivot = values[rank];
-    let i = left;
-    let j = right;
-    do {
-      while (values[i] < pivot) i++;
-      while (pivot < values[j]) j--;
-      if (i <= j) {
-        const held = values[i];
-        values[i++] = values[j];
-        values[j--] = held;
-      }
-    } while (i <= j);
-    if (j < rank) left = i;
-    if (rank < i) right = j;
+  for (let from = 0, to = values.length, turn = 1; to - from > 1; turn++) {
+    // Pivots are taken at multiples of the golden ratio, which no order that data come in can follow.
+    const pivot = values[from + Math.floor(((turn * GOLDEN) % 1) * (to - from))];
+    const end = partition(values, from, to, pivot, false);
+    if (rank < end) to = end;
+    else if (end > from) from = end;
+    // The pivot is the least, so its ties are passed over together.
+    else if (rank < (from = partition(values, from, to, pivot, true))) return;
   }
 }
 
@@ -108,8 +113,6 @@ export function sortedDistinct(values: Float64Array): Float64Array {
   for (let i = 0; i < sorted.length; i++) if (i === 0 || sorted[i] !== sorted[count - 1]) sorted[count++] = sorted[i];
   return sorted.slice(0, count);
 }
-
-const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
 /** A copy of the values or, of more than `most`, a sample that no cycle in their order can bias. */
 export function sampleOf(values: Float64Array, most: number): Float64Array {

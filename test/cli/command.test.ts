@@ -17,7 +17,7 @@ test("fit prints a summary with a sketch of the curve", () => {
 });
 
 test("a question about a fit that has not converged says so", () => {
-  halfline(["fit", ...WAGE, "--draws", "8", "--save", file("short.json")]);
+  halfline(["fit", ...WAGE, "--draws", "10", "--save", file("short.json")]);
   const { status, stderr } = halfline(["peak", file("short.json"), "exper"]);
   expect([status, stderr]).toEqual([0, expect.stringMatching(/^warning: .*(chains|effective)/)]);
 });

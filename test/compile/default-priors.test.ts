@@ -241,6 +241,7 @@ describe("a rare level with no events", () => {
     const [upper] = result.predict({ g: [name] }, { intervals: "draws" }).upper;
     expect(upper).toBeGreaterThan(0.1);
     expect(upper).toBeLessThan(0.39);
-    expect(codesOf(result.effect("g", { from: name, to: "m1", ratio: true }))).toEqual(["unstable-mean"]);
+    const ratioFrom = (from) => codesOf(result.effect("g", { from, to: "m1", ratio: true }));
+    expect([ratioFrom(name), ratioFrom("m2")]).toEqual([name === "z" ? ["unstable-mean"] : [], []]);
   });
 });

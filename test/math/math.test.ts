@@ -5,7 +5,7 @@ import { findMode } from "../../src/math/mode.ts";
 import { PivotedCholesky } from "../../src/math/pivoted-cholesky.ts";
 import { addMatrixProduct } from "../../src/math/products.ts";
 import { betaCdf, student4, studentCdf, studentQuantile } from "../../src/math/special.ts";
-import { quantileInPlace } from "../../src/math/statistics.ts";
+import { quantileInPlace, select } from "../../src/math/statistics.ts";
 import { Tridiagonal } from "../../src/math/tridiagonal.ts";
 import { column, generator } from "../support/data.ts";
 
@@ -85,6 +85,23 @@ test.each([-30, -1, 0.2, 5])("the closed forms of t with 4 degrees of freedom ho
 
 test("quantiles interpolate as R's default does", () => {
   expect([0, 0.1, 0.5, 1].map((p) => quantileInPlace(Float64Array.of(9, 1, 3, 3, 7, 2), p))).toEqual([1, 1.5, 3, 9]);
+});
+
+test.each([
+  ["scattered", () => normal()],
+  ["sorted", (i) => i],
+  ["peaked", (i) => -Math.abs(i - 100_000)],
+  ["tied", (i) => i % 3],
+  ["equal", () => 1],
+])("selection from %s values gives what a sort does", (_, valueAt) => {
+  const values = Float64Array.from(column(200_000, valueAt));
+  const sorted = values.toSorted();
+  for (const rank of [0, 777, 100_000, 199_999]) {
+    const own = values.slice();
+    select(own, rank);
+    expect(own[rank]).toBe(sorted[rank]);
+    expect(own.every((value, i) => (i < rank ? value <= own[rank] : value >= own[rank]))).toBe(true);
+  }
 });
 
 test("the mode of a normal density gives its moments", () => {
