@@ -108,7 +108,7 @@ test("codes keep their leading zeros and their last digits, and the summary says
   ]);
 });
 
-test("any table, in any dialect and cut into any chunks, reads back the same", () => {
+test("any table, in any dialect and cut into any chunks, reads back the same", async () => {
   const label = fc.stringMatching(/^g[a-z,;"\t|]{0,4}z$/);
   const rows = fc.array(fc.tuple(fc.integer({ min: -1e7, max: 1e7 }), label), { minLength: 2, maxLength: 12 });
   const dialects = fc.constantFrom([",", "."], [";", ","], ["\t", "."], ["\t", ","], ["|", "."]);
@@ -130,7 +130,7 @@ test("any table, in any dialect and cut into any chunks, reads back the same", (
       });
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
 test("a file of many chunks keeps every row, with quoted line breaks across them", async () => {

@@ -77,7 +77,7 @@ const { expression } = fc.letrec((self) => ({
   ),
 }));
 
-test("any model, printed and parsed again, is the same IR", () => {
+test("any model, printed and parsed again, is the same IR", async () => {
   const assignments = fc.array(fc.record({ name, value: expression }), { maxLength: 1 });
   const term = fc.record({
     expression: expression.filter((value) => (value.operand ?? value).kind !== "number"),
@@ -90,13 +90,13 @@ test("any model, printed and parsed again, is the same IR", () => {
     priors: fc.constant([]),
     settings: assignments,
   });
-  fc.assert(
+  await fc.assert(
     fc.property(models, (model) => void expect(withoutSpans(parse(print(model)))).toEqual(withoutSpans(model))),
     { seed: 1, numRuns: 500 },
   );
 });
 
-test("random text gives a model or a diagnostic, and never a crash", () => {
+test("random text gives a model or a diagnostic, and never a crash", async () => {
   const words =
     'y x f u b factor offset prior by gp se eb normal fourier K sd sigma draws family constructor ~ ~ + + - * / ^ : , = == ( ( ) ) [ ] ; | ` " # 0 1 2.5 \n';
   const soup = fc.array(fc.constantFrom(...words.split(" ")), { maxLength: 14 }).map((parts) => parts.join(" "));
@@ -115,5 +115,5 @@ test("random text gives a model or a diagnostic, and never a crash", () => {
       );
     }
   };
-  fc.assert(fc.property(texts, survives), { seed: 1, numRuns: 5000 });
+  await fc.assert(fc.property(texts, survives), { seed: 1, numRuns: 5000 });
 });
