@@ -71,6 +71,8 @@ export interface LinearProblem {
   /** Each coefficient multiplies its column less this. */
   centres: number[];
   prior: JointNormal;
+  /** Whether the data leave some coefficient unbounded on one side, where it then has its prior's tail. */
+  isSeparated?: boolean;
 }
 
 export interface Predictor {

@@ -182,8 +182,9 @@ describe("with many rows", () => {
   test("beside such levels, a curve has the exact sampler's means to 0.05 sd, and its sds to 5%", async () => {
     const [model, data] = ["y ~ g + offset(log(exposure)) + f(x) : prior=gp(se); family = poisson", withSparseLevels()];
     const quick = await fit(model, data, { draws: 4000, workers: 1 });
-    vi.spyOn(approximation, "maySampleRows").mockReturnValue(false);
-    const exact = await fit(model, data, { draws: 2000, thin: 1, workers: 1 });
+    for (const name of ["mayApproximate", "maySampleRows"] as const)
+      vi.spyOn(approximation, name).mockReturnValue(false);
+    const exact = await fit(model, data, { draws: 3000, thin: 3 });
     expect([approximationsOf(quick), approximationsOf(exact)]).toEqual([expect.stringMatching(/in a sample/), ""]);
     const rows = { x: [0.02, 0.4, 0.98, 0.5, 0.5], g: ["a", "b", "a", "one", "none"], exposure: [1, 1, 1, 1, 1] };
     const [got, wanted] = [quick, exact].map((result) => result.predict(rows, { scale: "link" }));
@@ -191,7 +192,7 @@ describe("with many rows", () => {
       expectWithin(got.mean[i], wanted.mean[i], 0.05 * sd, `mean ${i}`);
       expectWithin(got.sd[i], sd, 0.05 * sd, `sd ${i}`);
     });
-  });
+  }, 300_000);
 
   test("every row of a sparse level stands for itself alone", async () => {
     const { uniform } = generator(10);

@@ -122,6 +122,7 @@ export function bindLinear(
       columns: [...(centred ? [undefined] : []), ...conditioned.values.slice(0, free.length)],
       centres: [...(centred ? [0] : []), ...conditioned.centres.slice(0, free.length)],
       prior: joint,
+      isSeparated: unbounded.length > 0,
     },
     priors,
     dependent,

@@ -24,6 +24,8 @@ const DRAWS = 100;
 export const SCOUTS = { bySweeps: 3, bySteps: 16 };
 /** A row whose predictor has this sd stands for itself alone. Counted more than once, its remainder could outgrow the whole working likelihood. */
 const WIDE = 0.5;
+/** Σ weight × sd³ over the wide rows is 1/√k for a level with k events. Past this, the true posterior has tails that working draws never show. */
+const MOST_SKEW = 0.75;
 const [ROWS_TO_MEASURE, FEWEST_SAMPLED] = [6000, 1000];
 /** A row is sure to be taken at this rate. The scale of the rates is lowered until it falls by less than the second factor. */
 const [SURE, SETTLED, MOST_ROUNDS] = [1.5, 0.9, 20];
@@ -44,17 +46,25 @@ export function maySampleRows(problem: Problem): boolean {
   return isPlain && response.length >= FEWEST_FOR_STEPS;
 }
 
-/** A row's part in the log ratio is about its weight times the cube of its distance from the centre. A wide one's is infinite. */
+/** Each row's root mean square distance from the centre, over some draws. */
+function sdsAbout(centre: Float64Array, draws: readonly State[], predictorsOf: (state: State) => Float64Array) {
+  const squares = new Float64Array(centre.length);
+  for (const state of draws) {
+    const rows = predictorsOf(state);
+    for (let row = 0; row < rows.length; row++) squares[row] += (rows[row] - centre[row]) * (rows[row] - centre[row]);
+  }
+  for (let row = 0; row < squares.length; row++) squares[row] = Math.sqrt(squares[row] / draws.length);
+  return squares;
+}
+
+/** A row's part in the log ratio is about its weight times the cube of its sd. A wide one's is taken as infinite. */
 function importances(system: System, centre: Float64Array, scouts: readonly State[]): Float64Array {
   const { weights } = system.source.regression;
-  const sizes = new Float64Array(centre.length);
-  for (const state of scouts) {
-    const rows = predictorsAt(system, state);
-    for (let row = 0; row < rows.length; row++) sizes[row] += (rows[row] - centre[row]) * (rows[row] - centre[row]);
+  const sizes = sdsAbout(centre, scouts, (state) => predictorsAt(system, state));
+  for (let row = 0; row < sizes.length; row++) {
+    const sd = sizes[row];
+    sizes[row] = sd > WIDE ? Infinity : weights![row] * sd * sd * sd;
   }
-  const wide = scouts.length * WIDE ** 2;
-  for (let row = 0; row < sizes.length; row++)
-    sizes[row] *= sizes[row] > wide ? Infinity : weights![row] * Math.sqrt(sizes[row]);
   return sizes;
 }
 
@@ -136,7 +146,11 @@ export class RowSampling {
   *bySweeps(): Work<Sampler | undefined> {
     const draws = this.#drawsOf(this.#working({ error: 0 }));
     let wanted = ROWS_TO_MEASURE;
-    let found = yield* this.#measure(this.#sampleOf(wanted), draws);
+    const sample = this.#sampleOf(wanted);
+    const { weights } = sample.source.regression;
+    const sds = sdsAbout(sample.pick(this.atCentre), draws.slice(DRAWS / 2), (state) => sample.predictorsAt(state));
+    if (sum(sds.map((sd, i) => (sd > WIDE ? weights![i] * sd ** 3 : 0))) > MOST_SKEW) return undefined;
+    let found = yield* this.#measure(sample, draws);
     // Sampling the rows only adds to the sd, so it is still a bound.
     if (found.sd <= NEGLIGIBLE) return this.#working({ error: found.sd });
     do {

@@ -60,10 +60,12 @@ export function* tuneCorrections(
     corrections = corrections.map((own, i) => ({ ...own, leapfrogs: betterLeapfrogs(own.leapfrogs, accepted[i]) }));
   }
   const { rows, approximation } = samplerWith(corrections);
+  // Fresh draws seldom reach the far tail of a separated coefficient, however many the rows.
+  const { isSeparated } = problem.predictors[0].linear;
   const tuned = corrections.map(({ leapfrogs }, i) => {
     const afresh = fresh[i] >= LEAST_FRESH;
     const chance = afresh ? Math.min(1, ((1 - fresh[i]) * FEW_ROWS) / rows) : 1;
-    return { afresh, leapfrogs, chance, transports: chance };
+    return { afresh, leapfrogs, chance: isSeparated ? 1 : chance, transports: chance };
   });
   return samplerWith(tuned, !approximation && canStretch(problem) && tuned.some(({ afresh }) => !afresh));
 }
