@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { buildSync } from "esbuild";
-import { API, SymbolFlags } from "typescript/sync";
+import { API, ModuleKind, SymbolFlags } from "typescript/sync";
 import { beforeAll, expect, test } from "vitest";
 import { launch } from "../support/browser.ts";
 import { scratch } from "../support/command.ts";
@@ -115,7 +115,7 @@ test("its types hold under tsc --strict", () => {
 test("every export is documented, and the declarations hold none of the engine's types", () => {
   const entries = ["index", "node", "plot", "sql"].map((name) => `${installed}/dist/${name}.d.ts`);
   using api = new API({ cwd: installed });
-  const program = api.createProgram(entries, { module: "nodenext" });
+  const program = api.createProgram(entries, { module: ModuleKind.NodeNext });
   const { checker } = program.getProject();
   const exported = entries
     .flatMap((entry) => checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry))))
