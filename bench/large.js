@@ -47,6 +47,10 @@ export async function large() {
       await race(sizeOf(rows), models, fourCurves(rows, respond), "bam", fourTerms("s"), theirs);
     }
   }
+  const [x, g] = [column(1e5, uniform), column(1e5, (i) => (i < 200 ? 3 : i % 3))];
+  const y = x.map((at, i) => Number(g[i] < 3 && uniform() < 0.01 * Math.exp(Math.sin(5 * at))));
+  const sparse = [["rare events, and a level with none", "y ~ factor(g) + f(x); family = bernoulli"]];
+  await race(sizeOf(1e5), sparse, { x, g, y }, "bam", "y ~ factor(g) + s(x)", "binomial");
 }
 
 function inGroups(groups, rows) {
@@ -126,6 +130,12 @@ export async function answers() {
     ];
     row(name, seconds, bam?.seconds, bam?.seconds / seconds, 2);
   }
+
+  heading("Predicting 10⁴ yes/no rows from four curves", "intervals", "ms a row");
+  const outcomes = fourCurves(1e4, yesOrNo);
+  const { fitted } = await timeFit(`${fourTerms("f")}; family = bernoulli`, outcomes);
+  for (const intervals of ["draws", "moments"])
+    row(intervals, (await timed(() => fitted.predict(outcomes, { intervals }))).seconds / 10);
 
   heading("Questions on 10⁵ rows, in times the fits", "model", "effect", "compare with a line", "target");
   for (const [name, model, line, input, data] of [

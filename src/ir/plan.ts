@@ -61,12 +61,12 @@ export interface Correction {
   /** Whether a fresh draw from the working posterior is accepted often enough to be the way that hyperparameters move. */
   afresh: boolean;
   leapfrogs: number;
-  /** The shares of the sweeps that have a Hamiltonian step, and a transport step for each curve. */
+  /** The shares of the sweeps that have a Hamiltonian step, and a transport step at the place of each curve, if not all. */
   chance: number;
-  transports: number;
+  transports?: readonly number[];
 }
 
-export const UNTUNED: Correction = { afresh: true, leapfrogs: 2, chance: 1, transports: 1 };
+export const UNTUNED: Correction = { afresh: true, leapfrogs: 2, chance: 1 };
 
 /** A block, and the curves whose hyperparameters move with it integrated out. */
 export interface Grouping {
@@ -116,7 +116,7 @@ function correctedSteps({ block, curves, correction = UNTUNED }: Grouping): Step
   const { afresh, leapfrogs, chance, transports } = correction;
   const steps: Step[] = [
     ...(afresh ? [{ kind: "metropolis", block, curves } as const] : []),
-    ...curves.map((curve) => ({ kind: "transport", block, curve, chance: transports }) as const),
+    ...curves.map((curve) => ({ kind: "transport", block, curve, chance: transports?.[curve] ?? 1 }) as const),
     { kind: "hamiltonian", block, leapfrogs, chance },
   ];
   return steps.filter((step) => !("chance" in step) || step.chance !== 0);

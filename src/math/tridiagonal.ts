@@ -59,8 +59,10 @@ export class Tridiagonal {
   readonly diagonal: Float64Array;
   /** Entry i joins rows i − 1 and i. */
   readonly offDiagonal: Float64Array;
-  /** Row k holds reflection k right of the diagonal, scaled so that the reflection is I − v vᵀ. */
+  /** Row k holds reflection k right of the diagonal, scaled so that the reflection is I − v vᵀ. The diagonal is 0. */
   private readonly reflections: Float64Array;
+  /** For even k, entry k is the product of reflections k and k + 1. */
+  private readonly overlaps: Float64Array;
   private readonly signs: Float64Array;
 
   constructor(
@@ -74,6 +76,7 @@ export class Tridiagonal {
     const image = newVector(size);
     for (let k = 0; k < size; k++) {
       this.diagonal[k] = work[k * size + k];
+      work[k * size + k] = 0;
       const length = size - k - 1;
       const start = k * size + k + 1;
       const norm = Math.sqrt(dot(work, start, work, start, length));
@@ -92,29 +95,43 @@ export class Tridiagonal {
       addScaled(image, 0, work, start, -dot(image, 0, work, start, length) / 2, length);
       updateTrailing(work, size, k, image);
     }
+    this.overlaps = image;
+    for (let k = 0, at = 1; k + 1 < size; k += 2, at += 2 * size + 2)
+      image[k] = dot(work, at, work, at + size, size - k - 1);
   }
 
   /** vector ← Qᵀ vector */
   rotate(vector: Float64Array, start: number): void {
-    for (let k = 0; k < this.size - 1; k++) this.#reflect(k, vector, start);
+    for (let k = 0; k + 1 < this.size; k += 2) this.#reflect(k, vector, start, false);
     this.#flip(vector, start);
   }
 
   /** vector ← Q vector */
   rotateBack(vector: Float64Array, start: number): void {
     this.#flip(vector, start);
-    for (let k = this.size - 2; k >= 0; k--) this.#reflect(k, vector, start);
+    for (let k = (this.size - 2) & ~1; k >= 0; k -= 2) this.#reflect(k, vector, start, true);
   }
 
   #flip(vector: Float64Array, start: number): void {
     for (let i = 1; i < this.size; i++) vector[start + i] *= this.signs[i];
   }
 
-  #reflect(k: number, vector: Float64Array, start: number): void {
-    const length = this.size - k - 1;
-    const from = k * this.size + k + 1;
-    const along = dot(this.reflections, from, vector, start + k + 1, length);
-    addScaled(vector, start + k + 1, this.reflections, from, -along, length);
+  /** Applies reflections k and k + 1, which share each pass over the vector. */
+  #reflect(k: number, vector: Float64Array, start: number, isBack: boolean): void {
+    const { size, reflections } = this;
+    const upper = k * size;
+    const lower = upper + size;
+    let first = 0;
+    let second = 0;
+    for (let i = k + 1; i < size; i++) {
+      const value = vector[(start + i) | 0];
+      first += reflections[(upper + i) | 0] * value;
+      second += reflections[(lower + i) | 0] * value;
+    }
+    if (isBack) first -= second * this.overlaps[k];
+    else second -= first * this.overlaps[k];
+    for (let i = k + 1; i < size; i++)
+      vector[(start + i) | 0] -= first * reflections[(upper + i) | 0] + second * reflections[(lower + i) | 0];
   }
 }
 

@@ -17,6 +17,10 @@ const MOST_LEAPFROGS = 24;
 /** A chain leans out of a grid if it spends more than this share of its sweeps on the outskirts. */
 const MOST_OUTSKIRTS = 0.15;
 
+/** Every transport places its whole block. Beside a far larger basis a curve mixes best of all, and takes only a share of them. */
+const MAJOR_RANK = 100;
+const MINOR_SHARE = 0.3;
+
 /** The leapfrogs that would have the right share refused, though at most half or twice as many as now. */
 function betterLeapfrogs(leapfrogs: number, acceptance: number): number {
   const factor = Math.min(2, Math.max(0.5, Math.sqrt(Math.max(0, 1 - acceptance) / REFUSED)));
@@ -42,7 +46,10 @@ export function* tuneCorrections(
     );
   const random = new Random(0, "pilot");
   const fresh = groupings.map(() => 0);
-  let corrections = groupings.map(() => ({ ...UNTUNED, transports: 0 }));
+  let corrections = groupings.map(({ block }) => ({
+    ...UNTUNED,
+    transports: problem.predictors[block.predictor].curves.map(() => 0),
+  }));
   let chain = samplerWith(corrections).start(random);
   for (let round = 0; round < PILOT_ROUNDS; round++) {
     const accepted = groupings.map(() => 0);
@@ -59,13 +66,19 @@ export function* tuneCorrections(
     }
     corrections = corrections.map((own, i) => ({ ...own, leapfrogs: betterLeapfrogs(own.leapfrogs, accepted[i]) }));
   }
-  const { rows, approximation } = samplerWith(corrections);
+  const { rows, approximation, predictors } = samplerWith(corrections);
   // Fresh draws seldom reach the far tail of a separated coefficient, however many the rows.
   const { isSeparated } = problem.predictors[0].linear;
   const tuned = corrections.map(({ leapfrogs }, i) => {
     const afresh = fresh[i] >= LEAST_FRESH;
     const chance = afresh ? Math.min(1, ((1 - fresh[i]) * FEW_ROWS) / rows) : 1;
-    return { afresh, leapfrogs, chance: isSeparated ? 1 : chance, transports: chance };
+    const { predictor, curves } = groupings[i].block;
+    const { solvers } = predictors[predictor].centre;
+    const largest = Math.max(...curves.map((curve) => solvers[curve].rank));
+    const transports = solvers.map(
+      ({ rank }) => (largest > MAJOR_RANK + rank / MINOR_SHARE ? MINOR_SHARE : 1) * chance,
+    );
+    return { afresh, leapfrogs, chance: isSeparated ? 1 : chance, transports };
   });
   return samplerWith(tuned, !approximation && canStretch(problem) && tuned.some(({ afresh }) => !afresh));
 }
