@@ -14,6 +14,8 @@ const FEW_ROWS = 400;
 /** The share of Hamiltonian steps that may be refused. Refusals fall with the square of the leapfrogs. */
 const REFUSED = 0.2;
 const MOST_LEAPFROGS = 24;
+/** A pilot seldom sees the far tail of a separated coefficient, where fewer than this would stick. */
+const SEPARATED_LEAPFROGS = 3;
 /** A chain leans out of a grid if it spends more than this share of its sweeps on the outskirts. */
 const MOST_OUTSKIRTS = 0.15;
 
@@ -78,7 +80,9 @@ export function* tuneCorrections(
     const transports = solvers.map(
       ({ rank }) => (largest > MAJOR_RANK + rank / MINOR_SHARE ? MINOR_SHARE : 1) * chance,
     );
-    return { afresh, leapfrogs, chance: isSeparated ? 1 : chance, transports };
+    return isSeparated
+      ? { afresh, leapfrogs: Math.max(leapfrogs, SEPARATED_LEAPFROGS), chance: 1, transports }
+      : { afresh, leapfrogs, chance, transports };
   });
   return samplerWith(tuned, !approximation && canStretch(problem) && tuned.some(({ afresh }) => !afresh));
 }

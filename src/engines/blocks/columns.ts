@@ -1,5 +1,5 @@
 // A block's linear columns and its response, which is the data's less all that lies outside the block.
-import { addScaled, atLeast, copy, dot, indices, vectorAt } from "../../math/vectors.ts";
+import { addScaled, atLeast, copy, dot, indices, newVector } from "../../math/vectors.ts";
 import type { Basis } from "../statistics/basis.ts";
 import { onDifferentRows } from "../statistics/rows.ts";
 import type { SiteSums } from "../statistics/sums.ts";
@@ -32,7 +32,9 @@ export function outsideOf({ curves }: System, members: readonly number[]): numbe
 /** The products of a curve's sites with the response less some other curves. */
 export function responseAtSites(system: System, state: State, curve: number, less: readonly number[]): Float64Array {
   const { columns, sites } = system.sums[curve];
-  const [left, carried] = [vectorAt(columns, system.linear.count, sites.count).slice(), new Float64Array(sites.count)];
+  const left = newVector(sites.count);
+  const carried = less.length > 0 ? newVector(sites.count) : left;
+  copy(left, 0, columns, system.linear.count * sites.count, sites.count);
   for (const other of less) {
     if (onDifferentRows(system.curves[curve], system.curves[other])) continue;
     addScaled(left, 0, system.carry(other, state.valuesAtSites(other), curve, carried), 0, -1, sites.count);
