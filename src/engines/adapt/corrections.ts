@@ -69,7 +69,7 @@ export function* tuneCorrections(
     corrections = corrections.map((own, i) => ({ ...own, leapfrogs: betterLeapfrogs(own.leapfrogs, accepted[i]) }));
   }
   const { rows, approximation, predictors } = samplerWith(corrections);
-  // Fresh draws seldom reach the far tail of a separated coefficient, however many the rows.
+  // Fresh draws seldom reach a separated coefficient's far tail, and leapfrogs stick at its steep side, so it takes both.
   const { isSeparated } = problem.predictors[0].linear;
   const tuned = corrections.map(({ leapfrogs }, i) => {
     const afresh = fresh[i] >= LEAST_FRESH;
@@ -81,10 +81,10 @@ export function* tuneCorrections(
       ({ rank }) => (largest > MAJOR_RANK + rank / MINOR_SHARE ? MINOR_SHARE : 1) * chance,
     );
     return isSeparated
-      ? { afresh, leapfrogs: Math.max(leapfrogs, SEPARATED_LEAPFROGS), chance: 1, transports }
+      ? { afresh: true, leapfrogs: Math.max(leapfrogs, SEPARATED_LEAPFROGS), chance: 1, transports }
       : { afresh, leapfrogs, chance, transports };
   });
-  return samplerWith(tuned, !approximation && canStretch(problem) && tuned.some(({ afresh }) => !afresh));
+  return samplerWith(tuned, !approximation && canStretch(problem) && fresh.some((own) => own < LEAST_FRESH));
 }
 
 /** Grids are laid under the working likelihood. Where fresh draws fail, the true posterior may lie to one side of them. */
