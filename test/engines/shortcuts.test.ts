@@ -205,6 +205,17 @@ describe("with many rows", () => {
     expect(Array.from(multiples.filter(Boolean))).toEqual(column(720, () => 1));
   });
 
+  test("a location family is approximated in any units", async () => {
+    const { x, d } = dataOf(8000, "poisson", 0);
+    const { uniform } = generator(12);
+    const noise = x.map(() => Math.log(1 / uniform() - 1));
+    for (const unit of [1, 1000]) {
+      const y = noise.map((own, i) => unit * (d[i] + own));
+      const result = await fit("y ~ d + x; family = sinh_arcsinh; skew = 0; tail = 1", { x, d, y }, { draws: 50 });
+      expect(approximationsOf(result)).toMatch(/normal approximation/);
+    }
+  });
+
   test("an outcome that a curve separates is left to the exact sampler", async () => {
     const { x } = dataOf(4000, "bernoulli", 0);
     const result = await fit(

@@ -94,16 +94,11 @@ export function bindLinear(
     (i, j) => written[i] ?? (unbounded.includes(i) ? priorOfUnbounded(columns[j], scale) : undefined),
   );
   const { joint, margins } = jointPrior(conditioned, own, width, intercept);
-  const isJoint = (j: number) => !own[j] && own.filter((prior) => !prior).length > 1;
+  const joined = free.filter((_, j) => !own[j]);
   const priors = coefficients.map(({ name, fixed }, i) => {
     const isDefault = !written[i] && fixed === undefined;
-    const note = isDefault
-      ? free.includes(i)
-        ? isJoint(free.indexOf(i))
-          ? ", jointly"
-          : ""
-        : " at the columns' means"
-      : "";
+    const jointly = joined.length > 1 && joined.includes(i) ? ", jointly" : "";
+    const note = isDefault && !free.includes(i) ? " at the columns' means" : jointly;
     return {
       name,
       prior: printCoefficientPrior(fixed ?? margins[free.indexOf(i)] ?? intercept) + note,

@@ -15,22 +15,30 @@ import { type Approximation, Sampler, type Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
 
 /** It is tried with at least this many rows, and the second figure for each coefficient and label. */
-const [FEWEST_ROWS, ROWS_PER_NUMBER] = [4000, 100];
+const FEWEST_ROWS = 4000;
+const ROWS_PER_NUMBER = 100;
 /** The sd of a log ratio that may be left uncorrected, and the most that one Metropolis step for a whole sweep can correct. */
-const [NEGLIGIBLE, CORRECTABLE] = [0.05, 0.6];
+const NEGLIGIBLE = 0.05;
+const CORRECTABLE = 0.6;
 /** It is measured over this many draws. */
 const DRAWS = 100;
 /** Draws that are taken to all the rows, to find those that matter. Steps that follow a sample's ratio need the surer count. */
 export const SCOUTS = { bySweeps: 3, bySteps: 16 };
 /** A row whose predictor has this sd stands for itself alone. Counted more than once, its remainder could outgrow the whole working likelihood. */
 const WIDE = 0.5;
+/** That is for a log or a logit. A location is in the response's units, and has no sparse levels. */
+const wideIn = ({ family }: Problem) => (family.isLocation ? Infinity : WIDE);
 /** Σ weight × sd³ over the wide rows is 1/√k for a level with k events. Past this, the true posterior has tails that working draws never show. */
 const MOST_SKEW = 0.75;
-const [ROWS_TO_MEASURE, FEWEST_SAMPLED] = [6000, 1000];
+const ROWS_TO_MEASURE = 6000;
+const FEWEST_SAMPLED = 1000;
 /** A row is sure to be taken at this rate. The scale of the rates is lowered until it falls by less than the second factor. */
-const [SURE, SETTLED, MOST_ROUNDS] = [1.5, 0.9, 20];
+const SURE = 1.5;
+const SETTLED = 0.9;
+const MOST_ROUNDS = 20;
 /** Where every step reads a sample, that starts at this many rows, and is tried with this many in all. */
-const [ROWS_FOR_STEPS, FEWEST_FOR_STEPS] = [2000, 10_000];
+const ROWS_FOR_STEPS = 2000;
+const FEWEST_FOR_STEPS = 10_000;
 
 export function mayApproximate({ family, response, predictors: [{ curves, linear }, ...others] }: Problem): boolean {
   const labels = curves.map(({ structure, context }) => (structure.kind === "labels" ? context.inputs[0].max : 0));
@@ -42,7 +50,8 @@ export function mayApproximate({ family, response, predictors: [{ curves, linear
 /** A sample says too little of a family's own parameters. */
 export function maySampleRows(problem: Problem): boolean {
   const { family, parameters, response } = problem;
-  const isPlain = mayApproximate(problem) && !family.positiveInformation && !parameters.some(isSampled);
+  const isPlain =
+    mayApproximate(problem) && !family.isLocation && !family.positiveInformation && !parameters.some(isSampled);
   return isPlain && response.length >= FEWEST_FOR_STEPS;
 }
 
@@ -58,12 +67,12 @@ function sdsAbout(centre: Float64Array, draws: readonly State[], predictorsOf: (
 }
 
 /** A row's part in the log ratio is about its weight times the cube of its sd. A wide one's is taken as infinite. */
-function importances(system: System, centre: Float64Array, scouts: readonly State[]): Float64Array {
+function importances(system: System, centre: Float64Array, scouts: readonly State[], wide: number): Float64Array {
   const { weights } = system.source.regression;
   const sizes = sdsAbout(centre, scouts, (state) => predictorsAt(system, state));
   for (let row = 0; row < sizes.length; row++) {
     const sd = sizes[row];
-    sizes[row] = sd > WIDE ? Infinity : weights![row] * sd * sd * sd;
+    sizes[row] = sd > wide ? Infinity : weights![row] * sd * sd * sd;
   }
   return sizes;
 }
@@ -112,7 +121,12 @@ export class RowSampling {
     scouts: number,
   ) {
     this.atCentre = predictorsAt(tuned.system, tuned.centre);
-    this.importance = importances(tuned.system, this.atCentre, this.#drawsOf(this.#working({ error: 0 }), scouts));
+    this.importance = importances(
+      tuned.system,
+      this.atCentre,
+      this.#drawsOf(this.#working({ error: 0 }), scouts),
+      wideIn(problem),
+    );
   }
 
   #working(approximation: Approximation): Sampler {
@@ -149,7 +163,7 @@ export class RowSampling {
     const sample = this.#sampleOf(wanted);
     const { weights } = sample.source.regression;
     const sds = sdsAbout(sample.pick(this.atCentre), draws.slice(DRAWS / 2), (state) => sample.predictorsAt(state));
-    if (sum(sds.map((sd, i) => (sd > WIDE ? weights![i] * sd ** 3 : 0))) > MOST_SKEW) return undefined;
+    if (sum(sds.map((sd, i) => (sd > wideIn(this.problem) ? weights![i] * sd ** 3 : 0))) > MOST_SKEW) return undefined;
     let found = yield* this.#measure(sample, draws);
     // Sampling the rows only adds to the sd, so it is still a bound.
     if (found.sd <= NEGLIGIBLE) return this.#working({ error: found.sd });

@@ -6,7 +6,8 @@ import { Random } from "../../math/random.ts";
 import type { Sampler } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
 
-const [PILOT_ROUNDS, PILOT_SWEEPS] = [3, 20];
+const PILOT_ROUNDS = 3;
+const PILOT_SWEEPS = 20;
 /** With less acceptance than this, fresh draws cost more than they give. */
 const LEAST_FRESH = 0.65;
 /** With few rows a posterior's tails can outweigh the working likelihood's and hold a chain, so fresh draws get some help. */

@@ -16,7 +16,8 @@ export interface Pattern {
   correlation: number;
 }
 
-const [FEWEST_BINS, MOST_BINS] = [16, 8192];
+const FEWEST_BINS = 16;
+const MOST_BINS = 8192;
 /** In standard errors. */
 const SIGNIFICANT = 4;
 /** A pattern may change sign with a surface's other inputs, so it is also sought within each of this many slabs. */

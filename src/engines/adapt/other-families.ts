@@ -23,10 +23,12 @@ const MOST_NEWTON_STEPS = 40;
 /** The most that a Newton step may move a log or a logit. */
 const LONGEST_STEP = 3;
 /** Sweeps that a working likelihood is averaged over, and those that come first. */
-const [AVERAGED_SWEEPS, SETTLING_SWEEPS] = [30, 6];
+const AVERAGED_SWEEPS = 30;
+const SETTLING_SWEEPS = 6;
 const AVERAGING: Correction = { afresh: false, leapfrogs: 4, chance: 1 };
 /** The working likelihood and the hyperparameters are fitted in turn, until a turn raises the log density by less than this. */
-const [LEAST_RISE, MOST_TURNS] = [0.2, 8];
+const LEAST_RISE = 0.2;
+const MOST_TURNS = 8;
 /** A grid that the true posterior leans out of is made twice as deep, up to this depth. */
 const DEEPEST = 64;
 /** The intercept follows parameters that add this share to its variance. */

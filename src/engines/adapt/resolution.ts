@@ -20,12 +20,15 @@ export interface Resolution {
 
 const FIRST_RANK = 32;
 /** Functions that a basis may need for each bin that shows a pattern, and for each other input of a surface. */
-const [RANK_PER_BIN, RANK_PER_INPUT] = [3, 4];
-const [MOST_FIRST_CELLS, MOST_CELLS] = [512, 2048];
+const RANK_PER_BIN = 3;
+const RANK_PER_INPUT = 4;
+const MOST_FIRST_CELLS = 512;
+const MOST_CELLS = 2048;
 /** A Markov curve starts with this many cells for each cube root of the rows. */
 const MARKOV_CELLS = 2;
 /** The most that cells multiply by at once. */
-const [MOST_GROWTH, MOST_MARKOV_GROWTH] = [8, 64];
+const MOST_GROWTH = 8;
+const MOST_MARKOV_GROWTH = 64;
 /** Interpolation error that is allowed, in squared noise sds summed over the rows. */
 export const INTERPOLATION_BUDGET = 0.1;
 /** A pattern that is left with this correlation inflates σ by 15%. */

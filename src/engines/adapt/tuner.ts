@@ -29,7 +29,8 @@ const BACKFITS = 6;
 /** Multiplications in a factor, past which a scan of its block takes seconds. */
 const COSTLY_BLOCK = 1e6;
 /** A climb takes steps of these lengths along a shape's axes. */
-const [FIRST_STEP, LAST_STEP] = [0.25, 0.125];
+const FIRST_STEP = 0.25;
+const LAST_STEP = 0.125;
 
 /** σ² and the constrained curves depend on each other, so they are found in turn this many times. */
 const CONSTRAINING_ROUNDS = 2;
@@ -38,7 +39,8 @@ const CONSTRAINING_ROUNDS = 2;
 const FREE_DRAWS = 16;
 
 /** Where σ² has a block of its own, it is found again until it moves by under this share, or this many times. */
-const [SETTLED_NOISE, MOST_NOISE_ROUNDS] = [0.05, 12];
+const SETTLED_NOISE = 0.05;
+const MOST_NOISE_ROUNDS = 12;
 const isNear = (a: number, b: number, share = SETTLED_NOISE) => Math.abs(Math.log(a / b)) < share;
 
 function* inTurn(...works: Work<void>[]): Work<void> {

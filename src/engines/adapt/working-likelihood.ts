@@ -4,7 +4,8 @@ import { addScaled } from "../../math/vectors.ts";
 import type { RowLikelihood, RowValues } from "../steps/row-likelihood.ts";
 
 /** No row has less than these shares of the largest information, and of its own positive information. */
-const [LEAST_OF_ALL, LEAST_OF_OWN] = [1e-12, 0.01];
+const LEAST_OF_ALL = 1e-12;
+const LEAST_OF_OWN = 0.01;
 
 type Totals = Record<"predictors" | "scores" | "information" | "positive", Float64Array> & { headroom?: Float64Array };
 

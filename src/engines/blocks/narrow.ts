@@ -23,9 +23,11 @@ import { addLinearAtSites, type Columns, outsideOf, responseAtSites } from "./co
 import type { State } from "./state.ts";
 
 /** With this many coefficients, or this many curves that are each of one level, dense blocks cost more than they gain. */
-const [MANY_COEFFICIENTS, MANY_LEVELS] = [48, 6];
+const MANY_COEFFICIENTS = 48;
+const MANY_LEVELS = 6;
 /** The directions follow this many slow waves along a curve's first input, and up to this many of its own functions. */
-const [WAVES, MOST_FUNCTIONS] = [6, 16];
+const WAVES = 6;
+const MOST_FUNCTIONS = 16;
 /** Shares of a sum of squares that count as none. */
 const NEGLIGIBLE = 1e-10;
 /** And of a length, where only rounding error may be lost. */

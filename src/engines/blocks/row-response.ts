@@ -5,7 +5,8 @@ import type { System } from "../statistics/system.ts";
 import type { State } from "./state.ts";
 
 /** A pass over this many rows costs about what one more curve's products do, and over the second figure one more pair's. */
-const [ROWS_PER_CURVE, ROWS_PER_PAIR] = [200, 8];
+const ROWS_PER_CURVE = 200;
+const ROWS_PER_PAIR = 8;
 
 export function prefersRows({ rows, curves, remote }: System): boolean {
   const { length } = curves.filter(({ only }) => !only);

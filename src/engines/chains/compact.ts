@@ -8,7 +8,8 @@ import type { Solver } from "../solvers/solver.ts";
 import type { Tuned } from "../steps/sampler.ts";
 
 /** Fewer numbers than this are kept as they are. So are fewer draws than the second, whose coding would outweigh them. */
-const [FEWEST_NUMBERS, FEWEST_DRAWS] = [80_000, 500];
+const FEWEST_NUMBERS = 80_000;
+const FEWEST_DRAWS = 500;
 /** The prior's precision is taken at this quantile of the amplitude. */
 const LOW_AMPLITUDE = 0.05;
 

@@ -12,7 +12,8 @@ import { type ChainRecord, Recorder } from "./record.ts";
 const BATCH_TIME = 5;
 
 /** Tuning usually yields about this often for each curve, and the second figure more for a working likelihood. */
-const [YIELDS_PER_CURVE, YIELDS_PER_PREDICTOR] = [60, 200];
+const YIELDS_PER_CURVE = 60;
+const YIELDS_PER_PREDICTOR = 200;
 
 /** Its progress is a half after the usual amount of work, and goes on towards 1. */
 export function* prepareSampler(problem: Problem, remote?: Remote): Work<Sampler> {

@@ -9,7 +9,8 @@ import type { Tuned } from "../steps/sampler.ts";
 const SMALL = 270;
 /** Larger terms keep this share of the draws, or more while that takes under `ROOM` numbers, which save to about 1.5 MB. */
 const LEAST_SHARE = 1 / 4;
-const [USUAL_DRAWS, ROOM] = [4000, 1.08e6];
+const USUAL_DRAWS = 4000;
+const ROOM = 1.08e6;
 /** Past this many numbers they keep fewer, down to the fewest that can measure an sd to a tenth. */
 const MOST_ROOM = 2e7;
 const FEWEST_DRAWS = 50;

@@ -28,7 +28,8 @@ import { storageOf } from "./storage.ts";
 
 const EDF_DRAWS = 40;
 /** The step in an amplitude's log for that slope, and the weight left on the coefficients' prior, which makes it flat. */
-const [EDF_STEP, FLAT] = [0.05, 1e-6];
+const EDF_STEP = 0.05;
+const FLAT = 1e-6;
 const CHECKED_DRAWS = 2;
 
 /** A curve's effective degrees of freedom are the slope of the log determinant in the log of its amplitude. Correlated effects have one for each. */

@@ -8,9 +8,12 @@ import type { Mixture, State } from "../blocks/state.ts";
 import type { RampRegression } from "./regression.ts";
 
 /** Under the prior, each further ramp has this chance, up to the most that there may be. */
-const [ANOTHER, MOST_RAMPS] = [0.85, 48];
+const ANOTHER = 0.85;
+const MOST_RAMPS = 48;
 /** The running shares of the moves that offer a ramp, swap one, and move the weights. The rest move the amplitude. */
-const [OFFERS, SWAPS, SHIFTS] = [0.65, 0.87, 0.93];
+const OFFERS = 0.65;
+const SWAPS = 0.87;
+const SHIFTS = 0.93;
 /** The sd of a proposal for the amplitude's log. */
 const AMPLITUDE_STEP = 2;
 

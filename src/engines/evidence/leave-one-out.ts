@@ -33,7 +33,8 @@ function passesOf(
 
 /** Numbers that may be held, and the settings of the hyperparameters that importance sampling needs and can use. */
 const MOST_HELD = 3e7;
-const [FEWEST_SETTINGS, MOST_SETTINGS] = [200, 1000];
+const FEWEST_SETTINGS = 200;
+const MOST_SETTINGS = 1000;
 
 /** At how many settings `heldOutDensities` can be had within `budget` multiplications, or 0 if too few. */
 export function affordableSettings(system: System, joint: Block, centre: State, budget: number): number {

@@ -10,7 +10,8 @@ export interface Evidence {
   error: number;
 }
 
-const [FEWEST, MOST] = [500, 64_000];
+const FEWEST = 500;
+const MOST = 64_000;
 const WANTED_ERROR = 0.01;
 
 /**

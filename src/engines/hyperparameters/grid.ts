@@ -60,7 +60,8 @@ export const FARTHEST = 24;
 /** The steps in which a form that is behind must be set to reach the posterior. */
 const CATCH_UP = 2;
 /** A posterior has moved if, at this many points, a score or a mode has by the second figure, in logs or in sds. */
-const [PROBES, MOVED] = [8, 0.7];
+const PROBES = 8;
+const MOVED = 0.7;
 /** A step may gain this much more than it did at a neighbour. */
 const TWIST = 0.5;
 const FINEST = 2 ** -9;

@@ -16,7 +16,8 @@ export interface Reach {
 }
 
 /** Forms are first compared with about this many functions, and then this many of them may climb among large bases. */
-const [SMALL_RANK, LEADERS] = [24, 2];
+const SMALL_RANK = 24;
+const LEADERS = 2;
 
 /** Walks from a visit in one direction. A fall in the score does not stop it, since a better mode may lie beyond. */
 function* walk(

@@ -50,10 +50,12 @@ class SolverCache {
 }
 
 /** A ratio is taken this many sds from the mode, with an sd counted as at most the second figure. */
-const [HIGH_RATIO, WIDEST] = [2, 1.25];
+const HIGH_RATIO = 2;
+const WIDEST = 1.25;
 
 /** Errors and random effects can stand in for the noise from any share of it. A curve's small share is only its degrees of freedom, which grow slowly. */
-const [BENDS_LIKE_NOISE, BENDS_AS_CURVE] = [0.02, 0.4];
+const BENDS_LIKE_NOISE = 0.02;
+const BENDS_AS_CURVE = 0.4;
 
 /** The parameters that are updated together for one curve: σ², its amplitudes and correlations, and its shape. */
 export class Space {

@@ -10,7 +10,8 @@ import type { Solver } from "../solvers/solver.ts";
 import { type Component, type Place, PseudoTarget } from "./pseudo-target.ts";
 
 /** A chain starts no further out in the pseudo-target than this quantile, and tries this many times for a finite density. */
-const [OUTERMOST_START, MOST_STARTS] = [0.02, 100];
+const OUTERMOST_START = 0.02;
+const MOST_STARTS = 100;
 /** A grid's weights are flattened to span this much in their logs, so that no point is proposed much too rarely. */
 const WEIGHTS_SPAN = 7.2;
 /** Its outskirts begin this share of the way down. */

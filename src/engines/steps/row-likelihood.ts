@@ -13,7 +13,8 @@ export interface RowValues {
 /** The step of the differences that give the score and information in a parameter's predictor. */
 const DIFFERENCE = 1e-4;
 /** A parameter's sd on its axis, before anything is known, and the gain in log density at which its search stops. */
-const [FIRST_SD, LEAST_GAIN] = [0.3, 0.01];
+const FIRST_SD = 0.3;
+const LEAST_GAIN = 0.01;
 
 /** One row for each value that `logConstant` can take, with how many rows share it. */
 function tallyOf({ family, response, sizes }: Problem): { rows: number[]; counts: number[] } {
