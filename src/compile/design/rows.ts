@@ -20,14 +20,16 @@ export function requireColumn({ name, span }: Pick<Name, "name" | "span">, table
       ? "Name each term: there is no shorthand for all the columns."
       : suggest(name, table.names.map(printName), "columns");
   const { encoding = "UTF-8" } = table.guessed;
-  if (!encoding.startsWith("UTF") && /\P{ASCII}/u.test(name))
-    remedy = `The file was read as ${encoding}. If that is wrong, name its encoding, as in { encoding: "shift_jis" }.`;
+  const ofEncoding =
+    !encoding.startsWith("UTF") &&
+    /\P{ASCII}/u.test(name) &&
+    `The file was read as ${encoding}. If that is wrong, name its encoding, as in { encoding: "shift_jis" }.`;
   failAt(
     { column: name },
     "missing-column",
     `The data have no column ${quote(name)}.`,
     span,
-    remedy ? `${advice ?? ""} ${remedy}`.trim() : advice,
+    [advice, remedy, ofEncoding].filter(Boolean).join(" ") || undefined,
   );
 }
 
