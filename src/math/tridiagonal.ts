@@ -95,9 +95,9 @@ export class Tridiagonal {
       addScaled(image, 0, work, start, -dot(image, 0, work, start, length) / 2, length);
       updateTrailing(work, size, k, image);
     }
-    this.overlaps = image;
+    this.overlaps = newVector(size);
     for (let k = 0, at = 1; k + 1 < size; k += 2, at += 2 * size + 2)
-      image[k] = dot(work, at, work, at + size, size - k - 1);
+      this.overlaps[k] = dot(work, at, work, at + size, size - k - 1);
   }
 
   /** vector ← Qᵀ vector */

@@ -184,7 +184,7 @@ describe("with many rows", () => {
     const quick = await fit(model, data, { draws: 4000, workers: 1 });
     for (const name of ["mayApproximate", "maySampleRows"] as const)
       vi.spyOn(approximation, name).mockReturnValue(false);
-    const exact = await fit(model, data, { draws: 3000, thin: 3 });
+    const exact = await fit(model, data, { draws: 3000, thin: 3, workers: 1 });
     expect([approximationsOf(quick), approximationsOf(exact)]).toEqual([expect.stringMatching(/in a sample/), ""]);
     const rows = { x: [0.02, 0.4, 0.98, 0.5, 0.5], g: ["a", "b", "a", "one", "none"], exposure: [1, 1, 1, 1, 1] };
     const [got, wanted] = [quick, exact].map((result) => result.predict(rows, { scale: "link" }));

@@ -23,11 +23,9 @@ const CORRECTABLE = 0.6;
 /** It is measured over this many draws. */
 const DRAWS = 100;
 /** Draws that are taken to all the rows, to find those that matter. Steps that follow a sample's ratio need the surer count. */
-export const SCOUTS = { bySweeps: 3, bySteps: 16 };
-/** A row whose predictor has this sd stands for itself alone. Counted more than once, its remainder could outgrow the whole working likelihood. */
+const SCOUTS = { bySweeps: 3, bySteps: 16 };
+/** A row whose log or logit has this sd stands for itself alone. Counted more than once, its remainder could outgrow the whole working likelihood. */
 const WIDE = 0.5;
-/** That is for a log or a logit. A location is in the response's units, and has no sparse levels. */
-const wideIn = ({ family }: Problem) => (family.isLocation ? Infinity : WIDE);
 /** Σ weight × sd³ over the wide rows is 1/√k for a level with k events. Past this, the true posterior has tails that working draws never show. */
 const MOST_SKEW = 0.75;
 const ROWS_TO_MEASURE = 6000;
@@ -111,22 +109,17 @@ const enough = (rows: number, error: number) => rows * (error / (0.8 * NEGLIGIBL
 export class RowSampling {
   private readonly random = new Random(0, "measure");
   private readonly atCentre: Float64Array;
-  private readonly importance: Float64Array;
+  private readonly wide: number;
 
   constructor(
     private readonly problem: Problem,
     private readonly groupings: readonly Grouping[],
     private readonly tuned: Tuned,
     private readonly family: TunedFamily,
-    scouts: number,
   ) {
     this.atCentre = predictorsAt(tuned.system, tuned.centre);
-    this.importance = importances(
-      tuned.system,
-      this.atCentre,
-      this.#drawsOf(this.#working({ error: 0 }), scouts),
-      wideIn(problem),
-    );
+    // A location is in the response's units, and has no sparse levels.
+    this.wide = problem.family.isLocation ? Infinity : WIDE;
   }
 
   #working(approximation: Approximation): Sampler {
@@ -139,8 +132,16 @@ export class RowSampling {
     return indices(count).map(() => (chain.sweep(), chain.states[0].clone()));
   }
 
-  #sampleOf(wanted: number): RowSample {
-    return new RowSample(this.tuned.system, this.family.likelihood, ...sampleRows(this.importance, wanted));
+  /** Scouts for the rows that matter, and gives a way to samples of any size. */
+  #samples(scouts: number): (wanted: number) => RowSample {
+    const { system } = this.tuned;
+    const importance = importances(
+      system,
+      this.atCentre,
+      this.#drawsOf(this.#working({ error: 0 }), scouts),
+      this.wide,
+    );
+    return (wanted) => new RowSample(system, this.family.likelihood, ...sampleRows(importance, wanted));
   }
 
   /** The log ratio's sd over some draws, and the part of it that is the sample's own error. */
@@ -158,27 +159,29 @@ export class RowSampling {
 
   /** A sampler that keeps to the working posterior, if that is near enough to the true one. */
   *bySweeps(): Work<Sampler | undefined> {
+    const sampleOf = this.#samples(SCOUTS.bySweeps);
     const draws = this.#drawsOf(this.#working({ error: 0 }));
     let wanted = ROWS_TO_MEASURE;
-    const sample = this.#sampleOf(wanted);
+    const sample = sampleOf(wanted);
     const { weights } = sample.source.regression;
     const sds = sdsAbout(sample.pick(this.atCentre), draws.slice(DRAWS / 2), (state) => sample.predictorsAt(state));
-    if (sum(sds.map((sd, i) => (sd > wideIn(this.problem) ? weights![i] * sd ** 3 : 0))) > MOST_SKEW) return undefined;
+    if (sum(sds.map((sd, i) => (sd > this.wide ? weights![i] * sd ** 3 : 0))) > MOST_SKEW) return undefined;
     let found = yield* this.#measure(sample, draws);
     // Sampling the rows only adds to the sd, so it is still a bound.
     if (found.sd <= NEGLIGIBLE) return this.#working({ error: found.sd });
     do {
       if (!(found.sd ** 2 - found.error ** 2 <= CORRECTABLE ** 2)) return undefined;
       wanted = Math.max(FEWEST_SAMPLED, found.error > 0 ? enough(wanted, found.error) : wanted / 4);
-      found = yield* this.#measure(this.#sampleOf(wanted), draws);
+      found = yield* this.#measure(sampleOf(wanted), draws);
     } while (found.error > NEGLIGIBLE);
     return this.#working(found);
   }
 
   /** The true likelihood's own steps, as `tune` gives them, on a sample. It suits a few skewed directions, such as a level with no events. */
   *bySteps(tune: (approximation: Approximation) => Work<Sampler>): Work<Sampler | undefined> {
+    const sampleOf = this.#samples(SCOUTS.bySteps);
     for (let wanted = ROWS_FOR_STEPS; ;) {
-      const sample = this.#sampleOf(wanted);
+      const sample = sampleOf(wanted);
       if (2 * sample.rows > this.problem.response.length) return undefined;
       const sampler = yield* tune({ error: 0, sample });
       const { error } = yield* this.#measure(sample, this.#drawsOf(sampler));

@@ -12,7 +12,7 @@ import { PseudoTarget } from "../steps/pseudo-target.ts";
 import { RowLikelihood, type RowValues } from "../steps/row-likelihood.ts";
 import { type Approximation, Sampler, type Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
-import { mayApproximate, maySampleRows, RowSampling, SCOUTS } from "./approximation.ts";
+import { mayApproximate, maySampleRows, RowSampling } from "./approximation.ts";
 import { groupingsOf } from "./blocking.ts";
 import { keepsToGrids, tuneCorrections } from "./corrections.ts";
 import { freeze, Layout, type Searched } from "./search.ts";
@@ -224,13 +224,7 @@ class Preparation {
     }
     const searched = yield* layout.search(this.#expansionAbout(tuner), { from: [scanned, scanned] });
     const tuned = yield* freeze(searched);
-    return yield* new RowSampling(
-      this.problem,
-      groupingsOfAll([searched.tuner]),
-      tuned,
-      this.#family,
-      SCOUTS.bySweeps,
-    ).bySweeps();
+    return yield* new RowSampling(this.problem, groupingsOfAll([searched.tuner]), tuned, this.#family).bySweeps();
   }
 
   /** The true likelihood's own steps: on all the rows or, if so few will serve, `onSample`. That needs a plain working likelihood. */
@@ -244,7 +238,7 @@ class Preparation {
       const tune = (approximation?: Approximation) =>
         tuneCorrections(problem, groupings, (own, stretches) => this.#samplerOf(own, tuned, stretches, approximation));
       const sampler = yield* onSample
-        ? new RowSampling(problem, groupings, tuned[0], this.#family, SCOUTS.bySteps).bySteps(tune)
+        ? new RowSampling(problem, groupings, tuned[0], this.#family).bySteps(tune)
         : tune();
       if (!sampler || depth >= DEEPEST || (yield* keepsToGrids(sampler))) return sampler;
     }

@@ -16,6 +16,7 @@ import { CurveSlice } from "../steps/collapsed-slice.ts";
 import { Sampler, type Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
 import { groupingsOf } from "./blocking.ts";
+import { constrain } from "./constraining.ts";
 import {
   firstResolution,
   patternsLeft,
@@ -151,7 +152,7 @@ export class Layout {
       const outgrown = outgrownCurves(system, grids, patterns);
       const replaceable = outgrown.filter(({ hasFiner }) => hasFiner);
       if (replaceable.length > 0) throw new Outgrown(replaceable.map(({ label }) => label));
-      if (!roughly) yield* tuner.constrain();
+      if (!roughly) yield* constrain(tuner);
       return { tuner, warnings: [...tuner.warnings, ...ofFit, ...outgrown.map(rankWarning)] };
     }
   }

@@ -14,11 +14,9 @@ import { climb, scan as scanGrid } from "../hyperparameters/scan.ts";
 import { Space } from "../hyperparameters/space.ts";
 import type { System } from "../statistics/system.ts";
 import { CollapsedSlice } from "../steps/collapsed-slice.ts";
-import { ConstrainedStep } from "../steps/constrained.ts";
 import { PseudoTarget } from "../steps/pseudo-target.ts";
 import type { Work } from "../work.ts";
 import { type Move, scheduleMoves } from "./blocking.ts";
-import { contradictions } from "./contradictions.ts";
 import { maximiseEvidence } from "./empirical-bayes.ts";
 import { reachOf, type Resolution } from "./resolution.ts";
 
@@ -32,20 +30,10 @@ const COSTLY_BLOCK = 1e6;
 const FIRST_STEP = 0.25;
 const LAST_STEP = 0.125;
 
-/** σ² and the constrained curves depend on each other, so they are found in turn this many times. */
-const CONSTRAINING_ROUNDS = 2;
-
-/** A constraint is tested on this many draws of the other terms. */
-const FREE_DRAWS = 16;
-
 /** Where σ² has a block of its own, it is found again until it moves by under this share, or this many times. */
 const SETTLED_NOISE = 0.05;
 const MOST_NOISE_ROUNDS = 12;
 const isNear = (a: number, b: number, share = SETTLED_NOISE) => Math.abs(Math.log(a / b)) < share;
-
-function* inTurn(...works: Work<void>[]): Work<void> {
-  for (const work of works) yield* work;
-}
 
 /** The block of all the curves, which empirical Bayes needs. */
 function jointBlock(system: System, state: State): Block {
@@ -81,8 +69,9 @@ export class Tuner {
   readonly warnings: Warning[] = [];
   /** Whether some curves' blocks hold σ², which then has a block of its own. */
   readonly hasNarrow: boolean;
-  private alone: Block[];
-  private readonly noise?: Axis;
+  /** A block for each curve, and then any for the coefficients. */
+  alone: Block[];
+  readonly noise?: Axis;
   private readonly regressions: RampRegression[] = [];
 
   constructor(
@@ -118,39 +107,8 @@ export class Tuner {
     return this.system.curves.flatMap(({ constrained }, curve) => (constrained ? [] : curve));
   }
 
-  /** Tests each constraint against the fit that is free of them. */
-  *#testConstraints(random: Random): Work<void> {
-    const { system, moves } = this;
-    if (system.curves.length > 1) this.moves = scheduleMoves(system, this.state, this.alone, true);
-    const sharing = this.moves.flatMap(({ curves }) =>
-      curves.length > 1 && curves.some((curve) => system.curves[curve].constrained) ? curves : [],
-    );
-    yield* this.#mapEach([...sharing, ...sharing], this.scan);
-    const state = this.state.clone();
-    const draws = indices(FREE_DRAWS).map(() => (this.backfit(1, state, random.normal), state.clone()));
-    this.moves = moves;
-    for (const { curve } of this.constrained.filter(Boolean)) {
-      // The log of a variance with ν degrees of freedom has variance 2/ν.
-      const df = this.noise?.free ? 2 / this.grids[curve].best.mode.sd.at(-1)! ** 2 : Infinity;
-      this.warnings.push(...contradictions(system, curve, draws, Math.min(df, system.rows)));
-    }
-  }
-
-  /** Takes the constrained curves from their free fits into their cones, and maps the rest of the posterior again. */
-  *constrain(): Work<void> {
-    if (this.constrained.length === 0) return;
-    const random = new Random(0, "constraints");
-    const { unconstrained } = this;
-    yield* this.#testConstraints(random);
-    for (let round = 0; round < CONSTRAINING_ROUNDS; round++) {
-      for (const own of this.constrained.filter(Boolean)) yield void new ConstrainedStep(own).start(this.state, random);
-      if (unconstrained.length === 0) this.#findNoise();
-      yield* this.#mapEach(unconstrained, this.scanAndRefine);
-    }
-  }
-
   /** Finds σ² given the curves, and leaves the state there. */
-  #findNoise(): { coordinates: Coordinates; mode: Mode } {
+  findNoise(): { coordinates: Coordinates; mode: Mode } {
     const { state, system } = this;
     const [block, coordinates] = [this.alone.at(-1)!, new Coordinates([this.noise])];
     block.condition(state);
@@ -165,7 +123,7 @@ export class Tuner {
   /** The step for σ² in the coefficients' own block. */
   noiseSlice(): CollapsedSlice {
     if (this.hasNarrow) this.backfit(1, this.state, new Random(0, "noise").normal);
-    const { coordinates, mode } = this.#findNoise();
+    const { coordinates, mode } = this.findNoise();
     if (this.hasNarrow) this.backfit(1);
     return new CollapsedSlice(coordinates, new PseudoTarget([{ ...mode, weight: 1 }]));
   }
@@ -181,21 +139,19 @@ export class Tuner {
     ) {
       before = state.noise;
       this.backfit(1, state, normal);
-      yield void this.#findNoise();
+      yield void this.findNoise();
     }
     this.backfit(1);
   }
 
-  private readonly scan = (grid: HyperGrid): Work<void> => {
+  readonly scan = (grid: HyperGrid): Work<void> => {
     const { curve } = grid.space;
     // Large bases are too costly to search twice.
     if (this.grids[curve]?.best.rank > 2 * LARGE_RANK) return grid.follow(this.grids[curve]);
     return scanGrid(grid, reachOf(this.system.curves[curve], this.resolutions[curve], this.system.rows));
   };
 
-  private readonly scanAndRefine = (grid: HyperGrid): Work<void> => inTurn(this.scan(grid), grid.refine());
-
-  *#mapEach(curves: readonly number[], explore: (grid: HyperGrid) => Work<void>): Work<void> {
+  *mapEach(curves: readonly number[], explore: (grid: HyperGrid) => Work<void>): Work<void> {
     for (const curve of curves) {
       const grid = this.gridOf(curve);
       yield* explore(grid);
@@ -231,7 +187,7 @@ export class Tuner {
   *search(roughly: boolean): Work<"done" | "exact"> {
     const { system, state, scan } = this;
     const all = indices(this.spaces.length);
-    if (all.length === 0) this.#findNoise();
+    if (all.length === 0) this.findNoise();
     if (all.length > 1 || this.hasNarrow) {
       this.backfit(BACKFITS / 2);
       // A curve that went first could take the groups' variance as fine detail, and keep it.
@@ -239,7 +195,7 @@ export class Tuner {
       for (let round = 0; round < MOST_NOISE_ROUNDS; round++) {
         if (this.hasNarrow && round === 0) yield* this.#settleNoise();
         const before = state.noise;
-        yield* this.#mapEach([...all.filter(hasLabels), ...all.filter((curve) => !hasLabels(curve))], scan);
+        yield* this.mapEach([...all.filter(hasLabels), ...all.filter((curve) => !hasLabels(curve))], scan);
         if (!this.hasNarrow) break;
         yield* this.#settleNoise();
         if (isNear(before, state.noise, 8 * SETTLED_NOISE) || this.#isAtFloor()) break;
@@ -248,7 +204,7 @@ export class Tuner {
       this.alone = this.alone.map((block) => (block.holdsNoise ? blockOf(system, state, block.members) : block));
       this.moves = scheduleMoves(system, state, this.alone);
       // Curves that are integrated out together can trade roles, which takes a second look to settle.
-      yield* this.#mapEach(
+      yield* this.mapEach(
         this.moves.flatMap(({ curves }) => (curves.length > 1 ? curves : [])),
         scan,
       );
@@ -259,7 +215,7 @@ export class Tuner {
       this.warnings.push(...found.warnings);
     }
     for (const curve of all) {
-      yield* this.#mapEach([curve], this.#isCostlyToRescan(curve) ? (grid) => grid.resume(this.grids[curve]) : scan);
+      yield* this.mapEach([curve], this.#isCostlyToRescan(curve) ? (grid) => grid.resume(this.grids[curve]) : scan);
       if (this.#isAtFloor()) return "exact";
       if (roughly) continue;
       yield* this.grids[curve].refine();
@@ -289,7 +245,7 @@ export class Tuner {
   *climb(earlier: Tuner): Work<number> {
     this.adopt(earlier);
     let rise = 0;
-    yield* this.#mapEach(indices(this.spaces.length), function* (grid) {
+    yield* this.mapEach(indices(this.spaces.length), function* (grid) {
       const { position, mode } = earlier.grids[grid.space.curve].best;
       const start = grid.visit(position, mode);
       yield* climb(grid, start, FIRST_STEP, LAST_STEP);
@@ -302,7 +258,7 @@ export class Tuner {
   /** Maps the whole posterior, starting at a `climbed` tuner's hyperparameters and on the grids of one that `scanned`. */
   *resume(climbed: Tuner, scanned: Tuner): Work<void> {
     this.adopt(climbed);
-    yield* this.#mapEach(indices(this.spaces.length), function* (grid) {
+    yield* this.mapEach(indices(this.spaces.length), function* (grid) {
       yield* grid.resume(scanned.grids[grid.space.curve]);
       yield* grid.refine();
     });

@@ -33,7 +33,7 @@ export function outsideOf({ curves }: System, members: readonly number[]): numbe
 export function responseAtSites(system: System, state: State, curve: number, less: readonly number[]): Float64Array {
   const { columns, sites } = system.sums[curve];
   const left = newVector(sites.count);
-  const carried = less.length > 0 ? newVector(sites.count) : left;
+  const carried = newVector(sites.count);
   copy(left, 0, columns, system.linear.count * sites.count, sites.count);
   for (const other of less) {
     if (onDifferentRows(system.curves[curve], system.curves[other])) continue;
