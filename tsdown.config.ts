@@ -25,28 +25,6 @@ const notices: Rolldown.Plugin = {
   },
 };
 
-const NATIVE: Record<string, string> = {
-  ...Object.fromEntries(
-    "abs exp floor pow sqrt tan trunc".split(" ").map((name) => [`math-base-special-${name}`, `Math.${name}`]),
-  ),
-  "math-base-special-ln": "Math.log",
-  "math-base-special-sinpi": "(x) => Math.sin(Math.PI * x)",
-  "array-float64": "Float64Array",
-  "array-uint8": "Uint8Array",
-  "array-uint16": "Uint16Array",
-  "array-uint32": "Uint32Array",
-  "utils-define-property": "Object.defineProperty",
-};
-
-/** stdlib brings its own exp, log, typed arrays and the like. JavaScript's serve as well here, and keep the bundle within its limit. */
-const nativeMath: Rolldown.Plugin = {
-  name: "native-math",
-  load(id) {
-    const native = NATIVE[/@stdlib.([\w-]+).lib.index\.js$/.exec(id)?.[1] ?? ""];
-    return native && `module.exports = ${native};`;
-  },
-};
-
 /** An ES module has no `require`, so a bundled package's calls for Node's own modules become imports. */
 const requiresAsImports: Rolldown.Plugin = {
   name: "requires-as-imports",
@@ -66,7 +44,7 @@ const WORKER = { "halfline-worker": "src/api/threads/worker.ts" };
 const common = {
   target: "es2025",
   logLevel: "warn",
-  plugins: [nativeMath, notices],
+  plugins: [notices],
   alias: {
     // Its source can be tree-shaken, and its published bundle cannot.
     "ml-matrix": resolve("node_modules/ml-matrix/src/index.js"),

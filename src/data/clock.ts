@@ -1,5 +1,4 @@
 // A stamp is an instant, which trends use, and a reading of a local clock, which calendars and cycles use.
-import { tzOffset } from "@date-fns/tz/tzOffset";
 import type { Clock } from "../ir/design.ts";
 import type { Values } from "./column.ts";
 import { dateOf, DAY } from "./dates.ts";
@@ -15,7 +14,8 @@ export function isTimezone(name: string): boolean {
 /** The clock's offset at an instant, in days. Asking a zone is slow, so it is asked once a day unless it changes. */
 export function offsetsOn({ timezone, offset }: Clock): (instant: number) => number {
   if (timezone === undefined) return () => offset;
-  const at = (instant: number) => tzOffset(timezone, dateOf(instant)) / 1440;
+  const at = (instant: number) => 
+    Temporal.Instant.fromEpochMilliseconds(dateOf(instant).getTime() || 0).toZonedDateTimeISO(timezone).offsetNanoseconds / 1e6 / DAY;
   const known = new Map<number, number>();
   const atMidnight = (day: number) => known.getOrInsertComputed(day, at);
   return (instant) => {

@@ -1,5 +1,3 @@
-import { utc } from "@date-fns/utc";
-import { parseISO } from "date-fns/parseISO";
 import type { DateOrder } from "../ir/design.ts";
 
 export const DAY = 86_400_000;
@@ -32,6 +30,15 @@ const ONLY_AS = new Map([
   ["9 Y", /^\d\d?\/(?:19|20)\d\d$/],
 ]);
 
+/** When a day of ISO 8601 starts in UTC, in milliseconds, or NaN if the calendar has no such day. */
+function startOf(day: string): number {
+  try {
+    return Temporal.Instant.from(`${day}T00Z`).epochMilliseconds;
+  } catch {
+    return NaN;
+  }
+}
+
 function parseDay(text: string, order: DateOrder): number {
   const words = text
     .toLowerCase()
@@ -43,7 +50,7 @@ function parseDay(text: string, order: DateOrder): number {
     .replace(/[a-z]{3,}/g, "a")
     .replace(/\d{4}/g, "Y")
     .replace(/\d\d?/g, "9");
-  if (shape === "YY") return parseISO(words, { in: utc }).getTime();
+  if (shape === "YY") return startOf(words);
   const orders = ORDERS.get(shape);
   const fields = typeof orders === "object" ? orders[order] : orders;
   if (!fields || ONLY_AS.get(shape)?.test(text) === false) return NaN;
@@ -51,7 +58,7 @@ function parseDay(text: string, order: DateOrder): number {
   const century = year.length > 2 ? 0 : Number(year) < FIRST_SHORT_YEAR ? 2000 : 1900;
   const number = Number(month) || MONTHS.findIndex((name) => month === name || month === name.slice(0, 3)) + 1;
   const padded = (value: number | string, length = 2) => String(value).padStart(length, "0");
-  return parseISO(`${padded(century + Number(year), 4)}-${padded(number)}-${padded(day)}`, { in: utc }).getTime();
+  return startOf(`${padded(century + Number(year), 4)}-${padded(number)}-${padded(day)}`);
 }
 
 function hoursIn([, hours, minutes, seconds = "0", half]: RegExpExecArray): number {

@@ -1,18 +1,19 @@
 import { distribution } from "../ir/distributions.ts";
 import { defineFamily } from "../ir/family.ts";
 import { LINKS } from "../ir/links.ts";
-import { betaCdf, digamma, logGamma, logistic } from "../math/special.ts";
+import { betaCdf, logGamma, logistic } from "../math/special.ts";
 import { lastOf } from "../math/tabulated.ts";
 
 const logGammaOfPrecision = lastOf(logGamma);
+
+/** The first two derivatives of log Γ by central differences, to about ten digits and six. */
+const digamma = (x: number) => (logGamma(1.00001 * x) - logGamma(0.99999 * x)) / (0.00002 * x);
+const trigamma = (x: number) => (logGamma(1.001 * x) - 2 * logGamma(x) + logGamma(0.999 * x)) / (0.001 * x) ** 2;
 
 function score(y: number, logit: number, precision: number): number {
   const [mean, rest] = [logistic(logit), logistic(-logit)];
   return precision * mean * rest * (LINKS.logit.of(y) - digamma(mean * precision) + digamma(rest * precision));
 }
-
-/** The slope of digamma, to eight digits, which is far more than a working weight needs. */
-const trigamma = (x: number) => (digamma(1.0001 * x) - digamma(0.9999 * x)) / (0.0002 * x);
 
 function expectedInformation(logit: number, precision: number): number {
   const [mean, rest] = [logistic(logit), logistic(-logit)];

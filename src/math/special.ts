@@ -1,9 +1,5 @@
-import stdlibDigamma from "@stdlib/math-base-special-digamma";
-import erfc from "@stdlib/math-base-special-erfc";
-import erfcinv from "@stdlib/math-base-special-erfcinv";
-import gammaln from "@stdlib/math-base-special-gammaln";
+import { erfc, erfcinv, gammaln, ibeta, lowRegGamma } from "jstat";
 
-export const digamma: (x: number) => number = stdlibDigamma;
 export const logGamma: (x: number) => number = gammaln;
 
 export const LOG_TWO_PI = Math.log(2 * Math.PI);
@@ -13,6 +9,8 @@ export function normalCdf(z: number): number {
 }
 
 export function normalQuantile(probability: number): number {
+  // jStat gives a finite number at each end.
+  if (probability <= 0 || probability >= 1) return probability <= 0 ? -Infinity : Infinity;
   return -Math.SQRT2 * erfcinv(2 * probability);
 }
 
@@ -35,46 +33,13 @@ export function softplus(x: number): number {
   return x > 0 ? x + logOnePlus(Math.exp(-x)) : logOnePlus(Math.exp(x));
 }
 
-/** 1 + t₁/(1 + t₂/(1 + …)), by Lentz's method. */
-function continuedFraction(termAt: (step: number) => number): number {
-  let [fraction, numerator, denominator] = [1, 1, 0];
-  for (let step = 1; step < 100_000; step++) {
-    const term = termAt(step);
-    denominator = 1 / (1 + term * denominator || 1e-300);
-    numerator = 1 + term / numerator || 1e-300;
-    fraction *= numerator * denominator;
-    if (step % 2 && Math.abs(numerator * denominator - 1) < 1e-14) break;
-  }
-  return fraction;
-}
-
-/** The regularised incomplete beta function. stdlib's would triple the size of the bundle. */
 export function betaCdf(x: number, a: number, b: number): number {
-  if (x <= 0 || x >= 1) return x <= 0 ? 0 : 1;
-  if (x > (a + 1) / (a + b + 2)) return 1 - betaCdf(1 - x, b, a);
-  const fraction = continuedFraction((step) => {
-    const m = step >> 1;
-    return (x * (step % 2 ? -(a + m) * (a + b + m) : m * (b - m))) / ((a + step - 1) * (a + step));
-  });
-  return Math.exp(a * Math.log(x) + b * Math.log1p(-x) + logGamma(a + b) - logGamma(a) - logGamma(b)) / (a * fraction);
+  return x <= 0 ? 0 : x >= 1 ? 1 : Number(ibeta(x, a, b));
 }
 
-/** Past this shape, Wilson and Hilferty's cube root is good to 2 × 10⁻⁵, and far quicker. */
-const LARGE_SHAPE = 400;
-
-/** The distribution function of a gamma with rate 1, from the same fraction as b grows. stdlib's is off by up to 0.025. */
+/** The distribution function of a gamma with rate 1. */
 export function gammaCdf(x: number, shape: number): number {
-  if (x <= 0 || x === Infinity) return x <= 0 ? 0 : 1;
-  if (shape >= LARGE_SHAPE) return normalCdf(3 * Math.sqrt(shape) * (Math.cbrt(x / shape) - 1 + 1 / (9 * shape)));
-  const lead = Math.exp(shape * Math.log(x) - x - logGamma(shape));
-  if (x > shape + 1) {
-    // Legendre's fraction for the upper tail, with each level divided by its denominator.
-    const gap = x - shape;
-    return 1 - lead / (gap + 1) / continuedFraction((k) => (k * (shape - k)) / ((gap + 2 * k - 1) * (gap + 2 * k + 1)));
-  }
-  const termAt = (step: number) =>
-    (x * (step % 2 ? -(shape + (step >> 1)) : step >> 1)) / ((shape + step - 1) * (shape + step));
-  return lead / shape / continuedFraction(termAt);
+  return x <= 0 ? 0 : lowRegGamma(shape, x);
 }
 
 export function studentCdf(t: number, df: number): number {

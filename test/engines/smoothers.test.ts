@@ -1,4 +1,4 @@
-import erf from "@stdlib/math-base-special-erfc";
+import { erfc } from "jstat";
 import { inverse, Matrix } from "ml-matrix";
 import { describe, expect, test } from "vitest";
 import { FOR_FIT, Smoother } from "../../src/engines/smoothers/smoother.ts";
@@ -14,7 +14,7 @@ const sum = (values) => values.reduce((a, b) => a + b, 0);
 function denseRow(smoother, kernel, h, x, at) {
   const K = (u) => (kernel === "gaussian" ? Math.exp((-u * u) / 2) : Math.max(0, 1 - u * u));
   const clip = (u) => Math.max(-1, Math.min(1, u));
-  const integral = (u) => (kernel === "gaussian" ? erf(-u / Math.SQRT2) : clip(u) - clip(u) ** 3 / 3);
+  const integral = (u) => (kernel === "gaussian" ? erfc(-u / Math.SQRT2) : clip(u) - clip(u) ** 3 / 3);
   const u = [...new Set<number>(x)].sort((a, b) => a - b);
   const [s1, s2] = [1, 2].map((power) => sum(x.map((value) => K((at - value) / h) * (at - value) ** power)));
   const weights = x.map((value) => {
