@@ -17,12 +17,10 @@ const REFUSED = 0.2;
 const MOST_LEAPFROGS = 24;
 /** A pilot seldom sees the far tail of a separated coefficient, where fewer than this would stick. */
 const SEPARATED_LEAPFROGS = 3;
-/** A chain leans out of a grid if it spends more than this share of its sweeps on the outskirts. */
-const MOST_OUTSKIRTS = 0.15;
 
 /** Every transport places its whole block. Beside a far larger basis a curve mixes best of all, and takes only a share of them. */
-const MAJOR_RANK = 100;
-const MINOR_SHARE = 0.3;
+const [MAJOR_RANK, MAJOR_TIMES] = [100, 3];
+const MINOR_SHARE = 0.5;
 
 /** The leapfrogs that would have the right share refused, though at most half or twice as many as now. */
 function betterLeapfrogs(leapfrogs: number, acceptance: number): number {
@@ -79,29 +77,11 @@ export function* tuneCorrections(
     const { solvers } = predictors[predictor].centre;
     const largest = Math.max(...curves.map((curve) => solvers[curve].rank));
     const transports = solvers.map(
-      ({ rank }) => (largest > MAJOR_RANK + rank / MINOR_SHARE ? MINOR_SHARE : 1) * chance,
+      ({ rank }) => (largest > MAJOR_RANK + MAJOR_TIMES * rank ? MINOR_SHARE : 1) * chance,
     );
     return isSeparated
       ? { afresh: true, leapfrogs: Math.max(leapfrogs, SEPARATED_LEAPFROGS), chance: 1, transports }
       : { afresh, leapfrogs, chance, transports };
   });
   return samplerWith(tuned, !approximation && canStretch(problem) && fresh.some((own) => own < LEAST_FRESH));
-}
-
-/** Grids are laid under the working likelihood. Where fresh draws fail, the true posterior may lie to one side of them. */
-export function* keepsToGrids(sampler: Sampler): Work<boolean> {
-  const watched = sampler.steps.flatMap((step) => {
-    const slice =
-      step.kind === "transport" && step.chance === 1 && sampler.predictors[step.block.predictor].slices[step.curve];
-    return slice && slice.pseudoTarget.components.length > 1
-      ? { slice, predictor: step.block.predictor, outside: 0 }
-      : [];
-  });
-  const chain = sampler.start(new Random(0, "outskirts"));
-  const sweeps = watched.length > 0 ? PILOT_ROUNDS * PILOT_SWEEPS : 0;
-  for (let sweep = 0; sweep < sweeps; sweep++) {
-    yield void chain.sweep();
-    for (const own of watched) own.outside += Number(own.slice.isOnOutskirts(chain.states[own.predictor]));
-  }
-  return watched.every(({ outside }) => outside <= MOST_OUTSKIRTS * sweeps);
 }

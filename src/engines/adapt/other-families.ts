@@ -14,8 +14,9 @@ import { type Approximation, Sampler, type Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
 import { mayApproximate, maySampleRows, RowSampling } from "./approximation.ts";
 import { groupingsOf } from "./blocking.ts";
-import { keepsToGrids, tuneCorrections } from "./corrections.ts";
+import { tuneCorrections } from "./corrections.ts";
 import { freeze, Layout, type Searched } from "./search.ts";
+import { tuneTransports } from "./transports.ts";
 import type { Tuner } from "./tuner.ts";
 import { WorkingLikelihood } from "./working-likelihood.ts";
 
@@ -54,6 +55,7 @@ class Preparation {
   /** The best guess so far, and where the family's parameters lie about it. */
   private readonly at: RowValues;
   private spread!: Spread;
+  private conditional!: Spread;
   private lean?: number[];
 
   constructor(private readonly problem: Problem) {
@@ -90,7 +92,7 @@ class Preparation {
     const drawn = state.clone();
     tuner.backfit(1, drawn, new Random(0, "spread").normal);
     const isNeeded = likelihood.coordinates.axes.length > 0;
-    this.spread = likelihood.maximise(
+    this.spread = this.conditional = likelihood.maximise(
       isNeeded ? { ...at, predictors: at.predictors.with(predictor, towards(drawn)) } : at,
       this.spread,
     );
@@ -122,7 +124,13 @@ class Preparation {
 
   get #family(): TunedFamily {
     const { likelihood, spread, at, lean } = this;
-    return { likelihood, pseudoTarget: new PseudoTarget([{ ...spread, weight: 1 }]), centre: at.parameters, lean };
+    return {
+      likelihood,
+      pseudoTarget: new PseudoTarget([{ ...spread, weight: 1 }]),
+      centre: at.parameters,
+      conditional: this.conditional,
+      lean,
+    };
   }
 
   #samplerOf(
@@ -240,7 +248,9 @@ class Preparation {
       const sampler = yield* onSample
         ? new RowSampling(problem, groupings, tuned[0], this.#family).bySteps(tune)
         : tune();
-      if (!sampler || depth >= DEEPEST || (yield* keepsToGrids(sampler))) return sampler;
+      if (!sampler) return undefined;
+      const refined = yield* tuneTransports(sampler, depth < DEEPEST);
+      if (refined) return refined;
     }
   }
 

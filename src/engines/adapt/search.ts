@@ -12,7 +12,7 @@ import { Rows } from "../statistics/rows.ts";
 import type { Sites } from "../statistics/sites.ts";
 import type { Remote } from "../statistics/sums.ts";
 import { System } from "../statistics/system.ts";
-import { CurveSlice } from "../steps/collapsed-slice.ts";
+import { CurveSlice, pool } from "../steps/collapsed-slice.ts";
 import { Sampler, type Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
 import { groupingsOf } from "./blocking.ts";
@@ -65,7 +65,7 @@ export function* freeze({ tuner, warnings }: Searched, depth = FOR_SAMPLING.dept
     system,
     blocks,
     constrained,
-    slices: grids.map((made) => new CurveSlice(made)),
+    slices: grids.map((made) => new CurveSlice(made[0], pool(made))),
     noiseSlice,
     centre,
     warnings,

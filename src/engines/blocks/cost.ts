@@ -70,7 +70,7 @@ export function placingWork(
 ): Record<"placing" | "atSites", number> {
   const perRank = (of: (curve: number) => number) => sum(members.map((curve) => solvers[curve].rank * of(curve)));
   return {
-    placing: perRank((curve) => 2 * solvers[curve].basis.size),
+    placing: perRank((curve) => (solvers[curve].eigenbasis ? 1 : 2 * solvers[curve].basis.size)),
     atSites: perRank((curve) => system.sums[curve].sites.count),
   };
 }

@@ -108,7 +108,9 @@ export function collectCurve(tuned: Tuned, chains: PredictorRecord[], curve: num
   const used = [...new Set(points)].sort((a, b) => a - b);
   const position = new Map(used.map((point, i) => [point, i]));
   const shape = points.map((point) => position.get(point)!);
-  const solvers = used.map((point) => tuned.slices[curve].pseudoTarget.components[point].solver);
+  const solvers = used
+    .map((point) => tuned.slices[curve].pseudoTarget.components[point].solver)
+    .map((solver) => solver.eigenbasis?.of ?? solver);
   const { draws, atSites } = storage.knots
     ? collectSites(tuned, curve, records, storage.knots, storage.every)
     : collectWeights(solvers, shape, records, storage, tuned.system.curves[curve].within !== undefined);

@@ -1,8 +1,8 @@
 import type { Sampling } from "../../ir/problem.ts";
-import { copy, dot } from "../../math/vectors.ts";
+import { addCombination, copy, dot } from "../../math/vectors.ts";
 import { checkedRows, predictorsOfChecked } from "../blocks/residuals.ts";
 import type { State } from "../blocks/state.ts";
-import type { Knots } from "../solvers/solver.ts";
+import type { Knots, Solver } from "../solvers/solver.ts";
 import type { Chain, Sampler, Tuned } from "../steps/sampler.ts";
 import { type Storage, storageOf } from "./storage.ts";
 
@@ -76,12 +76,14 @@ class PredictorRecorder {
       const { knots, every } = this.storage[curve];
       const isKept = (this.earlier + draw) % every === 0;
       if (knots) this.#addSites(curve, state.curves[curve], knots, isKept);
-      else if (isKept) this.#addWeights(curve, state.curves[curve], size);
+      else if (isKept) this.#addWeights(curve, state.curves[curve], state.solvers[curve]);
     }
   }
 
-  #addWeights(curve: number, weights: Float64Array, size: number): void {
+  #addWeights(curve: number, coefficients: Float64Array, { basis: { size }, eigenbasis }: Solver): void {
     const { kept } = this.record.curves[curve];
+    const weights = eigenbasis ? new Float64Array(size) : coefficients;
+    if (eigenbasis) addCombination(weights, eigenbasis.vectors, coefficients);
     for (let i = 0, at = this.lengths[curve]; i < size; i++) kept[at++] = weights[i];
     this.lengths[curve] += size;
   }

@@ -1,5 +1,6 @@
 import { LIMITS } from "../../ir/limits.ts";
 import type { Expansion } from "../../ir/posterior.ts";
+import type { Eigensystem } from "../../math/eigen.ts";
 import { copy, indices } from "../../math/vectors.ts";
 import { Basis } from "../statistics/basis.ts";
 import { ofColumns } from "../statistics/functions.ts";
@@ -77,6 +78,10 @@ export interface Solver {
   /** The diagonal of R Rᵀ, for a basis of one function per site. */
   variances?(factor: Float64Array): Float64Array;
   dense(): DenseView;
+  /** The same prior on the eigenvectors of ΦᵀWΦ, where R is diagonal. That costs as much again as making the solver did. */
+  diagonalised?(): Solver;
+  /** Present if it was made that way. */
+  readonly eigenbasis?: Eigensystem & { of: Solver };
   /** Its draws are kept as the weights of an expansion for each label, or at knots: about `most` numbers, at this amplitude over σ². */
   readonly storage: { expansions(): Expansion[] } | { knots(most: number, ratio: number): Knots };
 }

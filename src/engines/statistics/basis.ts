@@ -1,6 +1,15 @@
 import { addMatrixProduct } from "../../math/products.ts";
-import { addProducts, addScaled, atLeast, dot, newVector, transposed, vectorAt } from "../../math/vectors.ts";
-import type { Functions } from "./functions.ts";
+import {
+  addProducts,
+  addScaled,
+  atLeast,
+  concatenate,
+  dot,
+  newVector,
+  transposed,
+  vectorAt,
+} from "../../math/vectors.ts";
+import { type Functions, ofColumns } from "./functions.ts";
 import { onDifferentRows } from "./rows.ts";
 import type { System } from "./system.ts";
 
@@ -10,13 +19,13 @@ const LARGEST_KEPT = 200_000;
 /** Products with this many vectors are worth laying a basis's columns end to end for. */
 const MANY_VECTORS = 3;
 
-let [ofColumns, ofWeighted]: Float64Array[] = [new Float64Array(0), new Float64Array(0)];
+let [ofLaidOut, ofWeighted]: Float64Array[] = [new Float64Array(0), new Float64Array(0)];
 
 /** Some columns end to end, in a buffer that the next call reuses. */
 function laidOut(columns: readonly Float64Array[], length: number): Float64Array {
-  ofColumns = atLeast(ofColumns, columns.length * length);
-  columns.forEach((column, i) => ofColumns.set(column, i * length));
-  return ofColumns;
+  ofLaidOut = atLeast(ofLaidOut, columns.length * length);
+  columns.forEach((column, i) => ofLaidOut.set(column, i * length));
+  return ofLaidOut;
 }
 
 /** Functions on one curve's sites, with their cross-products. */
@@ -72,6 +81,15 @@ export class Basis {
     return values;
   }
 
+  /** The functions that have these coefficients. This basis must have columns. */
+  combined(coefficients: readonly Float64Array[]): Basis {
+    const { size, siteCount } = this;
+    const values = new Float64Array(coefficients.length * siteCount);
+    const bySite = transposed(concatenate(this.columns!), siteCount);
+    addMatrixProduct(values, concatenate(coefficients), coefficients.length, bySite, siteCount, size);
+    return new Basis(this.system, this.curve, ofColumns(coefficients.map((_, i) => vectorAt(values, i, siteCount))));
+  }
+
   /** For each of this basis's functions in turn, its products with all of `other`'s. This one must have columns. */
   productsWith(other: Basis): Float64Array {
     if (other === this) return (this.ownProducts ??= this.ownGram?.() ?? this.#gram());
@@ -119,9 +137,8 @@ export class Basis {
   #keepsProductsWith(other: Basis): boolean {
     if (!this.columns) return false;
     if (!other.columns) return this.size * other.size <= LARGEST_KEPT;
-    // Each function that is carried to the other's sites costs a product with a table, so the side with fewer goes.
-    const { functions } = this.system.pairs;
-    return (functions[other.curve] - functions[this.curve] || other.size - this.size || this.curve - other.curve) >= 0;
+    const costOf = (carried: Basis, target: Basis) => this.system.carryingWork(carried.curve, target.curve);
+    return (costOf(other, this) - costOf(this, other) || other.size - this.size || this.curve - other.curve) >= 0;
   }
 
   #room(buffer: number): Float64Array {

@@ -16,6 +16,11 @@ const LEAST_SHARE = 1e-26;
 /** At its floor σ² follows the rounding error. A floor this many times higher makes the density smooth again. */
 const EXACT_FIT_MARGIN = 300;
 
+/** Carrying a function through the rows takes about this many multiplications for each. */
+const CARRY_WORK = 10;
+/** A run meets about this share of the pairs of two curves' bases. */
+const PAIRS_MET = 0.1;
+
 export function refuseRows(): never {
   fail("needs-rows", "This model cannot be fitted from sums alone.", undefined, "Fit it to rows in memory.");
 }
@@ -96,6 +101,13 @@ export class System {
   tableOf(curve: number, other: number): Float64Array | undefined {
     const { tables, sums } = this;
     return (tables[curve][other] ??= tables[other][curve] && transposed(tables[other][curve], sums[curve].sites.count));
+  }
+
+  /** The multiplications in carrying all of one curve's functions to another's sites, and in the pairs that a run meets there. */
+  carryingWork(source: number, target: number): number {
+    const { functions } = this.pairs;
+    const [from, to] = [this.sums[source].sites.count, this.sums[target].sites.count];
+    return functions[source] * (Math.min(from * to, CARRY_WORK * this.rows) + PAIRS_MET * functions[target] * to);
   }
 
   /** The products of `target`'s sites with the curve that has `values` at `source`'s sites. */

@@ -33,6 +33,10 @@ export class CollapsedSlice<C extends Component = Component> {
     return 0;
   }
 
+  placeIn(state: State): Place {
+    return { index: this.indexIn(state), at: this.coordinates.read(state.variances) };
+  }
+
   logPrior({ at }: Place): number {
     return this.coordinates.logPrior(at);
   }
@@ -44,7 +48,7 @@ export class CollapsedSlice<C extends Component = Component> {
   /** Starts a chain somewhere in the pseudo-target, which is wider than the posterior. */
   scatter(state: State, block: Block, { uniform }: Random): void {
     const inner = () => OUTERMOST_START + (1 - 2 * OUTERMOST_START) * uniform();
-    const centre = { index: this.indexIn(state), at: this.coordinates.read(state.variances) };
+    const centre = this.placeIn(state);
     for (let tries = 0; tries < MOST_STARTS; tries++) {
       const place = this.pseudoTarget.placeAt([uniform(), ...this.coordinates.axes.map(inner)]);
       this.move(state, place);
@@ -56,7 +60,7 @@ export class CollapsedSlice<C extends Component = Component> {
 
   /** `gain` is any further term of the log density, less its present value. It says whether the state moved. */
   step(state: State, block: Block, random: Random, gain?: () => number): boolean {
-    const from = { index: this.indexIn(state), at: this.coordinates.read(state.variances) };
+    const from = this.placeIn(state);
     const logTarget = (place: Place) => {
       this.move(state, place);
       const collapsed = this.logPrior(place) + block.logMarginal(state);
@@ -68,10 +72,10 @@ export class CollapsedSlice<C extends Component = Component> {
   }
 }
 
-type GridComponent = Component & Pick<LiveGridPoint, "solver" | "position" | "logPrior">;
+export type GridComponent = Component & Pick<LiveGridPoint, "solver" | "position" | "logPrior">;
 
 /** Averages grids made at several values of the other curves, since the step must serve them all. */
-function pool(grids: readonly HyperGrid[]): GridComponent[] {
+export function pool(grids: readonly HyperGrid[]): GridComponent[] {
   const found = new Map<Solver, { visits: LiveGridPoint[]; mass: number }>();
   for (const grid of grids) {
     const support = grid.support();
@@ -102,12 +106,12 @@ function pool(grids: readonly HyperGrid[]): GridComponent[] {
 export class CurveSlice extends CollapsedSlice<GridComponent> {
   readonly space: Space;
   /** The grid's spacing along each axis of the shape. */
-  readonly spacing: readonly number[];
+  readonly spacing: number[];
   private readonly indexOfSolver: Map<Solver, number>;
 
-  constructor(grids: readonly HyperGrid[]) {
-    super(grids[0].space.coordinates, new PseudoTarget(pool(grids)));
-    ({ space: this.space, spacing: this.spacing } = grids[0]);
+  constructor(grid: Pick<HyperGrid, "space" | "spacing">, components: readonly GridComponent[]) {
+    super(grid.space.coordinates, new PseudoTarget(components));
+    ({ space: this.space, spacing: this.spacing } = grid);
     this.indexOfSolver = new Map(this.pseudoTarget.components.map(({ solver }, index) => [solver, index]));
   }
 
@@ -119,9 +123,9 @@ export class CurveSlice extends CollapsedSlice<GridComponent> {
     return this.indexOfSolver.get(state.solvers[this.space.curve])!;
   }
 
-  isOnOutskirts(state: State): boolean {
+  isOnOutskirts({ index }: Place): boolean {
     const weights = this.pseudoTarget.components.map(({ weight }) => weight);
-    return Math.log(Math.max(...weights) / weights[this.indexIn(state)]) > OUTSKIRTS * WEIGHTS_SPAN;
+    return Math.log(Math.max(...weights) / weights[index]) > OUTSKIRTS * WEIGHTS_SPAN;
   }
 
   override logPrior(place: Place): number {

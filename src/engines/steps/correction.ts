@@ -4,6 +4,7 @@ import type { Block } from "../blocks/block.ts";
 import type { State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
 import type { RowLikelihood, RowValues } from "./row-likelihood.ts";
+import type { Shear } from "./shear.ts";
 
 /** A chain's predictors and family parameters, with the two parts of the log likelihood there. */
 export interface Evaluated extends RowValues {
@@ -39,7 +40,7 @@ export class Correction {
     readonly state: State,
   ) {
     this.proposal = state.clone();
-    this.candidate = { ...present, predictors: [...present.predictors] };
+    this.candidate = { ...present, predictors: [...present.predictors], parameters: present.parameters.slice() };
     this.rows = new Float64Array(system.rows);
     this.values = indices(state.solvers.length).map((curve) => state.valuesAtSites(curve));
     const atSites = () => this.values.map((values) => values.slice());
@@ -77,23 +78,25 @@ export class Correction {
       addScaled(change, 0, this.values[curve], 0, -1, change.length);
       system.source.gather(curve, change, rows);
     }
+    candidate.parameters.set(present.parameters);
     present.predictors.forEach((own, i) => (candidate.predictors[i] = i === this.predictor ? rows : own));
   }
 
   /** How much the log likelihood gains by the proposal, which differs in the coefficients and these terms. */
-  exactGain(terms: Terms): number {
+  exactGain(terms: Terms, shear?: Shear): number {
     this.#follow(terms);
     const { present, candidate, likelihood } = this;
-    if (this.predictor > 0) Object.assign(candidate, likelihood.parts(candidate));
+    const ofParameters = shear?.carry(present, candidate) ?? 0;
+    if (shear || this.predictor > 0) Object.assign(candidate, likelihood.parts(candidate));
     else [candidate.kernel, candidate.constant] = [likelihood.kernel(candidate), present.constant];
     const ofPrior = this.priorGain(this.proposal, this.#ownShift) - this.priorGain(this.state, this.#ownShift);
-    const gain = candidate.kernel - present.kernel + (candidate.constant - present.constant) + ofPrior;
+    const gain = candidate.kernel - present.kernel + (candidate.constant - present.constant) + ofPrior + ofParameters;
     return gain < Infinity ? gain : -Infinity;
   }
 
   /** The same, less what the working likelihood gains. */
-  gain(block: Block): number {
-    let gain = this.exactGain(block);
+  gain(block: Block, shear?: Shear): number {
+    let gain = this.exactGain(block, shear);
     const { response, weights } = this.system.source.regression;
     const from = this.present.predictors[this.predictor];
     const to = this.rows;
@@ -104,8 +107,9 @@ export class Correction {
   }
 
   /** The gradient of that gain in the block's deviates. */
-  gradient(block: Block, gradient: Float64Array): void {
+  gradient(block: Block, gradient: Float64Array, shear?: Shear): void {
     this.#follow(block);
+    shear?.centre(this.candidate);
     const { system, spare, rows } = this;
     const ownShift = this.#ownShift;
     const { response, weights } = system.source.regression;
@@ -122,6 +126,7 @@ export class Correction {
     const { present, candidate, values, proposedValues, predictor } = this;
     this.state.copyFrom(this.proposal, members);
     [present.predictors[predictor], this.rows] = [this.rows, present.predictors[predictor]];
+    present.parameters.set(candidate.parameters);
     ({ kernel: present.kernel, constant: present.constant } = candidate);
     for (const curve of members) [values[curve], proposedValues[curve]] = [proposedValues[curve], values[curve]];
   }

@@ -1,3 +1,4 @@
+import type { Spread } from "../../math/mode.ts";
 import type { Random } from "../../math/random.ts";
 import { type Correction, type Evaluated, evaluated } from "./correction.ts";
 import type { Place, PseudoTarget } from "./pseudo-target.ts";
@@ -8,6 +9,8 @@ export interface TunedFamily {
   likelihood: RowLikelihood;
   pseudoTarget: PseudoTarget;
   centre: Float64Array;
+  /** The parameters' spread at one value of the predictors. */
+  conditional: Spread;
   /**
    * The intercept's slope on each parameter's coordinate, where they are correlated. A state holds the intercept less that
    * shift, so that a frozen working likelihood still fits it when the parameters move.

@@ -12,11 +12,13 @@ import type { System } from "../statistics/system.ts";
 import type { CollapsedSlice, CurveSlice } from "./collapsed-slice.ts";
 import { ConstrainedStep, MOVES, SHORT_RUNS } from "./constrained.ts";
 import { Correction, type Evaluated, evaluated } from "./correction.ts";
+import { Coupling } from "./coupling.ts";
 import { familySlice, shiftAt, type TunedFamily } from "./family-slice.ts";
 import { Hamiltonian } from "./hamiltonian.ts";
 import type { LogRatio } from "./log-ratio.ts";
 import { metropolis, sweepMetropolis } from "./metropolis.ts";
 import type { RowSample } from "./row-sample.ts";
+import { Shear } from "./shear.ts";
 import { stretch } from "./stretch.ts";
 import { transport } from "./transport.ts";
 
@@ -84,11 +86,11 @@ export class Sampler {
   }
 
   /** The multiplications in a block's factor, in turning deviates to coefficients, and in taking those to the rows. */
-  #costsOf(members: BlockMembers) {
+  #costsOf(members: BlockMembers, passes = 1) {
     const { system, centre } = this.predictors[members.predictor];
     const block = this.#blockOf(members);
     const { placing, atSites } = placingWork(system, block, centre);
-    return { factor: workOf(block, centre), placing, pass: placing + atSites + ROW_WORK * this.rows };
+    return { factor: workOf(block, centre), placing, pass: placing + atSites + passes * ROW_WORK * this.rows };
   }
 
   #workOf(step: Step): number {
@@ -100,7 +102,8 @@ export class Sampler {
       );
       return sum(ofBlocks) + ROW_WORK * step.rows;
     }
-    const { factor, placing, pass } = this.#costsOf(step.block);
+    const ofShear = "isFollowed" in step && step.isFollowed ? 2 * this.family!.conditional.at.length : 0;
+    const { factor, placing, pass } = this.#costsOf(step.block, 1 + ofShear);
     switch (step.kind) {
       case "slice":
         return SLICE_TRIES * factor;
@@ -123,6 +126,11 @@ export class Sampler {
   /** Roughly the multiplications in a sweep. */
   get work(): number {
     return sum(this.steps.map((step) => this.#workOf(step)));
+  }
+
+  /** The same, with other steps or other tuning. */
+  with(steps: readonly Step[], predictors = this.predictors): Sampler {
+    return new Sampler(steps, predictors, this.family, this.approximation);
   }
 
   /** A Gaussian chain starts at a scattered point. Any other starts at the centre, since from a tail it could refuse every proposal. */
@@ -161,6 +169,8 @@ export class Sampler {
       : [];
     const sometimes = (chance: number, run: () => number | void) => () =>
       random.uniform() < chance ? run() : undefined;
+    const shearOf = ({ isFollowed }: { isFollowed?: boolean }) =>
+      isFollowed ? new Shear(likelihood!, family!.conditional, rows!) : undefined;
     const runnerOf = (step: Step, at: number): (() => number | void) => {
       if (step.kind === "empirical-bayes") return () => {};
       if (step.kind === "family-slice") return () => familySlice(family!, corrections[0], rows!, random);
@@ -203,8 +213,14 @@ export class Sampler {
           const own = step.curves.map((curve) => slices[curve]);
           return () => metropolis(correction, block, own, random);
         }
-        case "transport":
-          return sometimes(step.chance, () => transport(correction, block, slices[step.curve], random));
+        case "transport": {
+          const coupling =
+            state.solvers[step.curve].eigenbasis && new Coupling(predictors[predictor].system, step.curve);
+          const shear = shearOf(step);
+          return sometimes(step.chance, () =>
+            transport(correction, block, slices[step.curve], random, coupling, shear),
+          );
+        }
         case "constrained": {
           const own = new ConstrainedStep(constrained[step.block.curves[0]]);
           const { chance } = step;
@@ -213,7 +229,7 @@ export class Sampler {
           return sometimes(chance, () => own.widely(correction, random));
         }
         case "hamiltonian": {
-          const hamiltonian = new Hamiltonian(correction, block, step.leapfrogs);
+          const hamiltonian = new Hamiltonian(correction, block, step.leapfrogs, shearOf(step));
           return sometimes(step.chance, () => hamiltonian.step(random));
         }
       }

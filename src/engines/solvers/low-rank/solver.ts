@@ -1,5 +1,6 @@
 import { LIMITS } from "../../../ir/limits.ts";
 import type { BasisStructure, KernelStructure } from "../../../ir/prior.ts";
+import { eigensystemOf } from "../../../math/eigen.ts";
 import { LogProduct } from "../../../math/log-product.ts";
 import { extent, sum } from "../../../math/statistics.ts";
 import type { TridiagonalForm } from "../../../math/tridiagonal.ts";
@@ -26,6 +27,7 @@ class LowRankSolver implements Solver {
   private reduce!: () => TridiagonalForm;
   private reduced?: TridiagonalForm;
   private view?: DenseView;
+  private diagonal?: Solver;
   private errors: number[] = [];
 
   constructor(
@@ -34,6 +36,7 @@ class LowRankSolver implements Solver {
     readonly shape: readonly number[],
     private readonly series: Series,
     tolerance: number,
+    readonly eigenbasis?: Solver["eigenbasis"],
   ) {
     this.sharpen(Math.min(tolerance, MOST_OMITTED * series.extend(Infinity).omitted));
   }
@@ -47,7 +50,7 @@ class LowRankSolver implements Solver {
     [, this.rank] = extent(this.ranks);
     this.coefficientCount = this.innovationCount = size;
     this.factorSize = 2 * size + 1;
-    this.reduced = this.view = undefined;
+    this.reduced = this.view = this.diagonal = undefined;
     this.errors = [];
     return true;
   }
@@ -135,6 +138,22 @@ class LowRankSolver implements Solver {
 
   labelsOfInnovations(): Int32Array {
     return Int32Array.from(this.ranks.flatMap((rank, label) => Array.from({ length: rank }, () => label)));
+  }
+
+  diagonalised(): Solver {
+    return (this.diagonal ??= this.#diagonalise());
+  }
+
+  #diagonalise(): Solver {
+    const { system, curve, basis, omitted, ranks, rank: size } = this;
+    const { values, vectors } = eigensystemOf(this.#tridiagonal);
+    const form = { size, diagonal: values, offDiagonal: new Float64Array(size), rotate() {}, rotateBack() {} };
+    const series = {
+      extend: () => ({ omitted, ranks }),
+      cut: () => ({ basis: basis.combined(vectors), reduce: () => form }),
+      expansions: this.storage.expansions,
+    };
+    return new LowRankSolver(system, curve, this.shape, series, Infinity, { values, vectors, of: this });
   }
 
   dense(): DenseView {
