@@ -75,7 +75,6 @@ function describeStep(step: Step, names: PlanNames): PlannedBlock {
     };
   }
   const { terms, all, solvers, sampled } = wordsFor(step.block, names);
-  const followers = "isFollowed" in step && step.isFollowed ? `, with ${listOf(ofFamily)} following` : "";
   switch (step.kind) {
     case "slice": {
       const parameters = [
@@ -95,8 +94,8 @@ function describeStep(step: Step, names: PlanNames): PlannedBlock {
       return { step: step.kind, parameters: [...sampled(step.curves), ...terms], method };
     }
     case "transport": {
-      const method = `with ${all} carried along by a Gaussian working posterior${followers}${shareOfSweeps(step.chance)}`;
-      return { step: "slice", parameters: sampled([step.curve]), method };
+      const method = `with ${all} carried along by a Gaussian working posterior${shareOfSweeps(step.chance)}`;
+      return { step: "slice", parameters: [...(step.spread ? [step.spread] : []), ...sampled([step.curve])], method };
     }
     case "constrained": {
       const { label, constrained } = outline.predictors[step.block.predictor].curves[step.block.curves[0]];
@@ -108,7 +107,7 @@ function describeStep(step: Step, names: PlanNames): PlannedBlock {
       return { step: "metropolis", parameters: [...sampled(step.block.curves), ...terms], method };
     }
     case "hamiltonian": {
-      const method = `${count(step.leapfrogs, "leapfrog")} about the working posterior${followers}${shareOfSweeps(step.chance)}${solvers}`;
+      const method = `${count(step.leapfrogs, "leapfrog")} about the working posterior${shareOfSweeps(step.chance)}${solvers}`;
       return { step: step.kind, parameters: terms, method };
     }
   }

@@ -18,13 +18,10 @@ export type Step =
   | { kind: "conjugate"; block: BlockMembers }
   /** Slice steps for some curves and a conjugate draw, all under a working likelihood, accepted or refused together. */
   | { kind: "metropolis"; block: BlockMembers; curves: readonly number[] }
-  /**
-   * A curve's hyperparameters, while the block keeps its standardised distance from its working posterior's mean. If it
-   * `isFollowed`, the family's parameters keep theirs from their mode.
-   */
-  | { kind: "transport"; block: BlockMembers; curve: number; chance: number; isFollowed?: boolean }
+  /** A curve's hyperparameters and any `spread` of the family, while the block keeps its standardised distance from its working posterior's mean. */
+  | { kind: "transport"; block: BlockMembers; curve: number; chance: number; spread?: string }
   /** Moves that distance, in a share `chance` of the sweeps. */
-  | { kind: "hamiltonian"; block: BlockMembers; leapfrogs: number; chance: number; isFollowed?: boolean }
+  | { kind: "hamiltonian"; block: BlockMembers; leapfrogs: number; chance: number }
   /**
    * A constrained curve and its amplitude, with the coefficients following. Outside the Gaussian family, a working
    * likelihood guides it. With `chance`, flatter ones do, in that share of the sweeps.

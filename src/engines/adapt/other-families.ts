@@ -55,7 +55,6 @@ class Preparation {
   /** The best guess so far, and where the family's parameters lie about it. */
   private readonly at: RowValues;
   private spread!: Spread;
-  private conditional!: Spread;
   private lean?: number[];
 
   constructor(private readonly problem: Problem) {
@@ -92,7 +91,7 @@ class Preparation {
     const drawn = state.clone();
     tuner.backfit(1, drawn, new Random(0, "spread").normal);
     const isNeeded = likelihood.coordinates.axes.length > 0;
-    this.spread = this.conditional = likelihood.maximise(
+    this.spread = likelihood.maximise(
       isNeeded ? { ...at, predictors: at.predictors.with(predictor, towards(drawn)) } : at,
       this.spread,
     );
@@ -128,7 +127,7 @@ class Preparation {
       likelihood,
       pseudoTarget: new PseudoTarget([{ ...spread, weight: 1 }]),
       centre: at.parameters,
-      conditional: this.conditional,
+
       lean,
     };
   }

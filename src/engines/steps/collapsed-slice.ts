@@ -109,8 +109,12 @@ export class CurveSlice extends CollapsedSlice<GridComponent> {
   readonly spacing: number[];
   private readonly indexOfSolver: Map<Solver, number>;
 
-  constructor(grid: Pick<HyperGrid, "space" | "spacing">, components: readonly GridComponent[]) {
-    super(grid.space.coordinates, new PseudoTarget(components));
+  constructor(
+    grid: Pick<HyperGrid, "space" | "spacing">,
+    components: readonly GridComponent[],
+    coordinates = grid.space.coordinates,
+  ) {
+    super(coordinates, new PseudoTarget(components));
     ({ space: this.space, spacing: this.spacing } = grid);
     this.indexOfSolver = new Map(this.pseudoTarget.components.map(({ solver }, index) => [solver, index]));
   }

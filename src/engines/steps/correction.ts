@@ -4,7 +4,7 @@ import type { Block } from "../blocks/block.ts";
 import type { State } from "../blocks/state.ts";
 import type { System } from "../statistics/system.ts";
 import type { RowLikelihood, RowValues } from "./row-likelihood.ts";
-import type { Shear } from "./shear.ts";
+import type { SpreadAxis } from "./spread-axis.ts";
 
 /** A chain's predictors and family parameters, with the two parts of the log likelihood there. */
 export interface Evaluated extends RowValues {
@@ -38,6 +38,7 @@ export class Correction {
     private readonly present: Evaluated,
     private readonly predictor: number,
     readonly state: State,
+    private readonly spread?: SpreadAxis,
   ) {
     this.proposal = state.clone();
     this.candidate = { ...present, predictors: [...present.predictors], parameters: present.parameters.slice() };
@@ -46,6 +47,13 @@ export class Correction {
     const atSites = () => this.values.map((values) => values.slice());
     this.proposedValues = atSites();
     this.spare = { linear: state.linear.slice(), curves: atSites(), rows: this.rows.slice() };
+    this.followSpread();
+  }
+
+  /** Brings the working likelihood's σ² to the family's present spread, if it follows that. */
+  followSpread(): void {
+    if (this.spread)
+      this.state.variances[0] = this.proposal.variances[0] = this.spread.noiseOf(this.present.parameters);
   }
 
   get #ownShift(): number {
@@ -83,38 +91,49 @@ export class Correction {
   }
 
   /** How much the log likelihood gains by the proposal, which differs in the coefficients and these terms. */
-  exactGain(terms: Terms, shear?: Shear): number {
+  exactGain(terms: Terms): number {
     this.#follow(terms);
     const { present, candidate, likelihood } = this;
-    const ofParameters = shear?.carry(present, candidate) ?? 0;
-    if (shear || this.predictor > 0) Object.assign(candidate, likelihood.parts(candidate));
+    const movesSpread = this.proposal.noise !== this.state.noise;
+    if (movesSpread) this.spread!.write(candidate.parameters, this.proposal.noise);
+    if (movesSpread || this.predictor > 0) Object.assign(candidate, likelihood.parts(candidate));
     else [candidate.kernel, candidate.constant] = [likelihood.kernel(candidate), present.constant];
     const ofPrior = this.priorGain(this.proposal, this.#ownShift) - this.priorGain(this.state, this.#ownShift);
-    const gain = candidate.kernel - present.kernel + (candidate.constant - present.constant) + ofPrior + ofParameters;
+    const gain = candidate.kernel - present.kernel + (candidate.constant - present.constant) + ofPrior;
     return gain < Infinity ? gain : -Infinity;
   }
 
   /** The same, less what the working likelihood gains. */
-  gain(block: Block, shear?: Shear): number {
-    let gain = this.exactGain(block, shear);
+  gain(block: Block): number {
+    const exact = this.exactGain(block);
     const { response, weights } = this.system.source.regression;
     const from = this.present.predictors[this.predictor];
     const to = this.rows;
     const shift = this.#ownShift;
-    for (let row = 0; row < to.length; row++)
-      gain -= weights![row] * (to[row] - from[row]) * (response[row] + shift - (to[row] + from[row]) / 2);
+    let squares = 0;
+    let halfFall = 0;
+    for (let row = 0; row < to.length; row++) {
+      const residual = response[row] + shift - from[row];
+      const move = to[row] - from[row];
+      squares += weights![row] * residual * residual;
+      halfFall += weights![row] * move * (residual - move / 2);
+    }
+    // The working log likelihood is −(n log σ² + squares / σ²) / 2.
+    const [before, after] = [this.state.noise, this.proposal.noise];
+    const gain =
+      exact - halfFall / after + (to.length * Math.log(after / before) + squares * (1 / after - 1 / before)) / 2;
     return gain < Infinity ? gain : -Infinity;
   }
 
   /** The gradient of that gain in the block's deviates. */
-  gradient(block: Block, gradient: Float64Array, shear?: Shear): void {
+  gradient(block: Block, gradient: Float64Array): void {
     this.#follow(block);
-    shear?.centre(this.candidate);
     const { system, spare, rows } = this;
-    const ownShift = this.#ownShift;
+    const [ownShift, precision] = [this.#ownShift, 1 / this.state.noise];
     const { response, weights } = system.source.regression;
     const scores = this.likelihood.scores(this.candidate, this.predictor, spare.rows);
-    for (let row = 0; row < rows.length; row++) scores[row] -= weights![row] * (response[row] + ownShift - rows[row]);
+    for (let row = 0; row < rows.length; row++)
+      scores[row] -= precision * weights![row] * (response[row] + ownShift - rows[row]);
     system.linear.project(scores, spare.linear);
     for (const curve of block.members) system.source.scatter(curve, scores, spare.curves[curve].fill(0));
     block.pullBack(this.proposal, spare.linear, spare.curves, gradient);

@@ -1,21 +1,21 @@
-import type { Spread } from "../../math/mode.ts";
 import type { Random } from "../../math/random.ts";
 import { type Correction, type Evaluated, evaluated } from "./correction.ts";
 import type { Place, PseudoTarget } from "./pseudo-target.ts";
 import type { RowLikelihood } from "./row-likelihood.ts";
+import type { SpreadAxis } from "./spread-axis.ts";
 
 /** What the steps for a likelihood that is not Gaussian work with, once tuning is over. */
 export interface TunedFamily {
   likelihood: RowLikelihood;
   pseudoTarget: PseudoTarget;
   centre: Float64Array;
-  /** The parameters' spread at one value of the predictors. */
-  conditional: Spread;
   /**
    * The intercept's slope on each parameter's coordinate, where they are correlated. A state holds the intercept less that
    * shift, so that a frozen working likelihood still fits it when the parameters move.
    */
   lean?: number[];
+  /** Present if the mean's working likelihood follows the family's spread. */
+  spread?: SpreadAxis;
 }
 
 /** How far the intercept lies above a state's, at some coordinates of the parameters. */
@@ -44,4 +44,5 @@ export function familySlice(family: TunedFamily, correction: Correction, present
     return coordinates.write(present.parameters, from.at);
   if (lean) rows.set(tried.predictors[0]);
   ({ kernel: present.kernel, constant: present.constant, shift: present.shift } = tried);
+  correction.followSpread();
 }

@@ -2,7 +2,6 @@ import type { Random } from "../../math/random.ts";
 import { addScaled, atLeast, dot } from "../../math/vectors.ts";
 import type { Block } from "../blocks/block.ts";
 import type { Correction } from "./correction.ts";
-import type { Shear } from "./shear.ts";
 
 /** Under the working posterior, a quarter turn gives an independent draw. */
 const QUARTER_TURN = Math.PI / 2;
@@ -30,12 +29,11 @@ export class Hamiltonian {
     private readonly correction: Correction,
     private readonly block: Block,
     private readonly leapfrogs: number,
-    private readonly shear?: Shear,
   ) {}
 
   /** Returns the chance of acceptance. */
   step(random: Random): number {
-    const { correction, block, leapfrogs, shear } = this;
+    const { correction, block, leapfrogs } = this;
     const { proposal } = correction;
     const deviates = correction.standardise(block, random.normal);
     const count = block.dimension(proposal);
@@ -47,13 +45,13 @@ export class Hamiltonian {
     for (let leap = 0; leap < leapfrogs && energy < Infinity; leap++) {
       rotate(deviates, momenta, count, leap === 0 ? step / 2 : step);
       block.place(proposal, deviates);
-      correction.gradient(block, force, shear);
+      correction.gradient(block, force);
       energy += step * (dot(force, 0, momenta, 0, count) + (step / 2) * dot(force, 0, force, 0, count));
       addScaled(momenta, 0, force, 0, step, count);
     }
     rotate(deviates, momenta, count, step / 2);
     block.place(proposal, deviates);
-    const chance = Math.min(1, Math.exp(correction.gain(block, shear) - energy)) || 0;
+    const chance = Math.min(1, Math.exp(correction.gain(block) - energy)) || 0;
     correction.settle(block, random.uniform() < chance);
     return chance;
   }

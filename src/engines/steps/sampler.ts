@@ -18,7 +18,6 @@ import { Hamiltonian } from "./hamiltonian.ts";
 import type { LogRatio } from "./log-ratio.ts";
 import { metropolis, sweepMetropolis } from "./metropolis.ts";
 import type { RowSample } from "./row-sample.ts";
-import { Shear } from "./shear.ts";
 import { stretch } from "./stretch.ts";
 import { transport } from "./transport.ts";
 
@@ -86,11 +85,11 @@ export class Sampler {
   }
 
   /** The multiplications in a block's factor, in turning deviates to coefficients, and in taking those to the rows. */
-  #costsOf(members: BlockMembers, passes = 1) {
+  #costsOf(members: BlockMembers) {
     const { system, centre } = this.predictors[members.predictor];
     const block = this.#blockOf(members);
     const { placing, atSites } = placingWork(system, block, centre);
-    return { factor: workOf(block, centre), placing, pass: placing + atSites + passes * ROW_WORK * this.rows };
+    return { factor: workOf(block, centre), placing, pass: placing + atSites + ROW_WORK * this.rows };
   }
 
   #workOf(step: Step): number {
@@ -102,8 +101,7 @@ export class Sampler {
       );
       return sum(ofBlocks) + ROW_WORK * step.rows;
     }
-    const ofShear = "isFollowed" in step && step.isFollowed ? 2 * this.family!.conditional.at.length : 0;
-    const { factor, placing, pass } = this.#costsOf(step.block, 1 + ofShear);
+    const { factor, placing, pass } = this.#costsOf(step.block);
     switch (step.kind) {
       case "slice":
         return SLICE_TRIES * factor;
@@ -129,8 +127,8 @@ export class Sampler {
   }
 
   /** The same, with other steps or other tuning. */
-  with(steps: readonly Step[], predictors = this.predictors): Sampler {
-    return new Sampler(steps, predictors, this.family, this.approximation);
+  with(steps: readonly Step[], predictors = this.predictors, family = this.family): Sampler {
+    return new Sampler(steps, predictors, family, this.approximation);
   }
 
   /** A Gaussian chain starts at a scattered point. Any other starts at the centre, since from a tail it could refuse every proposal. */
@@ -165,12 +163,13 @@ export class Sampler {
     const rows =
       likelihood && evaluated(likelihood, { predictors: predictors.map(rowsOf), parameters: parameters! }, shift);
     const corrections = likelihood
-      ? predictors.map(({ system }, i) => new Correction(sample ?? system, likelihood, rows!, i, states[i]))
+      ? predictors.map(
+          ({ system }, i) =>
+            new Correction(sample ?? system, likelihood, rows!, i, states[i], i === 0 ? family!.spread : undefined),
+        )
       : [];
     const sometimes = (chance: number, run: () => number | void) => () =>
       random.uniform() < chance ? run() : undefined;
-    const shearOf = ({ isFollowed }: { isFollowed?: boolean }) =>
-      isFollowed ? new Shear(likelihood!, family!.conditional, rows!) : undefined;
     const runnerOf = (step: Step, at: number): (() => number | void) => {
       if (step.kind === "empirical-bayes") return () => {};
       if (step.kind === "family-slice") return () => familySlice(family!, corrections[0], rows!, random);
@@ -216,10 +215,7 @@ export class Sampler {
         case "transport": {
           const coupling =
             state.solvers[step.curve].eigenbasis && new Coupling(predictors[predictor].system, step.curve);
-          const shear = shearOf(step);
-          return sometimes(step.chance, () =>
-            transport(correction, block, slices[step.curve], random, coupling, shear),
-          );
+          return sometimes(step.chance, () => transport(correction, block, slices[step.curve], random, coupling));
         }
         case "constrained": {
           const own = new ConstrainedStep(constrained[step.block.curves[0]]);
@@ -229,7 +225,7 @@ export class Sampler {
           return sometimes(chance, () => own.widely(correction, random));
         }
         case "hamiltonian": {
-          const hamiltonian = new Hamiltonian(correction, block, step.leapfrogs, shearOf(step));
+          const hamiltonian = new Hamiltonian(correction, block, step.leapfrogs);
           return sometimes(step.chance, () => hamiltonian.step(random));
         }
       }

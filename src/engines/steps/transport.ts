@@ -5,7 +5,6 @@ import type { Solver } from "../solvers/solver.ts";
 import type { CurveSlice } from "./collapsed-slice.ts";
 import type { Coupling } from "./coupling.ts";
 import type { Correction } from "./correction.ts";
-import type { Shear } from "./shear.ts";
 
 /** A block's deviates at any shape. Each term's are an endless sequence, of which only those in use have been drawn. */
 class HeldDeviates {
@@ -54,7 +53,6 @@ export function transport(
   slice: CurveSlice,
   random: Random,
   coupling?: Coupling,
-  shear?: Shear,
 ): void {
   const { proposal } = correction;
   const { curve } = slice.space;
@@ -64,7 +62,7 @@ export function transport(
   const gain = () => {
     carryTo?.(proposal.solvers[curve]);
     block.place(proposal, held.in(block.layout(proposal)));
-    return correction.gain(block, shear);
+    return correction.gain(block);
   };
   correction.settle(block, slice.step(proposal, block, random, gain));
 }
