@@ -6,6 +6,9 @@ export interface Eigensystem {
   vectors: Float64Array[];
 }
 
+/** Two rows of T count as apart once what joins them is under this share of their diagonal. */
+const NEGLIGIBLE = 1e-11;
+
 /** (a, b) ← (a cos − b sin, a sin + b cos) */
 function turn(a: Float64Array, b: Float64Array, cosine: number, sine: number): void {
   for (let i = 0; i < a.length; i++) {
@@ -21,8 +24,8 @@ export function eigensystemOf(form: TridiagonalForm): Eigensystem {
   const { size } = form;
   const [values, joins] = [form.diagonal.slice(), form.offDiagonal.slice()];
   const vectors = indices(size).map((i) => new Float64Array(size).with(i, 1));
-  for (const vector of vectors) form.rotateBack(vector, 0);
-  const isJoined = (i: number) => Math.abs(joins[i]) > Number.EPSILON * (Math.abs(values[i - 1]) + Math.abs(values[i]));
+  vectors.forEach((vector, i) => form.rotateBack(vector, 0, i));
+  const isJoined = (i: number) => Math.abs(joins[i]) > NEGLIGIBLE * (Math.abs(values[i - 1]) + Math.abs(values[i]));
   for (let last = size - 1; last > 0; last--) {
     while (isJoined(last)) {
       let first = last - 1;

@@ -106,10 +106,10 @@ export class Tridiagonal {
     this.#flip(vector, start);
   }
 
-  /** vector ← Q vector */
-  rotateBack(vector: Float64Array, start: number): void {
+  /** vector ← Q vector, which is 0 past its entry `last` */
+  rotateBack(vector: Float64Array, start: number, last = this.size): void {
     this.#flip(vector, start);
-    for (let k = (this.size - 2) & ~1; k >= 0; k -= 2) this.#reflect(k, vector, start, true);
+    for (let k = Math.min(last, this.size - 2) & ~1; k >= 0; k -= 2) this.#reflect(k, vector, start, true);
   }
 
   #flip(vector: Float64Array, start: number): void {

@@ -1,7 +1,7 @@
 // Where fresh draws fail, the true posterior may be wider than the working one and to one side. Pilots fit the transport steps to it.
 import type { Step } from "../../ir/plan.ts";
 import { Random } from "../../math/random.ts";
-import { sum, variance } from "../../math/statistics.ts";
+import { sum } from "../../math/statistics.ts";
 import { addColumnProducts } from "../../math/vectors.ts";
 import { Coordinates } from "../hyperparameters/axis.ts";
 import { CurveSlice, type GridComponent } from "../steps/collapsed-slice.ts";
@@ -16,9 +16,7 @@ const [FIRST_SWEEPS, SECOND_SWEEPS] = [60, 100];
 const MOST_OUTSKIRTS = 0.15;
 /** Below this rank, a curve's deviates mean much the same at neighbouring shapes as they stand. */
 const LEAST_COUPLED_RANK = 24;
-/** The spread moves with the curves if its variance is this many times what it has given them. */
-const LEAST_VARIANCE_RATIO = 0;
-/** And if the rows' information goes with at least this power of it. */
+/** A spread moves with the curves if the rows' information goes with at least this power of it. */
 const LEAST_POWER = 0.1;
 
 type Transport = Extract<Step, { kind: "transport" }>;
@@ -53,11 +51,10 @@ function* coupled(sampler: Sampler, step: Transport): Work<Sampler> {
   return withSlice(sampler, step, new CurveSlice(slice, diagonal));
 }
 
-/** The axis of a spread that the pilot shows to trade against the curves, as a dispersion does against short detail. */
+/** The axis of the family's spread, which trades against the curves as a Gaussian's σ² does. */
 function spreadOf(
   { family, predictors }: Sampler,
   { rows }: Chain,
-  visited: readonly number[],
 ): SpreadAxis | undefined {
   const { likelihood, pseudoTarget, centre, lean } = family!;
   const {
@@ -68,7 +65,6 @@ function spreadOf(
   // The intercept's lean and a constrained curve's moves take the working likelihood as fixed.
   if (!likelihood.problem.family.parameters[place]?.isSpread || lean || predictors[0].constrained.length > 0)
     return undefined;
-  if (variance(visited) < LEAST_VARIANCE_RATIO * sd * sd) return undefined;
   const reference = axis.coordinateOf(centre[place]);
   const [above, below] = [sd, -sd].map((move) => {
     const parameters = centre.with(place, axis.valueAt(reference + move));
@@ -100,7 +96,7 @@ export function* tuneTransports(first: Sampler, mayDeepen: boolean): Work<Sample
   const outside = slices.map((slice, i) => places[i].filter((place) => slice.isOnOutskirts(place)).length);
   if (mayDeepen && Math.max(...outside) > MOST_OUTSKIRTS * FIRST_SWEEPS) return undefined;
 
-  const spread = spreadOf(base, chain, spreads);
+  const spread = spreadOf(base, chain);
   const isCoupled = slices.map(({ pseudoTarget }) => pseudoTarget.components[0].solver.eigenbasis !== undefined);
   if (!spread && !isCoupled.includes(true)) return base;
   // A narrow block's marginal likelihood leaves out a term in σ².
