@@ -20,7 +20,9 @@ const MOVES = [0, -0.7, 0.9];
 const PROBABILITIES = [0.02, 0.3, 0.6, 0.97];
 /** Sums and integrals leave out this much at each end. */
 const FAR = 1e-9;
-const [STEP, PANELS, TOLERANCE] = [1e-3, 4000, 1e-3];
+const STEP = 1e-3;
+const PANELS = 4000;
+const TOLERANCE = 1e-3;
 const LEVELS = [5, 1, 12, 7].map((count, i) => ({ label: String(i + 1), count }));
 
 interface Setting {
@@ -70,7 +72,8 @@ function compareAt(family: Family, { predictor, size, values }: Setting): Compar
   const atQuantiles = PROBABILITIES.map(placeOf).flatMap((place): Comparison[] => {
     const y = discrete ? place : valueAt(place);
     const [below, here, above] = [-STEP, 0, STEP].map((move) => kernel(y, move));
-    const [score, information] = [(above - below) / (2 * STEP), (2 * here - above - below) / STEP ** 2];
+    const score = (above - below) / (2 * STEP);
+    const information = (2 * here - above - below) / STEP ** 2;
     const positive = (family.positiveInformation ?? family.information)(y, predictor, size, values);
     return [
       ["cdf", y, cdf(y), expectation(() => 1, place), 1],

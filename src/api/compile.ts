@@ -65,7 +65,8 @@ export class CompiledModel {
 
   /** As the function `check` does. */
   check(data?: Data, given: FitOptions = {}): Check {
-    const [model, options] = [printModel(this.ir), { ...this.#options, ...given }];
+    const model = printModel(this.ir);
+    const options = { ...this.#options, ...given };
     if (!data) {
       const spec = withSource(this.text, (faults) => resolve(this.#requestOf(options), libraryFrom(options), faults));
       return { model, plan: outlinePlan(spec), warnings: spec.warnings };
@@ -77,7 +78,8 @@ export class CompiledModel {
 
   *#fitRemote(data: RemoteData, request: FitRequest, options: FitOptions): Work<Fit> {
     if (options.offThread) fail("value", "offThread cannot take a SQL table, whose query runs on the calling thread.");
-    const [faults, library] = [new Faults(this.text), libraryFrom(options)];
+    const faults = new Faults(this.text);
+    const library = libraryFrom(options);
     const binding = data[REMOTE]((names) => resolve(request, library, faults, names), options, faults);
     const framed = (error: unknown) =>
       withSource<never>(this.text, () => {
@@ -89,7 +91,8 @@ export class CompiledModel {
 
   /** The columns are read one at a time, since many rows of them at once would hold up the event loop. */
   *#fitRows(data: Data, request: FitRequest, options: FitOptions): Work<Fit> {
-    const [table, library] = [new Table(data, options), libraryFrom(options)];
+    const table = new Table(data, options);
+    const library = libraryFrom(options);
     const spec = withSource(this.text, (faults) => resolve(request, library, faults, table));
     const needs = needsOfSpec(spec).filter(({ column }) => table.has(column.name));
     for (const { column, asLabels } of needs) {

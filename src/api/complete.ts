@@ -30,7 +30,8 @@ function openCall(tokens: Token[]): Token[] {
 
 /** The words that may follow some tokens. There are none where only an operator or a number can. */
 function optionsAfter(tokens: Token[], { priors, families }: Library, columns: string[]): readonly string[] {
-  const [last, key] = [tokens.at(-1)?.text ?? "\n", tokens.at(-2)?.text ?? ""];
+  const last = tokens.at(-1)?.text ?? "\n";
+  const key = tokens.at(-2)?.text ?? "";
   if (tokens.at(-1) && (tokens.at(-1)!.kind !== "operator" || /^[)\]]/.test(last))) return [];
   const call = openCall(tokens);
   const named = priors.filter(({ name }) => name === call[0]?.text);

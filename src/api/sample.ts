@@ -26,7 +26,8 @@ export interface Run {
 }
 
 /** A run is repeated with more sweeps to a draw if any parameter's effective share of the draws is below the first. */
-const [LEAST_SHARE, WANTED_SHARE] = [0.15, 0.35];
+const LEAST_SHARE = 0.15;
+const WANTED_SHARE = 0.35;
 const MOST_THIN = 32;
 /** Multiplications that a repeat may take: about half a minute's, or a tenth of that if the model needs changing. */
 const MOST_WORK = 2e10;
@@ -37,7 +38,8 @@ const MISFITS = ["overdispersion", "rank-limit", "uneven-noise", "constraint"];
 const FEWEST_JUDGED = 1000;
 
 /** Of the progress, tuning takes the first share. A run takes the second of what is left, since it may be repeated. */
-const [TUNING_SHARE, RUN_SHARE] = [0.3, 0.9];
+const TUNING_SHARE = 0.3;
+const RUN_SHARE = 0.9;
 
 /** The sweeps for each draw that a run should have had. It depends on the draws alone, so a seed still repeats it. */
 function betterThin({ fit, record: { posterior, warnings } }: Run, sweepWork: number): number {

@@ -149,7 +149,8 @@ export class Scope {
       const b = this.evaluate(right, testsWord(expression, left));
       if (a.levels || b.levels) return this.#compareLabels(expression, labelsOf(a), labelsOf(b));
     }
-    const [a, b] = [this.numbers(left), this.numbers(right)];
+    const a = this.numbers(left);
+    const b = this.numbers(right);
     const dates = Number(a.kind === "date") + Number(b.kind === "date");
     if (dates === 1 && !isArithmetic(operator)) {
       fail(

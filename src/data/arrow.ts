@@ -15,7 +15,9 @@ export interface ArrowTable {
 }
 
 /** Type numbers in Arrow's format. */
-const [DECIMAL, DATE, TIMESTAMP] = [7, 8, 10];
+const DECIMAL = 7;
+const DATE = 8;
+const TIMESTAMP = 10;
 
 /** A date, or a stamp with no zone, is a reading of a clock. As a `Date` it would be taken for an instant. */
 export const clockReading = (date: Date) => printDate(date.getTime() / DAY, NaN);

@@ -29,7 +29,8 @@ export function mapValues<Given extends Values>(given: Given, change: (values: F
 
 export interface Column extends Values, Pick<Parser, "reading" | "decimal" | "dates" | "unit"> {}
 
-const [TRUE, FALSE] = [/^(?:true|t|yes|y)$/i, /^(?:false|f|no|n)$/i];
+const TRUE = /^(?:true|t|yes|y)$/i;
+const FALSE = /^(?:false|f|no|n)$/i;
 const NOUNS = { number: "a number", boolean: "true or false", date: "a date" };
 
 const booleanParser: Parser = {

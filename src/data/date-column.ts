@@ -27,7 +27,8 @@ const FIRST = { dmy: "day", mdy: "month", ymd: "year" };
 /** How long a run of dates is, and how often it turns back. */
 function untidiness(days: readonly number[]): [number, number] {
   const steps = days.slice(1).map((day, i) => day - days[i]);
-  const [forwards, backwards] = [steps.filter((step) => step > 0).length, steps.filter((step) => step < 0).length];
+  const forwards = steps.filter((step) => step > 0).length;
+  const backwards = steps.filter((step) => step < 0).length;
   return [days.reduce((a, b) => Math.max(a, b)) - days.reduce((a, b) => Math.min(a, b)), Math.min(forwards, backwards)];
 }
 

@@ -30,7 +30,8 @@ function settleUnit(cells: Cells, texts: string[], { fitted }: Reading): string 
   if (odd === undefined && bare < 0) return unit;
   if (fitted && unit !== fitted.unit)
     cells.refuseText(first, "ambiguous", "which is not in the unit that was fitted", "Write every cell in one unit.");
-  const [rest, advice] = [`and another row holds ${quote(first)}`, "Write every cell in one unit."];
+  const rest = `and another row holds ${quote(first)}`;
+  const advice = "Write every cell in one unit.";
   if (odd !== undefined) cells.refuseText(odd, "ambiguous", rest, advice);
   cells.refuse(bare, "ambiguous", `${cells.values[bare]}, ${rest}`, advice);
 }

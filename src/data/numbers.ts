@@ -45,7 +45,8 @@ export const isAmount = (text: string) =>
 
 /** The decimal mark that some cells show, by being numbers with it alone. If they show both, it is the commoner. */
 export function markShownBy(texts: readonly string[]): { mark?: DecimalMark; isMixed: boolean } {
-  let [points, commas] = [0, 0];
+  let points = 0;
+  let commas = 0;
   for (const text of texts) {
     if (!/[.,]/.test(text)) continue;
     const lead = Number(Number.isNaN(parseAmount(text, ","))) - Number(Number.isNaN(parseAmount(text, ".")));

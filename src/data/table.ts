@@ -98,7 +98,8 @@ export class Table {
 
   /** From here on, a row's cell and every one like it in its column are missing. It gives their rows, counted from 1. */
   blank(name: string, row: number): number[] {
-    const [cells, rows] = [Array.from(this.cells(name)), [] as number[]];
+    const cells = Array.from(this.cells(name));
+    const rows = [] as number[];
     const bad = cells[row - 1];
     this.gathered.set(
       this.keys.get(this.spelling(name)!)![0],

@@ -11,12 +11,14 @@ const digamma = (x: number) => (logGamma(1.00001 * x) - logGamma(0.99999 * x)) /
 const trigamma = (x: number) => (logGamma(1.001 * x) - 2 * logGamma(x) + logGamma(0.999 * x)) / (0.001 * x) ** 2;
 
 function score(y: number, logit: number, precision: number): number {
-  const [mean, rest] = [logistic(logit), logistic(-logit)];
+  const mean = logistic(logit);
+  const rest = logistic(-logit);
   return precision * mean * rest * (LINKS.logit.of(y) - digamma(mean * precision) + digamma(rest * precision));
 }
 
 function expectedInformation(logit: number, precision: number): number {
-  const [mean, rest] = [logistic(logit), logistic(-logit)];
+  const mean = logistic(logit);
+  const rest = logistic(-logit);
   return (precision * mean * rest) ** 2 * (trigamma(mean * precision) + trigamma(rest * precision));
 }
 

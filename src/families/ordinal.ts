@@ -11,7 +11,8 @@ const LEAST_CHANCE = 1e-300;
 
 function forLevels(levels: readonly ResponseLevel[], link: LinkName): Family {
   const { of, inverse, upper, density, bend } = LATENT_LINKS[isLatent(link) ? link : "logit"];
-  const [last, scores] = [levels.length - 1, scoresOf(levels)];
+  const last = levels.length - 1;
+  const scores = scoresOf(levels);
   const counts = levels.map(({ count }) => count + 0.5);
   const shares = counts.slice(0, last).map((_, k) => sum(counts.slice(0, k + 1)) / sum(counts));
   const distances = shares.map((share) => Math.abs(share - 0.5));

@@ -74,7 +74,8 @@ export const sinhArcsinh = defineFamily({
   mean: (median, _size, values) =>
     median + Math.sqrt(values[0]) * values[2] * Math.tanh(values[1]) * (meanCosh(values[2]) - 1),
   variance(_median, _size, values) {
-    const [lean, square] = [Math.tanh(values[1]) ** 2, (meanCosh(values[2] / 2) + 1) / 2];
+    const lean = Math.tanh(values[1]) ** 2;
+    const square = (meanCosh(values[2] / 2) + 1) / 2;
     return values[0] * values[2] ** 2 * (square - 1 + lean * (square - meanCosh(values[2]) ** 2));
   },
   cdf: (y, median, _size, values) => normalCdf(standardise(y, median, values).z),

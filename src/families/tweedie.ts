@@ -22,7 +22,8 @@ const logScales = lastOf((power) => shapeOf(power) * Math.log(power - 1) + Math.
  */
 function logSeries(mode: number, power: number, logTerm: (j: number) => number, share?: (j: number) => number): number {
   if (!(mode < MOST_AMOUNTS)) return -Infinity;
-  const [first, stride] = [Math.max(1, Math.round(mode)), Math.max(1, Math.floor(0.7 * Math.sqrt(mode * (power - 1))))];
+  const first = Math.max(1, Math.round(mode));
+  const stride = Math.max(1, Math.floor(0.7 * Math.sqrt(mode * (power - 1))));
   const top = logTerm(first);
   let total = share ? share(first) : 1;
   for (let step = -stride; step <= stride; step += 2 * stride) {
@@ -60,7 +61,8 @@ export const tweedie = defineFamily({
   },
   logConstant(y, weight, values) {
     if (y === 0) return 0;
-    const [power, logY] = [values[0], Math.log(y)];
+    const power = values[0];
+    const logY = Math.log(y);
     const logEvents = (2 - power) * logY - Math.log(values[1] / weight);
     const logBase = logEvents / (power - 1) - logScales(power);
     return logSeries(Math.exp(logEvents) / (2 - power), power, (j) => j * logBase - logDivisor(j, power)) - logY;
@@ -72,7 +74,8 @@ export const tweedie = defineFamily({
     values[1],
   variance: (logMean, weight, values) => (values[1] * Math.exp(values[0] * logMean)) / weight,
   cdf(y, logMean, weight, values) {
-    const [power, dispersion] = [values[0], values[1] / weight];
+    const power = values[0];
+    const dispersion = values[1] / weight;
     const events = Math.exp((2 - power) * logMean) / (dispersion * (2 - power));
     if (y <= 0) return y < 0 ? 0 : Math.exp(-events);
     const scaled = y / (dispersion * (power - 1) * Math.exp((power - 1) * logMean));

@@ -7,7 +7,8 @@ const logOfRest = lastOf((zero) => Math.log(1 - zero));
 /** A family of counts whose log kernel at 0 is the log chance of it, with a chance `zero` of an extra one. */
 export function zeroInflated(counts: Family): Family {
   const { logKernel, logConstant, score, information, variance, cdf } = counts;
-  const [at, mean] = [counts.parameters.length, meanOf(counts)];
+  const at = counts.parameters.length;
+  const mean = meanOf(counts);
   /** The chance that a row's response came from the counts. */
   const counted = (y: number, predictor: number, values: FamilyValues) =>
     y > 0 ? 1 : 1 / (1 + (values[at] / (1 - values[at])) * Math.exp(-logKernel(0, predictor, 1, values)));

@@ -2,7 +2,12 @@ import type { Assignment, Expression, Model, Operator, Term, Terms } from "./mod
 
 export const NAME_PATTERN = /[\p{L}_.][\p{L}\p{M}\p{N}_.]*/uy;
 
-const [COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM] = [0, 1, 2, 3, 4, 5];
+const COMPARISON = 0;
+const SUM = 1;
+const PRODUCT = 2;
+const SIGN = 3;
+const POWER = 4;
+const ATOM = 5;
 const BINDING: Partial<Record<Operator, number>> = { "+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT, "^": POWER };
 
 function bindingOf(expression: Expression): number {

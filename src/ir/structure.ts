@@ -21,7 +21,8 @@ export function asKernel(structure: BasisStructure | KernelStructure): KernelStr
   return {
     kind: "kernel",
     covariance(a, b, hyper) {
-      const [first, second] = [valuesAt(a), valuesAt(b)];
+      const first = valuesAt(a);
+      const second = valuesAt(b);
       return variancesAt(hyper).reduce((total, variance, i) => total + variance * first[i] * second[i], 0);
     },
   };

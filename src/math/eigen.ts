@@ -22,7 +22,8 @@ function turn(a: Float64Array, b: Float64Array, cosine: number, sine: number): v
 /** The eigensystem of Q T Qᵀ, by implicit QR steps with Wilkinson's shift (Golub and Van Loan, section 8.3). */
 export function eigensystemOf(form: TridiagonalForm): Eigensystem {
   const { size } = form;
-  const [values, joins] = [form.diagonal.slice(), form.offDiagonal.slice()];
+  const values = form.diagonal.slice();
+  const joins = form.offDiagonal.slice();
   const vectors = indices(size).map((i) => new Float64Array(size).with(i, 1));
   vectors.forEach((vector, i) => form.rotateBack(vector, 0, i));
   const isJoined = (i: number) => Math.abs(joins[i]) > NEGLIGIBLE * (Math.abs(values[i - 1]) + Math.abs(values[i]));

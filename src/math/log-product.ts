@@ -1,5 +1,6 @@
 /** A product this far from 1 is moved into the logarithm, which leaves room for any factor within 10^±200. */
-const [SMALLEST, LARGEST] = [1e-100, 1e100];
+const SMALLEST = 1e-100;
+const LARGEST = 1e100;
 
 /** Σ log(factor), with one logarithm for many factors. */
 export class LogProduct {

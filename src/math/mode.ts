@@ -42,7 +42,8 @@ const MOST_SHARE = 1 - 1e-9;
 const LONGEST_STEP = 3;
 const WIDEST_SD = 4;
 /** Steps, and looks from the same point along a better ridge. */
-const [MOST_STEPS, MOST_TURNS] = [60, 3];
+const MOST_STEPS = 60;
+const MOST_TURNS = 3;
 /** Finite differences can give a correlation beyond 1. */
 const MOST_CORRELATION = 0.995;
 
@@ -55,7 +56,8 @@ export function pointAt(spread: Spread, moves: readonly number[]): number[] {
 
 /** The same spread about that point. A bent one has another slope there. */
 function movedBy(spread: Spread, moves: readonly number[]): Spread {
-  const [at, last] = [pointAt(spread, moves), spread.at.length - 1];
+  const at = pointAt(spread, moves);
+  const last = spread.at.length - 1;
   const share = shareOf(spread);
   if (share === 0) return { ...spread, at };
   const odds = (share / (1 - share)) * Math.exp(at[0] - spread.at[0]);
@@ -171,7 +173,8 @@ export function findMode(logDensity: LogDensity, start: Start, gain: number): Mo
 /** A density on a log scale with a smaller sd than this is near enough symmetric. */
 const SKEWED_SD = 0.25;
 /** Skew is judged this many sds from the mode, and moves the centre by the second figure times the sides' difference. */
-const [SKEW_REACH, SKEW_SHIFT] = [2.5, 0.7];
+const SKEW_REACH = 2.5;
+const SKEW_SHIFT = 0.7;
 
 /** Shifts and widens a mode's variables to cover a skewed density, judged by how it falls on either side. */
 export function allowForSkew(logDensity: LogDensity, mode: Mode): Spread {

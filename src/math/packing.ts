@@ -74,7 +74,8 @@ export function unpack<Values extends Numbers>(
   const values = new type(size);
   let read = 0;
   fill(packed, rows, values, () => {
-    let [whole, scale] = [0, 1];
+    let whole = 0;
+    let scale = 1;
     for (; codes[read] >= 128; scale *= 128) whole += scale * (codes[read++] - 128);
     whole += scale * codes[read++];
     return whole % 2 === 1 ? -(whole + 1) / 2 : whole / 2;
@@ -98,7 +99,8 @@ export function chainCoding(
   depth: number,
   precisions: Float64Array,
 ): Coding {
-  const [width, size] = [places.length, depth + 1];
+  const width = places.length;
+  const size = depth + 1;
   const stride = Math.ceil(values.length / width / FITTED_DRAWS);
   const count = Math.floor(values.length / width / stride);
   // The first quantities are regressed on zeros.
@@ -117,7 +119,8 @@ export function chainCoding(
       for (let b = 0; b <= a; b++)
         factor[a * size + b] = a > b ? products[i + a][a - b] : (1 + JITTER) * products[i + a][0] || 1;
     cholesky(factor, size);
-    const [own, left] = [vectorAt(factor, depth, size), factor[size * size - 1] ** 2];
+    const own = vectorAt(factor, depth, size);
+    const left = factor[size * size - 1] ** 2;
     solveUpper(factor, depth, own, size);
     slopes.set(own.subarray(0, depth), i * depth);
     for (let back = 0; back <= Math.min(i, depth); back++)

@@ -4,7 +4,8 @@ import { addCombination, addScaled, atLeast } from "./vectors.ts";
 const ROUNDING = 2e-15;
 
 /** How fast the omitted variance falls is judged over this many columns, and taken as at least the second figure for each. */
-const [RECENT, SLOWEST_FALL] = [8, 0.01];
+const RECENT = 8;
+const SLOWEST_FALL = 0.01;
 
 /** A column is 0 outside its span. Work on one that is under this share of its length keeps to that. */
 export const SHORT_SPAN = 0.7;
@@ -78,7 +79,8 @@ export class PivotedCholesky {
       }
       addCombination(column, long, overlaps);
       spans.push(trim(column, pivot, this.floor / 10));
-      const [root, tiny] = [Math.sqrt(largest), 1e-30 * largest];
+      const root = Math.sqrt(largest);
+      const tiny = 1e-30 * largest;
       const inverse = 1 / root;
       for (let i = 0; i < size; i++) {
         // Far tails would decay into denormal numbers, which are very slow to multiply.

@@ -6,7 +6,8 @@ export function sortOrder(values: Float64Array): Uint32Array {
   const centre = mean(values);
   const singles = new Float32Array(values.length);
   const keys = new Uint32Array(singles.buffer);
-  let [order, spare] = [new Uint32Array(keys.length), new Uint32Array(keys.length)];
+  let order = new Uint32Array(keys.length);
+  let spare = new Uint32Array(keys.length);
   for (let i = 0; i < keys.length; i++) {
     singles[i] = values[i] - centre;
     keys[i] ^= (keys[i] >> 31) | 0x80000000;
@@ -23,7 +24,8 @@ export function sortOrder(values: Float64Array): Uint32Array {
   // Values that single precision could not tell apart are put right here.
   for (let i = 1; i < order.length; i++) {
     if (values[order[i]] >= values[order[i - 1]]) continue;
-    let [from, to] = [i - 1, i + 1];
+    let from = i - 1;
+    let to = i + 1;
     while (from > 0 && keys[order[from - 1]] === keys[order[i]]) from--;
     while (to < order.length && keys[order[to]] === keys[order[i]]) to++;
     order.subarray(from, to).sort((a, b) => values[a] - values[b]);

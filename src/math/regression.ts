@@ -69,7 +69,8 @@ export class ConditionedColumns {
       const size = Math.min(CHUNK, rows - from);
       const roots = weights?.subarray(from, from + size).map(Math.sqrt);
       values.forEach((column, j) => {
-        const [chunk, centre] = [chunks[j], centres[j]];
+        const chunk = chunks[j];
+        const centre = centres[j];
         for (let at = 0; at < size; at++) chunk[at] = column[from + at] - centre;
         if (roots) for (let at = 0; at < size; at++) chunk[at] *= roots[at];
       });

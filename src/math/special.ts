@@ -55,7 +55,8 @@ export function invertCdf(
   step: number,
   precision: number,
 ): number {
-  let [low, high] = [guess - step, guess + step];
+  let low = guess - step;
+  let high = guess + step;
   for (let reach = step; reach < 1e300 && cdf(low) >= probability; low -= reach *= 2) high = low;
   for (let reach = step; reach < 1e300 && cdf(high) < probability; high += reach *= 2) low = high;
   for (let halvings = 0; halvings < 100 && high - low > precision; halvings++) {

@@ -22,8 +22,10 @@ export class QuadraticSpline {
   /** The first of the three coefficients that count at `x`, and their weights. */
   at(x: number): { first: number; weights: [number, number, number] } {
     const first = Math.max(0, Math.min(this.knots.length - 2, lastAtMost(this.knots, x)));
-    const [from, to] = [this.knots[first], this.knots[first + 1]];
-    const [before, after] = [(x - from) / (to - from), (to - x) / (to - from)];
+    const from = this.knots[first];
+    const to = this.knots[first + 1];
+    const before = (x - from) / (to - from);
+    const after = (to - x) / (to - from);
     if (x < from) return { first, weights: [1 - 2 * before, 2 * before, 0] };
     if (x > to) return { first, weights: [0, 2 * after, 1 - 2 * after] };
     const left = (after * (to - x)) / (to - this.#knot(first - 1));

@@ -2,7 +2,8 @@ const SIZE = 512;
 
 /** Remembers a costly function at small whole numbers, for as long as its second argument stays the same. */
 export function tabulated(of: (whole: number, setting: number) => number): (whole: number, setting: number) => number {
-  const [values, settings] = [new Float64Array(SIZE), new Float64Array(SIZE).fill(NaN)];
+  const values = new Float64Array(SIZE);
+  const settings = new Float64Array(SIZE).fill(NaN);
   return (whole, setting) => {
     if (whole >= SIZE) return of(whole, setting);
     if (settings[whole] !== setting) values[whole] = of(whole, (settings[whole] = setting));

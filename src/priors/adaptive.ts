@@ -37,8 +37,10 @@ function warpsOf({ quantile, spread }: InputScale): number[][] {
   const along = (share: number) => BY_DISTANCE * (first + share * (last - first)) + (1 - BY_DISTANCE) * inRange(share);
   const inRange = (share: number) => Math.min(last, Math.max(first, quantile(share)));
   const warp = (at: (share: number) => number, place: number, share: number) => {
-    const [low, high] = [Math.max(0, place - share), Math.min(1, place + share)];
-    const [centre, width] = [at(place), (share * (at(high) - at(low))) / (high - low)];
+    const low = Math.max(0, place - share);
+    const high = Math.min(1, place + share);
+    const centre = at(place);
+    const width = (share * (at(high) - at(low))) / (high - low);
     return [centre, width, spread / (asinh((last - centre) / width) - asinh((first - centre) / width))];
   };
   return [

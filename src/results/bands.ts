@@ -47,7 +47,8 @@ export interface CurveSummary extends Bands {
 }
 
 /** Of a curve within each label, this many are given, at this many points. */
-const [SHOWN_LABELS, POINTS_WITHIN] = [40, 41];
+const SHOWN_LABELS = 40;
+const POINTS_WITHIN = 41;
 /** Along each input of a surface in two, three and four of them. */
 const SURFACE_POINTS = [25, 7, 4];
 
@@ -125,7 +126,8 @@ function formShares(forms: readonly Form[], { shapes, shape }: PriorDraws): Reco
 export function summariseCurve(all: Fitted, index: number): CurveSummary {
   const fitted = all.using((used) => curvesWithin(all, index).some(({ curve }) => curve === used));
   const { design, posterior } = fitted.record;
-  const [curve, edf] = [design.curves[index], posterior.edf[index]];
+  const curve = design.curves[index];
+  const edf = posterior.edf[index];
   const points = pointsOf(curve, edf);
   const owner = fitted.family.parameters[curve.parameter ?? -1];
   const labels = curve.factor === undefined ? undefined : design.factors[curve.factor].levels;

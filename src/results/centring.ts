@@ -14,7 +14,8 @@ import { jointDraws, sumOver } from "./joint.ts";
 import { reportedCentre } from "./parameters.ts";
 
 /** Cells of the quadrature over other levels' rows: at least the first, and the second for each degree of freedom. */
-const [FEWEST_CELLS, CELLS_PER_DEGREE] = [32, 2];
+const FEWEST_CELLS = 32;
+const CELLS_PER_DEGREE = 2;
 
 /** What the rows of other levels add to one level's curve's mean over all. */
 export function otherRowsOf({ inputs, only }: CurveProblem, edf: number): Quadrature {

@@ -99,7 +99,8 @@ export class Combination {
 
   /** The draws, with the remainder added as a multiple of `noise` if that is given. */
   writeDraws(draws: Float64Array, noise?: Float64Array): Float64Array {
-    const [columns, weights] = [[] as Float64Array[], [] as number[]];
+    const columns = [] as Float64Array[];
+    const weights = [] as number[];
     for (let a = 0; a < this.count; a++)
       this.runs[a].vectors.forEach(
         ({ deviations }, i) => (weights[columns.push(deviations) - 1] = this.weights[LONGEST_RUN * a + i]),

@@ -17,7 +17,8 @@ export class Run {
 
 export const LONGEST_RUN = 4;
 const BLOCK = LONGEST_RUN * LONGEST_RUN;
-const [FEWEST_SLOTS, MOST_SLOTS] = [8, 768];
+const FEWEST_SLOTS = 8;
+const MOST_SLOTS = 768;
 /** Stands for a covariance of zero, since zero marks one that is not yet known. */
 const TINY = 1e-200;
 

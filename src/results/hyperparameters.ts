@@ -16,7 +16,8 @@ function reported(term: readonly CurveDesign[], first: number, fitted: readonly 
   const draws = Math.max(...fitted.map(({ values }) => values.length));
   const pairs = effects.flatMap((_, i) => effects.slice(0, i).map((_earlier, j) => [i, j]));
   const values = fitted.map(() => new Float64Array(draws));
-  const [root, written] = [new Float64Array(width * width), new Float64Array(width * width)];
+  const root = new Float64Array(width * width);
+  const written = new Float64Array(width * width);
   for (let draw = 0; draw < draws; draw++) {
     const own = fitted.map((parameter) => parameter.values[draw % parameter.values.length]);
     written.set(rootOfCovariance(own, width, root));
@@ -53,7 +54,8 @@ export function asReported(
   for (const { label, prior, args } of curves) {
     const specs = priors.findLast((own) => keyOf(own) === prior)?.hyperparameters ?? {};
     for (const [key, spec] of Object.entries(specs)) {
-      const [name, power] = [`${label}.${key}`, spec.power?.(args) ?? 1];
+      const name = `${label}.${key}`;
+      const power = spec.power?.(args) ?? 1;
       const at = power === 1 ? -1 : all.findIndex((own) => own.name === nameOfPower(name, power));
       const rootOf = (value: number) => Math.sign(value) * Math.abs(value) ** (1 / power);
       if (at >= 0) all.splice(at, 0, { ...all[at], name, values: all[at].values.map(rootOf) });

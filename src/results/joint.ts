@@ -25,7 +25,8 @@ function evenSample(points: readonly Point[]): Point[] {
 function noiseByLabel(fitted: Fitted, index: number, allPoints: () => readonly Point[]): (x: Point) => Float64Array {
   const byLabel = new Map<number, { points: Point[]; noiseAt: (x: Point) => Float64Array }>();
   const entryOf = (x: Point) => {
-    const [label, points] = [x[x.length - 1], [] as Point[]];
+    const label = x[x.length - 1];
+    const points = [] as Point[];
     if (!byLabel.has(label))
       byLabel.set(label, { points, noiseAt: remainderNoise(fitted, index, () => points, label) });
     return byLabel.get(label)!;
@@ -83,12 +84,14 @@ export function remainderNoise(
 export function sumOver(fitted: Fitted, index: number, points: readonly Point[], weights: Float64Array): Float64Array {
   const direct = fitted.curves[index].sumOver?.(points, weights);
   if (!direct) {
-    const [total, drawsAt] = [new Float64Array(fitted.drawCount), jointDraws(fitted, index, points)];
+    const total = new Float64Array(fitted.drawCount);
+    const drawsAt = jointDraws(fitted, index, points);
     weights.forEach((weight, point) => addScaled(total, 0, drawsAt(point), 0, weight, total.length));
     return total;
   }
   const { draws, remainders } = direct;
-  const [noiseAt, least] = [remainderNoise(fitted, index, () => points), NEGLIGIBLE * variance(draws)];
+  const noiseAt = remainderNoise(fitted, index, () => points);
+  const least = NEGLIGIBLE * variance(draws);
   const most = remainders.reduce(
     (total, own, point) => total + Math.abs(weights[point]) * Math.sqrt(Math.max(0, own)),
     0,
@@ -103,7 +106,8 @@ export function sumOver(fitted: Fitted, index: number, points: readonly Point[],
 
 /** A curve's draws at some points, one point at a time. The result is reused by the next call. */
 export function jointDraws(fitted: Fitted, index: number, points: readonly Point[]): (point: number) => Float64Array {
-  const [combination, draws] = [new Combination(), new Float64Array(fitted.drawCount)];
+  const combination = new Combination();
+  const draws = new Float64Array(fitted.drawCount);
   const noiseAt = remainderNoise(fitted, index, () => points);
   return (point) => {
     fitted.curves[index].addTo(combination.clear(), points[point], 1, points.length <= MOST_POINTS);

@@ -49,7 +49,8 @@ export class PredictorSum {
     this.row.addWeightsTo(totals, scale);
     if (!(this.row.remainder > NEGLIGIBLE * variance)) return;
     fitted.curves.forEach((curve, i) => {
-      const [weight, point] = [fitted.weightOf(frame, i, row), Array.from(fitted.pointOf(frame, i, row))];
+      const weight = fitted.weightOf(frame, i, row);
+      const point = Array.from(fitted.pointOf(frame, i, row));
       if (weight !== 0) curve.addTo(part.clear(), point, 1);
       if (weight === 0 || !(part.remainder > 0)) return;
       const noise = this.noises[i](point);

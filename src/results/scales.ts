@@ -76,7 +76,8 @@ function toOriginal(fitted: Fitted): Transform {
 }
 
 function toMean(fitted: Fitted): Transform {
-  const [mean, values] = [meanOf(fitted.family), new FamilyDraws(fitted)];
+  const mean = meanOf(fitted.family);
+  const values = new FamilyDraws(fitted);
   const readsRow = fitted.family.mean !== undefined && values.predicted.length > 0;
   return {
     readsRow,

@@ -165,7 +165,8 @@ export function scenario(
   const unneeded = table ? neededOnlyBy(design, leftOut).filter((name) => !table.has(name)) : [];
   const fromTable = table && readerOfNewRows(design, table, [...set.keys(), ...unneeded]);
   const read = (name: string, asLabels: boolean): Values => {
-    const [column, given] = [useOf(design, name, asLabels), set.get(name)];
+    const column = useOf(design, name, asLabels);
+    const given = set.get(name);
     if (Array.isArray(given)) return valuesOf(column, given);
     if (given !== undefined) return isValues(given) ? given : repeated(valuesOf(column, [given]), rows);
     // A column that is read both as labels and as numbers is at its commonest label in both.

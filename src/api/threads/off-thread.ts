@@ -89,7 +89,8 @@ export function* fitOffThread(
     );
   // A core is left for the caller, but one long fit must not hold up all the others.
   free ??= Array.from({ length: Math.max(2, coreCount() - 1) }, () => new Seat());
-  let [seat, isOver] = [free.pop(), false];
+  let seat = free.pop();
+  let isOver = false;
   let take!: (typeof line)[number];
   const given = seat
     ? undefined

@@ -12,7 +12,8 @@ import { isPortable, pack } from "./portable.ts";
 /** A fit that ends within this many of its own milliseconds would gain nothing from a thread. */
 const PATIENCE = 150;
 /** A helper repeats the tuning. With more rows than this, it is hired only for chains that take this many multiplications a row. */
-const [MANY_ROWS, WORK_PER_ROW] = [50_000, 20_000];
+const MANY_ROWS = 50_000;
+const WORK_PER_ROW = 20_000;
 /** Each thread holds its own copy of the rows. */
 const MOST_COPIED_ROWS = 4_000_000;
 

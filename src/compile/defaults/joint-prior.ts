@@ -37,7 +37,8 @@ export function jointPrior(
   const count = written.length;
   const { overlaps, aliased, sds, means } = columns;
   // Row j of each of these matrices gives βⱼ from θ, θⱼ from β, and the predictor's orthonormal coordinate j from θ.
-  const [slopes, thetas] = [identity(count), identity(count)];
+  const slopes = identity(count);
+  const thetas = identity(count);
   toWritten(slopes, overlaps);
   toConditioned(thetas, overlaps);
   const coordinates = indices(count).map((j) =>
@@ -65,7 +66,8 @@ export function jointPrior(
   const defaultSds = marginalSds(triangle, defaults.length);
 
   const rows = indices(count).map((j) => {
-    const [own, i] = [written[j], defaults.indexOf(j)];
+    const own = written[j];
+    const i = defaults.indexOf(j);
     const direction = directions[i];
     const { mean, sd } = own ?? { mean: 0, sd: 1 / triangle[i * (defaults.length + 1)] };
     const row = direction ? combined(coordinates, direction, 1 / width) : slopes[j].map((value) => value / sd);

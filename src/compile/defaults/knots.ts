@@ -2,7 +2,9 @@ import { evenlySpaced, extent, lastAtMost, sortedDistinct } from "../../math/sta
 import { inputScale } from "./scales.ts";
 
 /** A constrained curve has this many pieces for each cube root of its rows, within these bounds. */
-const [PIECES_PER_ROOT, FEWEST, MOST] = [4, 16, 64];
+const PIECES_PER_ROOT = 4;
+const FEWEST = 16;
+const MOST = 64;
 const QUANTILES = 400;
 
 /** Knots that are evenly spaced in the mean of an input's rank and its distance, so that both crowds and tails have some. */

@@ -42,7 +42,8 @@ const powerOf = (base: string, powers: [string, number][]) =>
 
 /** Whether `lower` divides `product`, and leaves something. */
 function divides(lower: Expression | undefined, product: Expression): boolean {
-  const [own, whole] = [powersOf(lower), powersOf(product)];
+  const own = powersOf(lower);
+  const whole = powersOf(product);
   const surplus = [...own, ...whole].map(([base]) => powerOf(base, whole) - powerOf(base, own));
   return surplus.every((power) => power >= 0) && surplus.some((power) => power > 0);
 }

@@ -202,7 +202,8 @@ export class DesignBuilder {
     const width = correlated ? columns.length : 1;
     if (width > 1 && calls.some(({ amplitude }) => amplitude?.step === "eb"))
       fail("eb", "Correlated effects cannot take eb.", span, 'Leave it out, or make them independent with "||".');
-    const [group, onLabels] = [labelOf(labels), this.#onLabels(this.#addGroups(labels))];
+    const group = labelOf(labels);
+    const onLabels = this.#onLabels(this.#addGroups(labels));
     columns.forEach(({ name: column, expression: multiplier, indicators }, i) => {
       const label = effectNames.curve(group, column);
       if (this.design.curves.some((curve) => curve.label === label))

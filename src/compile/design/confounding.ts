@@ -140,7 +140,8 @@ export function originWarnings(design: Design, frame: Frame): Warning[] {
     if (factor !== undefined && lower) return (curve.effect?.width ?? 1) > 1 ? [] : pivotWarning(design, curve);
     const values = frame.curves[i].multiplier;
     if (!multiplier || !values) return [];
-    const [centre, sd] = [mean(values), Math.sqrt(variance(values))];
+    const centre = mean(values);
+    const sd = Math.sqrt(variance(values));
     if (!(sd > 0 && Math.abs(centre) > FAR_ORIGIN * sd)) return [];
     const middle = printNumber(Math.abs(centre), 1 + Math.ceil(Math.log10(Math.abs(centre) / sd)));
     return {

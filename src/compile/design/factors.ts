@@ -48,7 +48,8 @@ export class Factors {
     terms: readonly LinearTerm[],
   ) {
     for (const call of terms.flatMap(({ expression }) => factorsOf(expression)).filter(isFactorCall)) {
-      const [key, reference] = [keyOfParts([call]), referenceOf(call)];
+      const key = keyOfParts([call]);
+      const reference = referenceOf(call);
       const earlier = this.references.get(key);
       if (reference && earlier && printExpression(earlier) !== printExpression(reference))
         fail("repeated", `${quote(key)} is given two reference levels.`, reference.span, "Keep one of them.");
@@ -59,7 +60,8 @@ export class Factors {
 
   /** A factor of its own, for labels that new rows may add to. */
   add(expression: Expression): number {
-    const [label, levels] = [labelOf(expression), levelsIn(this.scope.labels(expression))];
+    const label = labelOf(expression);
+    const levels = levelsIn(this.scope.labels(expression));
     if (levels.length < 2) {
       const message = `${quote(label)} is ${quote(levels[0])} in every row, so it has no groups to compare.`;
       fail("constant", message, expression.span, "Remove it.");
@@ -134,7 +136,8 @@ export class Factors {
    */
   expand(term: LinearTerm, neighbours: Neighbours): { columns: NamedProduct[]; holdsConstant: boolean } {
     const { present, room } = neighbours;
-    const [parts, ofFactors] = [factorsOf(term.expression), this.#factorParts(term)];
+    const parts = factorsOf(term.expression);
+    const ofFactors = this.#factorParts(term);
     refuseNesting(term, ofFactors);
     const rest = ofFactors.reduce((product, part) => replaceFactor(product, part), term.expression);
     const expression = rest.kind === "number" && rest.value === 1 ? undefined : rest;

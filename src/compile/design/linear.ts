@@ -26,7 +26,8 @@ export function writtenPriors(
       fail("unknown-name", `${quote(name)} names nothing in this model.`, span, suggest(name, names, "coefficients"));
   }
   return design.coefficients.map((coefficient, i) => {
-    const [prior, column] = [spec.priorOf(coefficient.name, termOfCoefficient[i]), frame.linear[i]];
+    const prior = spec.priorOf(coefficient.name, termOfCoefficient[i]);
+    const column = frame.linear[i];
     if (typeof prior !== "number") return prior;
     coefficient.fixed = prior;
     if (column) coefficient.mean = mean(column);

@@ -123,7 +123,8 @@ export class PriorBook {
     for (const entry of this.entries.slice(-parts.length, -1)) entry.prior += note;
     const correlations = effects.flatMap(({ group, column }, i) =>
       effects.slice(0, i).map((earlier, j): Hyper => {
-        const [name, shape] = [effectNames.correlation(group, earlier.column, column), (parts.length - j) / 2];
+        const name = effectNames.correlation(group, earlier.column, column);
+        const shape = (parts.length - j) / 2;
         this.entries.push({ name, prior: `lkj(1)${note}`, default: true });
         return {
           name,

@@ -17,7 +17,8 @@ export function resolveConstraints(
   options: ReadonlyMap<string, Expression>,
   inputs: number,
 ): { constraints: Constraint[]; call: PriorCall } | undefined {
-  const [written, prior] = [options.get("constraint"), options.get("prior")];
+  const written = options.get("constraint");
+  const prior = options.get("prior");
   const name = prior && callFrom(prior, "a prior", "gp(se)").name;
   if (!written && name === ramps.name)
     fail(

@@ -115,7 +115,8 @@ export function resolvePriorCall(written: Expression, inputs: number, priors: re
   const fault = prior.check?.(args);
   if (fault) fail("arguments", fault, call.span);
 
-  const [variance, sd] = [given.get(amplitudeName), given.get("sd")];
+  const variance = given.get(amplitudeName);
+  const sd = given.get("sd");
   if (variance && sd) fail("repeated", `${amplitudeName} and sd say the same thing.`, sd.span, "Keep one of them.");
   const shape = new Map<string, WrittenHyper[]>();
   for (const [name, { perInput, range }] of Object.entries(hyperparameters)) {

@@ -19,7 +19,8 @@ export function resolveSmoother(written: Expression): SmootherChoice {
   if (call.args.length > 0)
     fail("arguments", `The arguments of ${smoother} need names.`, call.args[0].span, "Write kernel=gaussian or h=0.5.");
   const given = byName(call.named, ["kernel", "h"], smoother);
-  const [kernel, h] = [given.get("kernel"), given.get("h")];
+  const kernel = given.get("kernel");
+  const h = given.get("h");
   return {
     smoother,
     kernel: kernel ? choiceFrom(kernel, "kernel", KERNELS) : "epanechnikov",

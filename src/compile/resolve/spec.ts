@@ -282,7 +282,8 @@ export function resolveSpec(model: Model, context: SpecContext, faults: Faults):
   };
   // A statement about a term that failed would only give a second, misleading error.
   if (predictors.some(({ isWhole }) => !isWhole)) return spec;
-  const [curves, effects] = [predictors.flatMap((own) => own.curves), predictors.flatMap((own) => own.effects)];
+  const curves = predictors.flatMap((own) => own.curves);
+  const effects = predictors.flatMap((own) => own.effects);
   spec.warnings.push(...checkSmoothers(model, [...curves, ...effects], assignments, faults));
   const priced = [...curves, ...effects.flatMap(({ calls, span }) => calls.map((call) => ({ call, span })))];
   if (!spec.isConjugate || curves.some(({ constraints }) => constraints)) faults.each(priced, refuseEmpiricalBayes);

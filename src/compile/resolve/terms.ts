@@ -73,7 +73,8 @@ function resolveCurve(term: Term, call: Call, options: Map<string, Expression>, 
   const inputs = call.args.map((input) => usingColumns(input, "A curve's input"));
   const multiplier =
     call === expression ? undefined : usingColumns(replaceFactor(expression, call), "A curve's multiplier");
-  const [written, within] = [options.get("by"), options.get("within")];
+  const written = options.get("by");
+  const within = options.get("within");
   const joins =
     written?.kind === "call"
       ? ["c", "interaction"].includes(written.name)
@@ -93,7 +94,8 @@ function resolveCurve(term: Term, call: Call, options: Map<string, Expression>, 
     const advice = `Write a term for each group: ${printExpression(expression)}*(${printExpression(by[0])} == "…").`;
     fail("term", "A curve can have by= or a multiplier, not both.", written.span, advice);
   }
-  const [prior, smoother] = [options.get("prior"), options.get("smoother")];
+  const prior = options.get("prior");
+  const smoother = options.get("smoother");
   if (smoother && prior)
     fail("smoother", "A model has smoothers or priors, not both.", prior.span, "Remove one of them.");
   if (smoother && (written || within || multiplier || inputs.length > 1)) {

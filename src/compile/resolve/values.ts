@@ -26,7 +26,8 @@ function asConstant(expression: Expression): Expression | undefined {
   if (expression.kind === "negate") return { ...expression, operand: parts[0] };
   if (expression.kind === "binary") return { ...expression, left: parts[0], right: parts[1] };
   if (expression.kind !== "call") return expression;
-  const [unit, builtIn] = [DURATIONS.get(expression.name), FUNCTIONS.get(expression.name)];
+  const unit = DURATIONS.get(expression.name);
+  const builtIn = FUNCTIONS.get(expression.name);
   if (expression.named.length > 0 || (builtIn?.folds ? parts.length < 2 : parts.length !== 1)) return undefined;
   if (unit) return { kind: "binary", operator: "*", left: number(unit), right: parts[0] };
   return builtIn && !builtIn.takesDate ? { ...expression, args: parts } : undefined;

@@ -30,7 +30,8 @@ function piecesOf(system: System, curve: number, draws: readonly State[]) {
     atSites.forEach((value, site) => (totals[Math.max(0, lastAtMost(knots, inputs[site]))] += value));
     return totals;
   };
-  const [ones, distances] = [inputs.map(() => 1), inputs.map((x) => x - knots[0])];
+  const ones = inputs.map(() => 1);
+  const distances = inputs.map((x) => x - knots[0]);
   return {
     weights: byPiece(carried(ones)),
     inputs: byPiece(carried(distances)),
@@ -66,10 +67,12 @@ export function contradictions(system: System, curve: number, draws: readonly St
     const windows = Array.from({ length: count - length + 1 }, (_, first) => windowAt(first, length));
     for (let gap = length; gap < windows.length; gap++) {
       for (let first = 0; first + gap < windows.length; first++) {
-        const [a, c] = [windows[first], windows[first + gap]];
+        const a = windows[first];
+        const c = windows[first + gap];
         if (passes(least, [a, c], [slope, -slope])) broken.add(constrained!.constraints[0]);
         for (let middle = first + length; bend !== 0 && middle + length <= first + gap; middle += length) {
-          const [b, share] = [windows[middle], (windows[middle].x - a.x) / (c.x - a.x)];
+          const b = windows[middle];
+          const share = (windows[middle].x - a.x) / (c.x - a.x);
           if (passes(least, [a, b, c], [bend * (share - 1), bend, -bend * share]))
             broken.add(constrained!.constraints.at(-1)!);
         }

@@ -19,7 +19,8 @@ const MOST_LEAPFROGS = 24;
 const SEPARATED_LEAPFROGS = 3;
 
 /** Every transport places its whole block. Beside a far larger basis a curve mixes best of all, and takes only a share of them. */
-const [MAJOR_RANK, MAJOR_TIMES] = [100, 3];
+const MAJOR_RANK = 100;
+const MAJOR_TIMES = 3;
 const MINOR_SHARE = 0.5;
 
 /** The leapfrogs that would have the right share refused, though at most half or twice as many as now. */

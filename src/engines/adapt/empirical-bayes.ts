@@ -48,9 +48,11 @@ function fixAtBest(space: Space, grid: HyperGrid, block: Block, state: State): M
     [Math.LN2, -Math.LN2].some((step) => grid.neighbour(best, axis, step).score > best.score - FLAT),
   );
   grid.settle(best);
-  const [amplitude, own] = [space.amplitudes[0], state.amplitudes[space.curve]];
+  const amplitude = space.amplitudes[0];
+  const own = state.amplitudes[space.curve];
   if (amplitude.hyper.step === "eb") {
-    const [top, value] = [block.logMarginal(state), own[0]];
+    const top = block.logMarginal(state);
+    const value = own[0];
     own[0] = 0;
     if (block.logMarginal(state) < top - 1e-4) own[0] = value;
     else {

@@ -77,10 +77,13 @@ class Tally implements BinnedResiduals {
 /** The scale at which residuals that are close agree most clearly, if they ever do. It merges the bins as it goes. */
 function clearest({ sums, squares, counts, fourths }: BinnedResiduals, binning: Binning): Pattern | undefined {
   const { curve, input, slabs } = binning;
-  let [best, bestScore] = [undefined as Pattern | undefined, SIGNIFICANT];
+  let best = undefined as Pattern | undefined;
+  let bestScore = SIGNIFICANT;
   for (let { bins } = binning; bins >= FEWEST_BINS; bins /= 2) {
     const length = bins * slabs;
-    let [agreement, spread, most] = [0, -fourths, 0];
+    let agreement = 0;
+    let spread = -fourths;
+    let most = 0;
     for (let bin = 0; bin < length; bin++) {
       agreement += sums[bin] ** 2 - squares[bin];
       spread += squares[bin] ** 2;

@@ -175,7 +175,8 @@ class Preparation {
   /** Averages the working likelihoods and climbs on them in turn, and then maps the posterior under the last. */
   *#settle(scanned: readonly Tuner[], isPlain: boolean): Work<Searched[]> {
     const { layouts } = this;
-    let [tuners, climbed] = [yield* this.#findMode(scanned), scanned];
+    let tuners = yield* this.#findMode(scanned);
+    let climbed = scanned;
     for (let turn = 1; ; turn++) {
       const working = yield* this.#averaged(tuners, isPlain);
       tuners = yield* each(layouts, (layout, i) => layout.tunerFor(working[i]));

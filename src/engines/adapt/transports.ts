@@ -11,7 +11,8 @@ import { SpreadAxis } from "../steps/spread-axis.ts";
 import type { Work } from "../work.ts";
 import { extended, tilted } from "./refitting.ts";
 
-const [FIRST_SWEEPS, SECOND_SWEEPS] = [60, 100];
+const FIRST_SWEEPS = 60;
+const SECOND_SWEEPS = 100;
 /** A chain leans out of a grid if it spends more than this share of its sweeps on the outskirts. */
 const MOST_OUTSKIRTS = 0.15;
 /** Below this rank, a curve's deviates mean much the same at neighbouring shapes as they stand. */
@@ -81,7 +82,8 @@ export function* tuneTransports(first: Sampler, mayDeepen: boolean): Work<Sample
   let base = first;
   for (const step of transports) base = yield* coupled(base, step);
   const slices = transports.map((step) => sliceOf(base, step));
-  const [places, spreads] = [slices.map((): Place[] => []), [] as number[]];
+  const places = slices.map((): Place[] => []);
+  const spreads = [] as number[];
   function* watch(chain: Chain, sweeps: number): Work<void> {
     for (let sweep = 0; sweep < sweeps; sweep++) {
       yield void chain.sweep();

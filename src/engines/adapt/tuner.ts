@@ -110,7 +110,8 @@ export class Tuner {
   /** Finds σ² given the curves, and leaves the state there. */
   findNoise(): { coordinates: Coordinates; mode: Mode } {
     const { state, system } = this;
-    const [block, coordinates] = [this.alone.at(-1)!, new Coordinates([this.noise])];
+    const block = this.alone.at(-1)!;
+    const coordinates = new Coordinates([this.noise]);
     block.condition(state);
     const start = { at: coordinates.read(state.variances), sd: coordinates.axes.map(() => Math.sqrt(2 / system.rows)) };
     const logDensity = (at: readonly number[]) => coordinates.move(state.variances, at) + block.logMarginal(state);

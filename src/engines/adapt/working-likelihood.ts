@@ -59,7 +59,8 @@ export class WorkingLikelihood {
     const { predictors, scores, information, positive, headroom } = this.totals!;
     const least = LEAST_OF_ALL * extent(positive)[1];
     const { length } = scores;
-    const [weights, response] = [new Float64Array(length), new Float64Array(length)];
+    const weights = new Float64Array(length);
+    const response = new Float64Array(length);
     for (let row = 0; row < length; row++) {
       // A parabola that promised more than the row can give would lure the hyperparameters into fitting that row.
       const honest = headroom ? scores[row] ** 2 / (2 * Math.max(2 * count, headroom[row] + count / 2)) : 0;

@@ -89,7 +89,8 @@ export class DenseBlock {
 
   /** log p(y | hyperparameters, the curves outside) */
   logMarginal(state: State): number {
-    const [reassembled, moved] = [this.sums.assemble(state), this.#whatMoved(state)];
+    const reassembled = this.sums.assemble(state);
+    const moved = this.#whatMoved(state);
     const { system, terms, eliminated } = this;
     if (!reassembled && !moved) return terms.logMarginal;
 
@@ -194,13 +195,15 @@ export class DenseBlock {
     const { factor, solution, innovations, whitened } = this;
     const { size, views } = this.sums;
     const { count } = this.columns;
-    const [dense, length] = [size - 1, this.focus.innovationCount];
+    const dense = size - 1;
+    const length = this.focus.innovationCount;
     for (let i = 0; i < dense; i++) solution[i] = factor[dense * size + i] + deviates[i];
     solveUpper(factor, dense, solution, size);
     for (let i = count; i < dense; i++) solution[i] *= this.scales[i];
     this.columns.place(state, solution);
     for (let k = 0, at = count, rest = dense + length; k < views.length; k++) {
-      const [view, curve] = [views[k], this.others[k]];
+      const view = views[k];
+      const curve = this.others[k];
       const remainder = view.remainderCount > 0 ? deviates.subarray(rest, (rest += view.remainderCount)) : EMPTY;
       view.expand(solution, at, state.roomFor(curve), Math.sqrt(state.amplitudes[curve][0]), remainder);
       at += view.basis.size;
@@ -217,7 +220,8 @@ export class DenseBlock {
     const { factor, solution, innovations, whitened, scales } = this;
     const { size, views } = this.sums;
     const { count } = this.columns;
-    const [dense, length] = [size - 1, this.focus.innovationCount];
+    const dense = size - 1;
+    const length = this.focus.innovationCount;
     this.columns.read(state, solution);
     for (let k = 0, at = count; k < views.length; at += views[k++].basis.size)
       views[k].restrict(state.curves[this.others[k]], solution, at, normal);
@@ -238,7 +242,8 @@ export class DenseBlock {
     gradient.fill(0, 0, this.dimension(state));
     const { focus, gradients, innovations, whitened, scales } = this;
     const { size, views } = this.sums;
-    const [dense, length] = [size - 1, focus.innovationCount];
+    const dense = size - 1;
+    const length = focus.innovationCount;
     this.columns.pullBack(linear, gradient);
     for (let k = 0, at = this.columns.count; k < views.length; at += views[k++].basis.size)
       views[k].basis.functions.project(gradient, at, atSites[this.others[k]], 0, 1);

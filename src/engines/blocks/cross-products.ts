@@ -51,7 +51,8 @@ export class CrossProducts {
   /** Brings the sums up to date with the state's solvers, and says whether anything changed. */
   assemble(state: State): boolean {
     const { focus, others, views, bases } = this;
-    let [viewsChanged, focusChanged] = [this.size === 0, false];
+    let viewsChanged = this.size === 0;
+    let focusChanged = false;
     for (let i = 0; i < others.length; i++) {
       const view = state.solvers[others[i]].dense();
       viewsChanged ||= view !== views[i];

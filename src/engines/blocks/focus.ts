@@ -75,7 +75,8 @@ export class Focus {
   /** A higher term's blocks of ΦᵀWΦ, with the levels below it integrated out. */
   #complementAt(depth: number): Float64Array {
     const level = this.levels[depth];
-    const [solver, below] = [level.solver as EffectsSolver, level.start];
+    const solver = level.solver as EffectsSolver;
+    const below = level.start;
     const owners = (level.owners = this.#ownersAt(depth));
     const couplings = (level.couplings = atLeast(level.couplings, solver.width * below));
     const gram = (level.rest = atLeast(level.rest, solver.gram.length));

@@ -73,7 +73,8 @@ function constantAt(system: System, curve: number, target: number): Float64Array
 /** The fit to a level's own constant, if it is exact. It then moves no other level's rows. */
 function ownLevel(system: System, curve: number): Float64Array | undefined {
   const ones = new Float64Array(system.sums[curve].sites.count).fill(1);
-  const [fit, total] = [projected(system, curve, ones), sum(constantAt(system, curve, curve))];
+  const fit = projected(system, curve, ones);
+  const total = sum(constantAt(system, curve, curve));
   return system.curves[curve].only && dot(fit, 0, fit, 0, fit.length) > (1 - NEGLIGIBLE) * total ? fit : undefined;
 }
 

@@ -34,7 +34,8 @@ class Residuals {
       let isSame = seen.solver === solver && seen.coefficients.length === solver.basis.size;
       for (let i = 0; isSame && i < seen.coefficients.length; i++) isSame = seen.coefficients[i] === present[i];
       if (isSame) continue;
-      const [change, values] = [this.values[curve], (this.values[curve] = state.valuesAtSites(curve))];
+      const change = this.values[curve];
+      const values = (this.values[curve] = state.valuesAtSites(curve));
       addScaled(change, 0, values, 0, -1, values.length);
       this.system.source.gather(curve, change, this.rows);
       this.seen[curve] = { solver, coefficients: present.slice(0, solver.basis.size) };

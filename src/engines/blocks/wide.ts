@@ -67,7 +67,8 @@ export class WideBlock implements Block {
   #factor({ noise }: State): number {
     const { ofPrior, ofData, diagonal, below, scores } = this.own;
     const form = this.form;
-    const [gain, determinant] = [this.typicalNoise / noise - 1, new LogProduct()];
+    const gain = this.typicalNoise / noise - 1;
+    const determinant = new LogProduct();
     for (let i = 0; i < diagonal.length; i++) {
       below[i] = i > 0 ? (gain * form.offDiagonal[i]) / diagonal[i - 1] : 0;
       diagonal[i] = Math.sqrt(1 + gain * form.diagonal[i] - below[i] * below[i]);

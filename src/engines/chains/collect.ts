@@ -63,7 +63,8 @@ function collectSites(
   for (const { sums } of records) addScaled(shift, 0, sums, 0, 1 / total, shift.length);
   const atKnots = (states: Float64Array) =>
     Float64Array.from(indices(order).flatMap((i) => sites.map((site) => states[i * inputs.length + site])));
-  const [deviations, shiftAtKnots] = [joined(records, Float32Array), atKnots(shift)];
+  const deviations = joined(records, Float32Array);
+  const shiftAtKnots = atKnots(shift);
   for (let at = 0; at < deviations.length;)
     for (let i = 0; i < shiftAtKnots.length; i++) deviations[at++] -= shiftAtKnots[i];
   const means = shift.map((amount, i) => tuned.centre.curves[curve][i] + amount);
@@ -135,13 +136,15 @@ export function collectHypers(tuned: Tuned, chains: PredictorRecord[], curve: nu
   const spreadOverCells = (i: number) => {
     const axis = space.shape[i];
     const positions = points.map((point) => pseudoTarget.components[point].position[i]);
-    const [centre, own] = [mean(positions), variance(positions)];
+    const centre = mean(positions);
+    const own = variance(positions);
     const shrink = Math.sqrt(own / (own + spacing[i] ** 2 / 12));
     return positions.map((at) =>
       axis.valueAt(axis.centre + centre + shrink * (at - centre + (uniform() - 0.5) * spacing[i])),
     );
   };
-  const [places, variances] = [placesOf(tuned.system, curve), collectVariances(tuned, chains)];
+  const places = placesOf(tuned.system, curve);
+  const variances = collectVariances(tuned, chains);
   return hypersOf(tuned.system.curves[curve]).map((hyper, i) =>
     parameterOf(hyper, space.hypers[i], () =>
       i < places.length ? variances[places[i]].slice() : spreadOverCells(i - places.length),

@@ -26,7 +26,8 @@ function packSites({ system, centre }: Tuned, curve: number, draws: SiteDraws): 
   const { sites, weights } = system.sums[curve];
   const { mean, deviations } = draws;
   const rows = rowsOfSites(draws);
-  const [order, precisions] = [mean.length / draws.sites.length, new Float64Array(mean.length)];
+  const order = mean.length / draws.sites.length;
+  const precisions = new Float64Array(mean.length);
   // The rows up to the next kept site see this one's value.
   weights.forEach((weight, site) => {
     const kept = draws.sites.length === sites.count ? site : lastAtMost(draws.sites, sites.coordinates[0][site]);

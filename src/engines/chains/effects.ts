@@ -5,7 +5,8 @@ import { addProducts, indices, vectorAt } from "../../math/vectors.ts";
 
 /** The mean of the covariance, from the draws of its variances and partial correlations. */
 function meanCovariance(parameters: readonly Float64Array[], width: number): Float64Array {
-  const [covariance, root] = [new Float64Array(width * width), new Float64Array(width * width)];
+  const covariance = new Float64Array(width * width);
+  const root = new Float64Array(width * width);
   const { length } = parameters[0];
   for (let draw = 0; draw < length; draw++) {
     rootOfCovariance(

@@ -118,7 +118,8 @@ export class MixtureChain {
 
   /** The range of t over which `weights` − t × `direction` stay positive. */
   #room(weights: readonly number[]): [number, number] {
-    let [low, high] = [-Infinity, Infinity];
+    let low = -Infinity;
+    let high = Infinity;
     for (let i = this.regression.ramps.free; i < weights.length; i++) {
       const slope = this.direction[i];
       if (slope > 0) high = Math.min(high, weights[i] / slope);
@@ -147,7 +148,8 @@ export class MixtureChain {
     const own = this.weights[place] ?? 0;
     const without = this.weights.filter((_, i) => i !== place).map((weight, i) => weight + own * direction[i]);
     const [low, high] = this.#room(without);
-    const [from, to] = [Math.max(0, low) / sd - score, high / sd - score];
+    const from = Math.max(0, low) / sd - score;
+    const to = high / sd - score;
     const stays = low > 0 || (score * score) / 2 + logNormalBetween(from, to) > Math.log(needed);
     const weight = stays ? Math.max(0, sd * (score + normalBetween(from, to, uniform()))) : 0;
     this.weights = without.map((other, i) => this.#signed(other - weight * direction[i], i));

@@ -103,7 +103,8 @@ export class RampRegression {
     const { gram, size } = sums;
     const present = this.#directionOf(state.curves[this.curve].subarray(0, size - 1 - length));
     for (let i = 0; i < length; i++) base[i] = state.linear[i] - present[i];
-    const [slope, ofPrior] = [present, timesSymmetric(prior, length + 1, base, length)];
+    const slope = present;
+    const ofPrior = timesSymmetric(prior, length + 1, base, length);
     const ofData = timesSymmetric(gram, size, base, length);
     for (let i = 0; i < size - 1; i++) {
       slope[i] =

@@ -23,7 +23,8 @@ function passesOf(
   for (const curve of joint.focus.curves) {
     const solver = solvers[curve];
     const labels = solver.labelsOfInnovations();
-    const [first, taken] = [count, new Int32Array(labels.length)];
+    const first = count;
+    const taken = new Int32Array(labels.length);
     if (!solver.variances)
       labels.forEach((label, i) => (count = Math.max(count, 1 + (ofDeviate[at + i] = first + taken[label]++))));
     at += labels.length;

@@ -27,7 +27,8 @@ function* walk(
   { distance: reach, rank, thorough, mostRank = Infinity }: Reach,
 ): Work<void> {
   let last = origin;
-  let [level, full] = [0, 0];
+  let level = 0;
+  let full = 0;
   for (let distance = grid.spacing[0]; distance <= FARTHEST;) {
     const position = origin.position.map((at, axis) => at + (direction[axis] ?? 0) * distance);
     const visit = grid.visit(position, last.mode, true);

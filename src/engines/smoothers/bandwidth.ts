@@ -68,7 +68,8 @@ export function* searchBandwidth(
   const grid = many && near ? whole.filter((logH) => Math.abs(logH - Math.log(near)) < 1.7) : whole;
   const scores: number[] = [];
   const mayStop = sites.length > Math.max(VERY_MANY_SITES, 0.9 * siteOfRow.length);
-  let [noise, floor] = [0, 0];
+  let noise = 0;
+  let floor = 0;
   for (const h of grid.map(Math.exp).reverse()) {
     const least = Math.min(...scores);
     const scored = floor > least ? undefined : yield* scoreAt(h);
@@ -86,7 +87,10 @@ export function* searchBandwidth(
   if (best < 0 || best === grid.length - 1) return { h: Math.exp(most), edge: "largest" };
   if (best === 0 || scores[best - 1] === Infinity) return { h: Math.exp(grid[best]), edge: "smallest" };
 
-  let [low, middle, high, middleScore] = [grid[best - 1], grid[best], grid[best + 1], scores[best]];
+  let low = grid[best - 1];
+  let middle = grid[best];
+  let high = grid[best + 1];
+  let middleScore = scores[best];
   while (high - low > 2 * searchPrecision(sites)) {
     const tried = middle + GOLDEN * (high - middle > middle - low ? high - middle : low - middle);
     const { score: triedScore } = yield* scoreAt(Math.exp(tried));

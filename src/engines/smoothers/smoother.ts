@@ -101,8 +101,12 @@ export class Smoother {
   /** Four numbers for a stretch's nodes, from the sums of a column against 1, t, t² and t³. It is the transpose of `interpolate`. */
   #shares({ from, to, nodes }: Required<Stretch>, column: Float64Array): number[] {
     const { sites } = this.ties;
-    const [origin, scale] = [sites[from], 1 / (sites[to - 1] - sites[from])];
-    let [m0, m1, m2, m3] = [0, 0, 0, 0];
+    const origin = sites[from];
+    const scale = 1 / (sites[to - 1] - sites[from]);
+    let m0 = 0;
+    let m1 = 0;
+    let m2 = 0;
+    let m3 = 0;
     for (let site = from; site < to; site++) {
       const t = (sites[site] - origin) * scale;
       const value = column[site];

@@ -77,7 +77,8 @@ export class Window {
         ? lastAtMostAfter(edges, edges[from] + h / parts, from) - 1
         : lastAtMostAfter(sites, sites[from] + h / parts, from);
       to = Math.max(from + 1, Math.min(last + 1, from + Math.floor((2 * (ahead - behind)) / parts)));
-      let [total, moment] = [0, 0];
+      let total = 0;
+      let moment = 0;
       for (let site = from; site < to; site++) {
         total += masses[site];
         moment += masses[site] * (sites[site] - sites[from]);
@@ -112,7 +113,8 @@ export class Window {
   /** Whether `x` is in a gap of the data, and further from the window's inputs than they are from each other. */
   #overreaches(x: number): boolean {
     const { sites, from, to } = this;
-    const [first, last] = [sites[from], sites[to - 1]];
+    const first = sites[from];
+    const last = sites[to - 1];
     return x > sites[0] && x < sites[sites.length - 1] && Math.max(first - x, x - last) > last - first;
   }
 

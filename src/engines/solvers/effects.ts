@@ -46,7 +46,8 @@ export class EffectsSolver implements Solver {
     const { sites, weights } = system.sums[curve];
     const labels = sites.labels!;
     const { columns = [new Float64Array(sites.count).fill(1)] } = system.curves[curve];
-    const [count, width] = [(this.labels = labels.count), (this.width = columns.length)];
+    const count = (this.labels = labels.count);
+    const width = (this.width = columns.length);
     this.basis = new Basis(system, curve, width === 1 ? onePerSite(count) : withinLabels(columns, labels));
     this.stacked = new Basis(system, curve, ofColumns(columns));
     this.coefficientCount = this.innovationCount = width * count;
@@ -86,7 +87,8 @@ export class EffectsSolver implements Solver {
     const determinant = new LogProduct();
     for (let i = 0; i < width; i++) {
       for (let j = 0; j <= i; j++) {
-        const [entry, pivot] = [this.at(i, j), this.at(j, j)];
+        const entry = this.at(i, j);
+        const pivot = this.at(j, j);
         const precision = dot(inverseRoot[i], 0, inverseRoot[j], 0, width);
         for (let at = entry, end = entry + labels; at < end; at++) factor[at] = gram[at] + precision;
         for (let k = 0; k < j; k++) this.#subtract(factor, entry, factor, this.at(i, k), factor, this.at(j, k));

@@ -156,7 +156,8 @@ export class Rows implements RowSource {
   carry(source: number, values: Float64Array, target: number, products: Float64Array): void {
     const { weights } = this.regression;
     if (this.sites[source].width === 1 && this.sites[target].width === 1) {
-      const [from, to] = [this.stencilOf(source), this.stencilOf(target)];
+      const from = this.stencilOf(source);
+      const to = this.stencilOf(target);
       const pair = Math.min(source, target) * this.sites.length + Math.max(source, target);
       if (!this.pairWeights.has(pair))
         this.pairWeights.set(
@@ -178,12 +179,15 @@ export class Rows implements RowSource {
   }
 
   #findParents(lower: number, higher: number): Int32Array | undefined {
-    const [own, other] = [this.sites[lower].labels, this.sites[higher].labels];
+    const own = this.sites[lower].labels;
+    const other = this.sites[higher].labels;
     if (!own || !other || own.count < other.count) return undefined;
-    const [ownSites, otherSites] = [this.stencilOf(lower).first, this.stencilOf(higher).first];
+    const ownSites = this.stencilOf(lower).first;
+    const otherSites = this.stencilOf(higher).first;
     const parents = new Int32Array(own.count).fill(-1);
     for (let row = 0; row < this.count; row++) {
-      const [label, parent] = [own.ofSite[ownSites[row]], other.ofSite[otherSites[row]]];
+      const label = own.ofSite[ownSites[row]];
+      const parent = other.ofSite[otherSites[row]];
       if (parents[label] >= 0 && parents[label] !== parent) return undefined;
       parents[label] = parent;
     }

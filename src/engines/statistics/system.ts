@@ -106,7 +106,8 @@ export class System {
   /** The multiplications in carrying all of one curve's functions to another's sites, and in the pairs that a run meets there. */
   carryingWork(source: number, target: number): number {
     const { functions } = this.pairs;
-    const [from, to] = [this.sums[source].sites.count, this.sums[target].sites.count];
+    const from = this.sums[source].sites.count;
+    const to = this.sums[target].sites.count;
     return functions[source] * (Math.min(from * to, CARRY_WORK * this.rows) + PAIRS_MET * functions[target] * to);
   }
 

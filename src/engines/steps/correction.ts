@@ -119,7 +119,8 @@ export class Correction {
       halfFall += weights![row] * move * (residual - move / 2);
     }
     // The working log likelihood is −(n log σ² + squares / σ²) / 2.
-    const [before, after] = [this.state.noise, this.proposal.noise];
+    const before = this.state.noise;
+    const after = this.proposal.noise;
     const gain =
       exact - halfFall / after + (to.length * Math.log(after / before) + squares * (1 / after - 1 / before)) / 2;
     return gain < Infinity ? gain : -Infinity;
@@ -129,7 +130,8 @@ export class Correction {
   gradient(block: Block, gradient: Float64Array): void {
     this.#follow(block);
     const { system, spare, rows } = this;
-    const [ownShift, precision] = [this.#ownShift, 1 / this.state.noise];
+    const ownShift = this.#ownShift;
+    const precision = 1 / this.state.noise;
     const { response, weights } = system.source.regression;
     const scores = this.likelihood.scores(this.candidate, this.predictor, spare.rows);
     for (let row = 0; row < rows.length; row++)

@@ -9,7 +9,8 @@ const QUARTER_TURN = Math.PI / 2;
 const LONGEST_PATH = 1.5;
 
 function rotate(deviates: Float64Array, momenta: Float64Array, count: number, angle: number): void {
-  const [cosine, sine] = [Math.cos(angle), Math.sin(angle)];
+  const cosine = Math.cos(angle);
+  const sine = Math.sin(angle);
   for (let i = 0; i < count; i++) {
     const deviate = deviates[i];
     deviates[i] = cosine * deviate + sine * momenta[i];

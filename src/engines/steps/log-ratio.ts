@@ -96,7 +96,8 @@ export class LogRatio {
         excess[i] -= scores[axis] * multiples[i] * inSample[i] * (predictors[i] - centre[i]);
     });
     const atCentre = scores.length > 0 ? this.#excessAt(centre.slice(), parameters) : this.atCentre;
-    let [total, difference] = [0, 0];
+    let total = 0;
+    let difference = 0;
     for (let i = 0, sign = 1; i < excess.length; i++) {
       const part = excess[i] - atCentre[i];
       total += part;

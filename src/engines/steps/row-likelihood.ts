@@ -104,7 +104,8 @@ export class RowLikelihood {
     const [means] = at.predictors;
     const { sizes } = this;
     const { logKernel, logConstant } = family;
-    let [kernel, constant] = [0, 0];
+    let kernel = 0;
+    let constant = 0;
     for (let row = 0; row < response.length; row++) {
       const values = this.parametersIn(at, row);
       kernel += logKernel(response[row], means[row], sizes[row], values);

@@ -139,7 +139,8 @@ export class Sampler {
     );
     for (const step of this.steps) {
       if (step.kind !== "slice" && step.kind !== "conjugate") continue;
-      const [block, state] = [this.#blockOf(step.block), states[step.block.predictor]];
+      const block = this.#blockOf(step.block);
+      const state = states[step.block.predictor];
       block.condition(state);
       if (step.kind === "slice") this.#sliceOf(step.block, step.curve).scatter(state, block, random);
       else block.draw(state, random.normal);

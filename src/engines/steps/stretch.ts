@@ -44,7 +44,8 @@ export function stretch(correction: Correction, linear: LinearTerms, slices: rea
     const c = Math.exp(tried);
     for (let i = 0; i < linear.count; i++) proposal.linear[i] = c * state.linear[i] + (c - 1) * linear.origin[i];
     slices.forEach(({ space }, curve) => {
-      const [from, to] = [state.curves[curve], proposal.curves[curve]];
+      const from = state.curves[curve];
+      const to = proposal.curves[curve];
       for (let i = 0; i < state.solvers[curve].coefficientCount; i++) to[i] = c * from[i];
       space.amplitudes.forEach((_, i) => (proposal.amplitudes[curve][i] = c * c * state.amplitudes[curve][i]));
     });

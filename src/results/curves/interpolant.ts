@@ -18,7 +18,8 @@ interface Piece {
 }
 
 /** The errors allowed, as shares of the curve's posterior sd: in its mean, and in a typical draw. */
-const [MEAN_TOLERANCE, DRAW_TOLERANCE] = [1e-3, 1e-2];
+const MEAN_TOLERANCE = 1e-3;
+const DRAW_TOLERANCE = 1e-2;
 const DEEPEST = 12;
 /** The first cells are kept in an array, which is quicker than a map. */
 const NEAR_ROOTS = 256;
@@ -59,7 +60,8 @@ export class Interpolant {
     const scale = Math.max(...samples.map(({ vector, remainder }) => vector.covariance(vector) + remainder));
     const passes = [0.15, 0.8].every((share) => {
       const { vector, remainder } = this.sample(from + width * share);
-      let [meanError, remainderError] = [vector.mean, remainder];
+      let meanError = vector.mean;
+      let remainderError = remainder;
       const errors = vector.deviations.slice();
       setCubicWeights(share);
       samples.forEach((known, i) => {

@@ -101,7 +101,8 @@ export class MarkovCurve implements Curve {
   remainder(a: Point, b: Point): number {
     const { structure } = this;
     const amplitudes = (this.byShape ??= amplitudeByShape(this.draws));
-    const [first, second] = [this.#place(a[0]), this.#place(b[0])];
+    const first = this.#place(a[0]);
+    const second = this.#place(b[0]);
     if (first.site !== second.site || first.backwards !== second.backwards || first.distance * second.distance === 0)
       return 0;
     if (structure.covarianceBeyond) {

@@ -86,7 +86,8 @@ export class SmoothCurve implements Curve {
 
   remainder(a: Point, b: Point): number {
     const { counts, noise } = this.draws;
-    const [first, second] = [this.#rowAt(a[0]), this.#rowAt(b[0])];
+    const first = this.#rowAt(a[0]);
+    const second = this.#rowAt(b[0]);
     const end = Math.min(first.from + first.weights.length, second.from + second.weights.length);
     let total = -dot(first.carried, 0, second.carried, 0, first.carried.length);
     for (let site = Math.max(first.from, second.from); site < end; site++) {

@@ -76,7 +76,8 @@ export function kernelWithin(
   every: number,
 ): Curve {
   const ofKept = (values: Float64Array) => values.filter((_, draw) => draw % draws.every === 0);
-  const [shape, amplitude] = [ofKept(draws.shape), ofKept(draws.amplitude)];
+  const shape = ofKept(draws.shape);
+  const amplitude = ofKept(draws.amplitude);
   const centre = new Float64Array(shape.length);
   let starts: number[][] | undefined;
   const startsOf = (ranks: number[]) =>
@@ -120,7 +121,8 @@ export function markovWithin(
   const { sites, mean, deviations, starts } = draws;
   const centre = new Float64Array(Math.ceil(draws.shape.length / every));
   const make = (label: number) => {
-    const [from, to] = [starts![label], starts![label + 1]];
+    const from = starts![label];
+    const to = starts![label + 1];
     const places = indices(mean.length / sites.length).flatMap((i) =>
       indices(to - from).map((site) => i * sites.length + from + site),
     );

@@ -38,7 +38,11 @@ function effectiveSize(centred: Float64Array, pieces: number, { within, total }:
       products += dot(centred, start, centred, start + lag, length - lag);
     return 1 - (within - products / centred.length) / total;
   };
-  let [lag, even, pair, least, time] = [0, 1, 1 + correlation(1), Infinity, -1];
+  let lag = 0;
+  let even = 1;
+  let pair = 1 + correlation(1);
+  let least = Infinity;
+  let time = -1;
   while (lag < Math.min(length - 5, LONGEST_LAG) && pair > 0) {
     time += 2 * (least = Math.min(least, pair));
     even = correlation((lag += 2));
@@ -73,7 +77,8 @@ export function convergenceOf(draws: Float64Array, chains: number): Convergence 
   for (let i = 0; i < split.length; i++) derived[i] = Math.abs(split[i] - median);
   const scores = scoresInOrder(split, order);
   const ofDistances = scoresInOrder(derived, foldedOrder(split, order, median));
-  const [bulk, folded] = [spreadOf(scores, pieces), spreadOf(ofDistances, pieces)];
+  const bulk = spreadOf(scores, pieces);
+  const folded = spreadOf(ofDistances, pieces);
   return {
     ess: effectiveSize(scores, pieces, bulk),
     essTail: Math.min(...tails),

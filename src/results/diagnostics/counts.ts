@@ -6,7 +6,8 @@ import type { Problem } from "../../ir/problem.ts";
 import { extent, sum } from "../../math/statistics.ts";
 
 /** Counts are overdispersed if their variance passes the family's by this share, and by this many standard errors. */
-const [LEAST_EXCESS, LEAST_SCORE] = [0.1, 4];
+const LEAST_EXCESS = 0.1;
+const LEAST_SCORE = 4;
 /** A smooth curve follows single rows once it has this many degrees of freedom for each. */
 const CHASING = 0.2;
 
@@ -26,7 +27,9 @@ function separationWarnings({ response, predictors: [{ curves }] }: Problem, mea
  * let one rare event in a short exposure outweigh all the other rows.
  */
 function dispersionOf(response: Float64Array, trials: Float64Array | undefined, means: Float64Array, spare: number) {
-  let [excess, expected, variance] = [0, 0, 0];
+  let excess = 0;
+  let expected = 0;
+  let variance = 0;
   means.forEach((mean, row) => {
     const [share, residual] = trials ? [mean / trials[row] || 0, response[row] - mean] : [0, response[row] - mean];
     const own = mean * (1 - share);

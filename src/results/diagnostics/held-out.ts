@@ -19,7 +19,10 @@ const ROWS_PER_YIELD = 2000;
 function byQuadrature({ family }: Fitted, parameters: FamilyDraws) {
   const points = sigmaPoints(parameters, () => 0);
   return (y: number, size: number, mean: number, variance: number): HeldOut | undefined => {
-    let [least, most, total, first] = [Infinity, -Infinity, 0, NaN];
+    let least = Infinity;
+    let most = -Infinity;
+    let total = 0;
+    let first = NaN;
     for (const { values, weight } of points) {
       const constant = family.logConstant(y, size, values);
       for (let node = -1; node <= 1; node++) {
@@ -63,7 +66,8 @@ export function* heldOutFromDraws(
     fitted.combine(frame, row, combination);
     combination.writeDraws(draws, fitted.noise());
     parameters.moveTo(frame, row);
-    const [y, size] = [response[row], sizes?.[row] ?? 1];
+    const y = response[row];
+    const size = sizes?.[row] ?? 1;
     const shared = family.parameters.length === 0 ? family.logConstant(y, size, []) : undefined;
     for (let draw = 0; draw < draws.length; draw++) {
       const values = parameters.at(draw);

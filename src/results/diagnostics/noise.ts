@@ -15,11 +15,13 @@ import { normalScores, sortOrder } from "../../math/ranks.ts";
 const FALSE_ALARM = 0.002;
 const FEWEST_ROWS = 20;
 /** Noise is compared between this many equal parts of the rows, and matters once its sd differs by the second figure. */
-const [PARTS, LEAST_RATIO] = [4, 2];
+const PARTS = 4;
+const LEAST_RATIO = 2;
 /** With less correlation than this between neighbours, intervals are within about a fifth of their right width. */
 const LEAST_CORRELATION = 0.2;
 /** Only this many columns are looked along, curves' inputs first, and the second figure within each grouping. */
-const [MOST_AXES, MOST_WITHIN] = [30, 4];
+const MOST_AXES = 30;
+const MOST_WITHIN = 4;
 
 /** Something that residuals could follow, at the checked rows. */
 interface Axis {
@@ -168,7 +170,8 @@ function neighbours(values: Float64Array, groups?: Float64Array): Pairs[] {
 /** Whether the response rises or falls down the rows so steadily that they were sorted by it. */
 function isSortedBy(response: Float64Array): boolean {
   const signs = response.subarray(1).map((value, row) => Math.sign(value - response[row]));
-  const [ties, lead] = [signs.length - sum(signs.map(Math.abs)), Math.abs(sum(signs))];
+  const ties = signs.length - sum(signs.map(Math.abs));
+  const lead = Math.abs(sum(signs));
   return lead + ties > 0.95 * signs.length || lead > 0.5 * (signs.length - ties);
 }
 
@@ -218,7 +221,8 @@ function correlationWarnings(
 }
 
 /** Counts are overdispersed if their normal scores' variance passes this, and passes 1 by this many standard errors. */
-const [MOST_VARIANCE, LEAST_SCORE] = [1.2, 4];
+const MOST_VARIANCE = 1.2;
+const LEAST_SCORE = 4;
 
 /** For counts whose family has parameters, and none for their spread. Those with none at all have a sharper test. */
 function dispersionWarnings({ name, parameters, cuts }: Family, residuals: readonly Float64Array[]): Warning[] {
@@ -241,7 +245,8 @@ export function noiseWarnings(bound: Bound, { rows, draws }: FitAtRows): Warning
   const likelihood = new RowLikelihood({ ...problem, response, sizes });
   const residuals = draws.map((at) =>
     response.map((y, row) => {
-      const [predictor, size] = [at.predictors[0][row], sizes[row]];
+      const predictor = at.predictors[0][row];
+      const size = sizes[row];
       // Only ranks and ratios are used, so noise of one shape needs no more than its weights.
       if (family.isLocation && at.predictors.length === 1) return (y - predictor) * Math.sqrt(size);
       const values = likelihood.parametersIn(at, row);

@@ -36,7 +36,9 @@ export function heldOut(logDensities: Float64Array): HeldOut {
   const { length } = logDensities;
   const [least, most] = extent(logDensities);
   const weights = logDensities.map((value) => Math.exp(least - value));
-  let [weightTotal, densityTotal, k] = [weights.reduce((a, b) => a + b), length, 0];
+  let weightTotal = weights.reduce((a, b) => a + b);
+  let densityTotal = length;
+  let k = 0;
   const tailLength = Math.ceil(Math.min(0.2 * length, 3 * Math.sqrt(length)));
   if (most - least > EVEN_WEIGHTS && tailLength >= 5) {
     quantileInPlace(weights, (length - tailLength - 1.5) / (length - 1));

@@ -85,7 +85,8 @@ export function residualsOf(fitted: Fitted, { table, dropped }: FittedRows, opti
   const ofNewGroups = leaveOut(design, frame, isRandom);
   const numbersOf = (expression: Expression) =>
     family.discrete ? asCounts(scope.numbers(expression).values) : scope.numbers(expression).values;
-  const [labels, scores] = [design.levels?.map(({ label }) => label), design.levels && scoresOf(design.levels)];
+  const labels = design.levels?.map(({ label }) => label);
+  const scores = design.levels && scoresOf(design.levels);
   const response = labels ? levelCodes(design.outcome, labels, scope) : numbersOf(design.outcome);
   const sizes = size && numbersOf(size);
 
@@ -103,11 +104,14 @@ export function residualsOf(fitted: Fitted, { table, dropped }: FittedRows, opti
     ...(design.trials && { trials: [] }),
     curves: Object.fromEntries(design.curves.map(({ label }, i) => [label, curves[i]])),
   };
-  const [combination, values] = [new Combination(), new FamilyDraws(fitted)];
-  const [predictiveOf, expectedAt] = [predictiveMaker(fitted, values), meanOf(family)];
+  const combination = new Combination();
+  const values = new FamilyDraws(fitted);
+  const predictiveOf = predictiveMaker(fitted, values);
+  const expectedAt = meanOf(family);
   const curveMeans = curves.map((_, i) => reportedMean(fitted, i));
   chosen.forEach((original, row) => {
-    const [y, rowSize] = [response[row], sizes?.[row] ?? 1];
+    const y = response[row];
+    const rowSize = sizes?.[row] ?? 1;
     if (!Number.isFinite(y + rowSize) || refusalOf(family, y, rowSize)) return;
     if (fitted.combine(frame, row, combination) ?? values.moveTo(frame, row)) return;
     const { mean } = combination;
@@ -137,7 +141,8 @@ export function residualsOf(fitted: Fitted, { table, dropped }: FittedRows, opti
     const working = family.link === "identity" ? y - mean : (2 * STEP * (observed - meanAt(mean))) / rise;
     curves.forEach(({ inputs, partial }, i) => {
       const { parameter, lower } = design.curves[i];
-      const [weight, point] = [fitted.weightOf(frame, i, row, parameter), fitted.pointOf(frame, i, row)];
+      const weight = fitted.weightOf(frame, i, row, parameter);
+      const point = fitted.pointOf(frame, i, row);
       inputs.forEach((own, input) => own.push(weight === 0 ? NaN : point[input]));
       // A multiplier that was fitted about its mean says nothing of its rows' place on the curve.
       partial.push(weight === 1 && !lower && parameter === undefined ? curveMeans[i](point) + working : NaN);

@@ -28,7 +28,8 @@ export function predictDraws(all: Fitted, data: Data, options: DrawsOptions): Fl
   if (frame.rows * drawCount > LIMITS.numbers)
     fail("limit", "These rows have too many draws.", undefined, "Take fewer at a time.");
   const rows = indices(frame.rows);
-  const [predictors, parameters] = [new PredictorSum(fitted, [frame], rows), new FamilyDraws(fitted)];
+  const predictors = new PredictorSum(fitted, [frame], rows);
+  const parameters = new FamilyDraws(fitted);
   const transform = transformTo(fitted, options.scale);
   const undo = options.scale === "original" ? undoing(fitted) : undefined;
   const scores = record.design.levels && scoresOf(record.design.levels);
@@ -43,7 +44,8 @@ export function predictDraws(all: Fitted, data: Data, options: DrawsOptions): Fl
     );
   };
   return rows.map((row) => {
-    const [draws, size] = [new Float64Array(drawCount), sizeOf(row)];
+    const draws = new Float64Array(drawCount);
+    const size = sizeOf(row);
     if (size === undefined || (fitted.combine(frame, row, predictors.row) ?? parameters.moveTo(frame, row)))
       return draws.fill(NaN);
     predictors.add(frame, row, 1, predictors.row.variance(fitted.covariances));

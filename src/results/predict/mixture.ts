@@ -33,7 +33,8 @@ export function sigmaPoints({ coordinates, scales }: FamilyDraws, extra: (parame
   const directions = directionsOf(coordinates);
   const quantiles = coordinates.map((own, i) => {
     if (own.length === 1 || extra(i) === 0) return own.length > 1 ? quantilesByScore(own.slice()) : () => own[0];
-    const [centre, sd] = [mean(own), Math.sqrt(variance(own) + extra(i))];
+    const centre = mean(own);
+    const sd = Math.sqrt(variance(own) + extra(i));
     return (score: number) => centre + sd * score;
   });
   const valuesAt = (scoreOf: (i: number) => number) => quantiles.map((at, i) => scales[i].valueAt(at(scoreOf(i))));
@@ -74,7 +75,8 @@ export function predictiveMaker(fitted: Fitted, values: FamilyDraws) {
     const rest = Math.max(0, own - mixture.reduce((total, { weight, shift }) => total + weight * shift ** 2, 0));
     const extra = leftOut();
     if (!draws || extra > 0) return { mixture, size, predictorAt: (score) => centre + Math.sqrt(rest + extra) * score };
-    const [quantileAt, share] = [quantilesByScore(draws.slice()), own > 0 ? Math.sqrt(rest / own) : 1];
+    const quantileAt = quantilesByScore(draws.slice());
+    const share = own > 0 ? Math.sqrt(rest / own) : 1;
     return { mixture, size, predictorAt: (score) => centre + share * (quantileAt(score) - centre) };
   };
 }

@@ -18,14 +18,16 @@ export interface NewRowsOptions extends ReadingOptions {
 }
 
 /** Each different bad value takes a pass over the rows. Past the first figure of them, they may take the second of rows. */
-const [FEW_BAD_VALUES, MOST_REREAD] = [20, 2e7];
+const FEW_BAD_VALUES = 20;
+const MOST_REREAD = 2e7;
 
 /** Reads what it can. `skipped` says what it could not, unless that is every row, which is more likely one mistake. */
 export function newRowsOf(all: Fitted, given: Data, options: NewRowsOptions) {
   const mayMend = !options.strict && Array.isArray(given) && given.some(isRow);
   const data = mayMend ? given.map((row: unknown) => (isRow(row) ? row : {})) : given;
   const table = tableOfNewRows(all.record.design, data, options);
-  const [skipped, lost] = [[] as Warning[], new Set<number>()];
+  const skipped = [] as Warning[];
+  const lost = new Set<number>();
   for (let first: unknown; ;) {
     try {
       return { ...framed(all, table, options), skipped };

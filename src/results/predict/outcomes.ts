@@ -51,8 +51,10 @@ function gaussianWriter(fitted: Fitted, { frame, expected, news, level, scale }:
   const scores = news.map(({ probability }) => scoreOf(fitted, noise, probability));
   const meanNoise = mean(noise);
   const { covariances } = fitted;
-  const [combination, draws] = [new Combination(), new Float64Array(fitted.drawCount)];
-  const [transform, undo] = [transformTo(fitted, scale), scale === "original" ? undoing(fitted) : undefined];
+  const combination = new Combination();
+  const draws = new Float64Array(fitted.drawCount);
+  const transform = transformTo(fitted, scale);
+  const undo = scale === "original" ? undoing(fitted) : undefined;
   const hasLeftOut = frame.curves.some(({ isLeftOut }) => isLeftOut);
   return (row, weight) => {
     const fault = fitted.combine(frame, row, combination);
@@ -83,7 +85,8 @@ function familyWriter(
   const { family, record } = fitted;
   const values = new FamilyDraws(fitted);
   const predictiveOf = predictiveMaker(fitted, values);
-  const [transform, undo] = [transformTo(fitted, scale), scale === "original" ? undoing(fitted) : undefined];
+  const transform = transformTo(fitted, scale);
+  const undo = scale === "original" ? undoing(fitted) : undefined;
   // Strata of the predictor serve only where the mean depends on nothing else.
   const fromDraws = intervals !== "moments" || family.mean !== undefined || values.predicted.length > 0;
   const middles = indices(STRATA).map((i) => normalQuantile((i + 0.5) / STRATA));
@@ -97,7 +100,8 @@ function familyWriter(
   return (row, size) => {
     const fault = fitted.combine(frame, row, combination) ?? values.moveTo(frame, row);
     if (fault) return fault;
-    const [centre, spread] = [combination.mean, combination.variance(covariances)];
+    const centre = combination.mean;
+    const spread = combination.variance(covariances);
     const draws = fromDraws ? combination.writeDraws(all, fitted.noise()) : undefined;
     const predictive = predictiveOf(frame, row, size, { mean: centre, variance: spread, draws });
     const cdf = predictiveCdf(family, predictive);

@@ -78,7 +78,8 @@ export function predictiveCdf(family: Family, predictive: Predictive): (y: numbe
         between(from, high, middle, value) + value * (upTo[middle + 1] - upTo[middle]) + between(middle, value, to, low)
       );
     };
-    const [high, low] = [at(0), at(last)];
+    const high = at(0);
+    const low = at(last);
     return high * upTo[1] + between(0, high, last, low) + low * (1 - upTo[last]);
   };
 }
@@ -125,7 +126,8 @@ export function quantilesByScore(draws: Float64Array): (score: number) => number
   const last = draws.length - 1;
   const [below, above] = [-1, 1].map((sign) => {
     // Each selection leaves the draws beyond it together, so the next looks only among those.
-    let [from, to] = [0, last];
+    let from = 0;
+    let to = last;
     return scores.map((score) => {
       const rank = Math.round(last * normalCdf(sign * score));
       select(draws.subarray(from, to + 1), rank - from);
@@ -134,7 +136,8 @@ export function quantilesByScore(draws: Float64Array): (score: number) => number
     });
   });
   return (score) => {
-    const [values, size] = [score < 0 ? below : above, Math.abs(score)];
+    const values = score < 0 ? below : above;
+    const size = Math.abs(score);
     const next = scores.findIndex((known) => known > size);
     const [from, to] = next < 0 ? [Math.max(0, scores.length - 3), scores.length - 1] : [next - 1, next];
     return values[from] + ((size - scores[from]) * (values[to] - values[from])) / (scores[to] - scores[from]);

@@ -23,7 +23,8 @@ export function averageContrast(
   signs = [-1, 1],
 ): Float64Array {
   const [total, draws, shown] = [0, 1, 2].map(() => new Float64Array(fitted.drawCount));
-  const [predictors, nodes] = [new PredictorSum(fitted, frames, rows), new Float64Array(3)];
+  const predictors = new PredictorSum(fitted, frames, rows);
+  const nodes = new Float64Array(3);
   const whole = rows.reduce((size, row) => size + (sizes?.[row] ?? 1), 0);
   const shareOf = (row: number, side: number) => (signs[side] * (sizes?.[row] ?? 1)) / whole;
   const transformed = (values: Float64Array, frame: Frame, row: number) => {

@@ -25,7 +25,8 @@ const USUAL = [0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97];
 
 export function centiles(all: Fitted, rows: FittedRows | undefined, name: string, options: CentileOptions): Centiles {
   const { design } = all.record;
-  const [column, quantiles] = [continuous(design, name), checkQuantiles(options.quantiles ?? USUAL)];
+  const column = continuous(design, name);
+  const quantiles = checkQuantiles(options.quantiles ?? USUAL);
   const { columns, ...place } = outcomesAlong(all, column, options, quantiles);
   const found = {
     ...place,

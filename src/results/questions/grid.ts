@@ -23,7 +23,8 @@ export interface Fineness {
 const FEWEST_LANDMARKS = 20;
 const LANDMARKS_PER_DEGREE = 2;
 /** A gap is cut into at most this many parts a round, so the rounds reach 10⁻¹⁴ of the range. */
-const [MOST_PARTS, MOST_ROUNDS] = [8, 14];
+const MOST_PARTS = 8;
+const MOST_ROUNDS = 14;
 
 export function continuous(design: Design, name: string): Continuous {
   const column = columnNamed(design, name);

@@ -63,7 +63,8 @@ function predictorsAt(fitted: Fitted, frame: Frame, rows: readonly number[]): (a
       rows.map((row) => Array.from(fitted.pointOf(frame, i, row))),
     ),
   );
-  const [combination, draws] = [new Combination(), new Float64Array(fitted.drawCount)];
+  const combination = new Combination();
+  const draws = new Float64Array(fitted.drawCount);
   return (at) => {
     fitted.combine(linear, rows[at], combination);
     combination.writeDraws(draws);
@@ -101,7 +102,8 @@ function extremesAlong(
   // Tops are compared between the points, since two cycles can differ by less than the grid's error.
   const passOn = (row: number, next?: Float64Array) => {
     for (let draw = 0; draw < current.length; draw++) {
-      const [here, after] = [current[draw], next ? sign * next[draw] : -Infinity];
+      const here = current[draw];
+      const after = next ? sign * next[draw] : -Infinity;
       if (here >= before[draw] && here >= after) {
         const [shift, rise] =
           isSmooth && before[draw] + after > -Infinity

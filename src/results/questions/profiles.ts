@@ -122,7 +122,10 @@ function refuseNoSlope(fitted: Fitted, name: string, { curves }: Frame): void {
 }
 
 /** A chord's half-width starts at this share of the range, and changes by the second until its slope settles. */
-const [FIRST_STEP, SHRINK, MOST_SHRINKS, MOST_WIDENINGS] = [1e-4, 16, 12, 2];
+const FIRST_STEP = 1e-4;
+const SHRINK = 16;
+const MOST_SHRINKS = 12;
+const MOST_WIDENINGS = 2;
 /** Two chords agree if they differ by under this share of the slope's sd. */
 const SETTLED = 0.01;
 /** A step keeps this share of its point's size, or rounding would decide the slope. */
@@ -187,7 +190,9 @@ export function slope(all: Fitted, name: string, options: QuestionOptions & { at
   const chordAt = (shrinks: number, row: number) => chords.getOrInsertComputed(shrinks, () => chordsOf(shrinks))(row);
   const isRounded = (chord: ReturnType<typeof chordAt>) => typeof chord !== "string" && chord.isRounded;
   const drawsAt = (row: number) => {
-    let [best, least, shrinks] = [chordAt(0, row), Infinity, 0];
+    let best = chordAt(0, row);
+    let least = Infinity;
+    let shrinks = 0;
     while (isRounded(best) && shrinks > -MOST_WIDENINGS) best = chordAt(--shrinks, row);
     for (let wider = best; shrinks < MOST_SHRINKS && least > SETTLED;) {
       const narrower = chordAt(++shrinks, row);

@@ -42,7 +42,8 @@ function probeStructure(structure: Structure, hyper: Hyperparameters, points: re
 export function probesOf({ design, posterior }: FitRecord, library: Library): Probes {
   const probes: Record<string, number[]> = {};
   design.curves.forEach(({ prior: name, args, domain, forms }, curve) => {
-    const [draws, prior] = [posterior.curves[curve], library.priors.find((own) => keyOf(own) === name)];
+    const draws = posterior.curves[curve];
+    const prior = library.priors.find((own) => keyOf(own) === name);
     if (!prior || builtInPriors.includes(prior) || draws.kind === "smooth") return;
     const structure = prior.structure({ args, inputs: domain });
     const points = PLACES.map((place) => domain.map(({ min, max }, i) => min + place ** (i + 1) * (max - min)));

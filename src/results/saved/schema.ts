@@ -143,7 +143,8 @@ const drawn = {
 const expansions = array(
   object({ rank: index, pivots: array(array(number)), triangle: v.pipe(doubles, v.transform(squareOf)) }),
 );
-const [singles, every] = [numbers<Float32Array>(Float32Array), v.pipe(index, v.minValue(1))];
+const singles = numbers<Float32Array>(Float32Array);
+const every = v.pipe(index, v.minValue(1));
 const posterior = object({
   chains: v.pipe(index, v.minValue(1)),
   draws: v.pipe(index, v.minValue(1)),

@@ -99,7 +99,8 @@ function pivoted(
 
 export function kernelSeries(system: System, curve: number, kernel: KernelStructure): SeriesMaker {
   const { sites, weights } = system.sums[curve];
-  const [points, refuse] = [pointsOf(sites), () => refuseInvalid(system, curve)];
+  const points = pointsOf(sites);
+  const refuse = () => refuseInvalid(system, curve);
   return (hyper) => {
     if (!points.some((point) => kernel.covariance(point, point, hyper))) refuse();
     return overAllSites(system, curve, pivoted(kernel, hyper, points, weights, refuse));

@@ -13,7 +13,8 @@ const MOST_RUNS = 16;
 /** The steps through all the bends that lie after one point, up to another, as one. Noise comes only at a bend. */
 export function stepThrough(bends: Float64Array, from: number, to: number, stepOf: (gap: number) => Step): Step {
   const order = stepOf(1).transition.length;
-  const [size, rows] = [order * order, indices(order)];
+  const size = order * order;
+  const rows = indices(order);
   const [transition, noise, half] = [0, 1, 2].map(() => new Float64Array(size));
   for (const i of rows) transition[i * (order + 1)] = 1;
   // product = (by × matrix)ᵀ, so doing it twice gives by × matrix × byᵀ.
@@ -67,7 +68,8 @@ export function chordError({ sites, weights }: SiteSums, structure: MarkovStruct
   } = sites;
   let error = 0;
   for (const site of chords) {
-    const [from, to] = [points[site], points[site + 1]];
+    const from = points[site];
+    const to = points[site + 1];
     const sag = bends
       ? covarianceOffChord(
           structure,

@@ -227,7 +227,8 @@ export function forwardVariances({ sites, transitions, firsts }: StateSpaceModel
       [half, covariance],
     ]) {
       for (let i = 0; i < CELLS; i++) {
-        const [row, column] = [at + i - (i % ORDER), ORDER * (i % ORDER)];
+        const row = at + i - (i % ORDER);
+        const column = ORDER * (i % ORDER);
         to[i] = matrix[row] * from[column] + matrix[row + 1] * from[column + 1] + matrix[row + 2] * from[column + 2];
       }
     }

@@ -25,7 +25,8 @@ export function markovKnots(
   const knots = [0];
   for (let site = 1, weight = 0; site < last; site++) {
     const previous = knots[knots.length - 1];
-    const [gap, steps] = [inputs[site + 1] - inputs[previous], site + 1 - previous];
+    const gap = inputs[site + 1] - inputs[previous];
+    const steps = site + 1 - previous;
     const gained = structure.covarianceBeyond?.(gap, gap, gap / steps) ?? structure.step(gap, hyper).noise[0][0];
     weight += weights[site];
     const isFar = gap > (4 * (inputs[last] - inputs[0])) / most || steps > (2 * last) / most;

@@ -52,7 +52,8 @@ export class CellAxis {
 
   /** The cell that holds `x`. */
   around(x: number): Bounds {
-    const [even, cut] = [this.#evenCellOf(x), lastAtMost(this.cuts, x)];
+    const even = this.#evenCellOf(x);
+    const cut = lastAtMost(this.cuts, x);
     const from = Math.max(this.range.min + even / this.density, this.cuts[cut] ?? -Infinity);
     const to = Math.min(this.range.min + (even + 1) / this.density, this.cuts[cut + 1] ?? Infinity);
     return { middle: (from + to) / 2, half: (to - from) / 2 };

@@ -81,7 +81,8 @@ function sitesWithin({ inputs }: CurveRows, within: Float64Array): Sites {
 /** A site for each label or, where its effects multiply several columns, for each row. */
 function labelSites({ inputs: [codes], columns, context }: CurveProblem): Sites {
   const count = context.inputs[0].max + 1;
-  const [own, ofRow] = [Int32Array.from(indices(columns ? codes.length : count)), Int32Array.from(codes)];
+  const own = Int32Array.from(indices(columns ? codes.length : count));
+  const ofRow = Int32Array.from(codes);
   return columns
     ? { ...sitesAt([codes], own), labels: { count, ofSite: ofRow } }
     : { ...sitesAt([Float64Array.from(own)], ofRow), labels: { count, ofSite: own } };

@@ -12,7 +12,8 @@ const AT_ONE_POINT = 1e-6;
 function momentsOf(curve: ScaledRows, { ofRow, bounds: [bounds] }: Cells, weights?: Float64Array) {
   const [xs] = curve.inputs;
   const { multiplier } = curve;
-  const [moments, middles] = [new Float64Array(4 * bounds.length), Float64Array.from(bounds, ({ middle }) => middle)];
+  const moments = new Float64Array(4 * bounds.length);
+  const middles = Float64Array.from(bounds, ({ middle }) => middle);
   for (let row = 0; row < xs.length; row++) {
     if (!applies(curve, row)) continue;
     const cell = ofRow[row];
@@ -40,7 +41,8 @@ function gaussPoints([total, ...sums]: Float64Array, { middle, half }: Bounds): 
 export function gaussGeometry(bounds: readonly Bounds[], moments: Float64Array, { min, max }: Range) {
   // The ends are sites too, so that the chain starts and stops where the data do.
   const points = [min];
-  const [firsts, inverses] = [new Int32Array(bounds.length), new Float64Array(bounds.length)];
+  const firsts = new Int32Array(bounds.length);
+  const inverses = new Float64Array(bounds.length);
   const add = (point: number) => (point > points[points.length - 1] ? points.push(point) : points.length) - 1;
   for (const cell of indices(bounds.length).sort((a, b) => bounds[a].middle - bounds[b].middle)) {
     const own = gaussPoints(moments.subarray(4 * cell, 4 * cell + 4), bounds[cell]);
