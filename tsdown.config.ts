@@ -44,6 +44,8 @@ const WORKER = { "halfline-worker": "src/api/threads/worker.ts" };
 const common = {
   target: "es2025",
   logLevel: "warn",
+  // A page with no bundler downloads these files as they are.
+  minify: true,
   plugins: [notices],
   alias: {
     // Its source can be tree-shaken, and its published bundle cannot.
@@ -85,7 +87,6 @@ export default defineConfig([
     outDir: "dist/playground",
     platform: "browser",
     dts: false,
-    minify: true,
     // A browser cannot load a package by its name.
     deps: { ...common.deps, alwaysBundle: [/./] },
     loader: { ".csv": "text", ".plm": "text" },

@@ -53,10 +53,7 @@ function* coupled(sampler: Sampler, step: Transport): Work<Sampler> {
 }
 
 /** The axis of the family's spread, which trades against the curves as a Gaussian's σ² does. */
-function spreadOf(
-  { family, predictors }: Sampler,
-  { rows }: Chain,
-): SpreadAxis | undefined {
+function spreadOf({ family, predictors }: Sampler, { rows }: Chain): SpreadAxis | undefined {
   const { likelihood, pseudoTarget, centre, lean } = family!;
   const {
     axes: [axis],

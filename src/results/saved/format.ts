@@ -5,7 +5,7 @@ import type { FitRecord } from "../record.ts";
 import { encodeNumbers } from "./base64.ts";
 import { isWhole } from "./consistency.ts";
 import { MIGRATIONS } from "./migrate.ts";
-import { index, lowerOf, saved } from "./schema.ts";
+import { fromOne, lowerOf, saved } from "./schema.ts";
 
 const FORMAT = "halfline-fit";
 const FORMAT_VERSION = MIGRATIONS.length + 1;
@@ -45,7 +45,7 @@ export function fromSaved(input: unknown): FitRecord {
   } catch {
     if ((input as string).slice(0, 100).includes(FORMAT)) damaged("it is cut short, or is not valid JSON");
   }
-  if (!v.is(v.object({ format: v.literal(FORMAT), version: v.pipe(index, v.minValue(1)) }), parsed)) {
+  if (!v.is(v.object({ format: v.literal(FORMAT), version: fromOne }), parsed)) {
     fail(
       "not-a-fit",
       "This is not a saved fit.",

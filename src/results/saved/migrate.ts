@@ -2,9 +2,9 @@
 import * as v from "valibot";
 import { indices } from "../../math/vectors.ts";
 import { encodeNumbers } from "./base64.ts";
-import { doubles, lowerOf } from "./schema.ts";
+import { doubles, index, lowerOf } from "./schema.ts";
 
-const level = v.optional(v.object({ factor: v.number(), level: v.number() }));
+const level = v.optional(v.object({ factor: index, level: index }));
 const formatOne = v.looseObject({
   design: v.looseObject({
     columns: v.array(v.looseObject({ kind: v.string() })),

@@ -13,8 +13,17 @@ import { unpack } from "../../math/packing.ts";
 import { sum } from "../../math/statistics.ts";
 import { decodeNumbers } from "./base64.ts";
 
-const number = v.pipe(v.number(), v.finite());
-export const index = v.pipe(v.number(), v.integer(), v.minValue(0));
+const numberWhere = (holds: (value: number) => boolean) =>
+  v.custom<number>((value) => Number.isFinite(value) && holds(value as number));
+const number = numberWhere(() => true);
+const positive = numberWhere((value) => value > 0);
+export const index = numberWhere((value) => Number.isInteger(value) && value >= 0);
+export const fromOne = numberWhere((value) => Number.isInteger(value) && value > 0);
+const listOf = <Item extends v.GenericSchema>(item: Item, least = 1) =>
+  v.pipe(
+    array(item),
+    v.check((items) => items.length >= least),
+  );
 const numbers = <T extends Float64Array | Float32Array | Uint8Array>(type: { new (buffer: ArrayBuffer): T }) =>
   v.pipe(
     string(),
@@ -29,29 +38,29 @@ const expression: v.GenericSchema<Expression> = v.lazy(() =>
     object({ kind: v.literal("string"), value: string() }),
     object({ kind: v.literal("name"), name: string() }),
     object({ kind: v.literal("negate"), operand: expression }),
-    object({ kind: v.literal("combination"), items: v.pipe(array(expression), v.minLength(1)) }),
+    object({ kind: v.literal("combination"), items: listOf(expression) }),
     object({ kind: v.literal("binary"), operator: v.picklist(OPERATORS), left: expression, right: expression }),
     object({
       kind: v.literal("call"),
       name: string(),
-      args: v.pipe(array(expression), v.minLength(1)),
+      args: listOf(expression),
       named: array(v.never()),
     }),
   ]),
 );
 
 const ranges = array(object({ min: number, max: number }));
-const levels = v.pipe(array(object({ factor: index, level: index })), v.minLength(1));
+const levels = listOf(object({ factor: index, level: index }));
 const product = { name: string(), expression: optional(expression), indicators: optional(levels) };
 const decimal = optional(v.picklist([".", ","]));
-const lowerTerm = { curves: v.pipe(array(index), v.minLength(1)), amount: number };
+const lowerTerm = { curves: listOf(index), amount: number };
 
 const design = object({
   response: expression,
   outcome: expression,
   family: string(),
   link: optional(v.picklist(LINK_NAMES)),
-  levels: optional(v.pipe(array(object({ label: string(), count: index })), v.minLength(2))),
+  levels: optional(listOf(object({ label: string(), count: index }), 2)),
   trials: optional(expression),
   event: optional(string()),
   columns: array(
@@ -88,17 +97,16 @@ const design = object({
       prior: string(),
       args: v.record(string(), v.union([number, string(), v.tuple([number, number])])),
       forms: optional(array(object({ name: string(), weight: number, values: array(number) }))),
-      inputs: v.pipe(array(expression), v.minLength(1)),
+      inputs: listOf(expression),
       dates: array(v.boolean()),
       domain: ranges,
       range: ranges,
-      period: optional(v.pipe(number, v.gtValue(0))),
+      period: optional(positive),
       constrained: optional(
         object({
           constraints: array(v.picklist(CONSTRAINTS)),
           knots: v.pipe(
-            array(number),
-            v.minLength(2),
+            listOf(number, 2),
             v.check((knots) => knots.every((knot, i) => !(knot <= knots[i - 1]))),
           ),
         }),
@@ -144,10 +152,9 @@ const expansions = array(
   object({ rank: index, pivots: array(array(number)), triangle: v.pipe(doubles, v.transform(squareOf)) }),
 );
 const singles = numbers<Float32Array>(Float32Array);
-const every = v.pipe(index, v.minValue(1));
 const posterior = object({
-  chains: v.pipe(index, v.minValue(1)),
-  draws: v.pipe(index, v.minValue(1)),
+  chains: fromOne,
+  draws: fromOne,
   thin: index,
   coefficients: array(doubles),
   parameters: array(object({ name: string(), kind: v.picklist(PARAMETER_KINDS), values: doubles })),
@@ -160,7 +167,13 @@ const posterior = object({
           expansions,
           weights: optional(doubles),
         }),
-        object({ ...drawn, kind: v.literal("grouped"), expansions: array(expansions), weights: singles, every }),
+        object({
+          ...drawn,
+          kind: v.literal("grouped"),
+          expansions: array(expansions),
+          weights: singles,
+          every: fromOne,
+        }),
         object({
           ...drawn,
           kind: v.literal("sites"),
@@ -168,7 +181,7 @@ const posterior = object({
           meanGap: number,
           bends: optional(doubles),
           mean: doubles,
-          every,
+          every: fromOne,
           margins: optional(object({ sites: doubles, mean: doubles, variance: doubles })),
           deviations: optional(singles),
           starts: optional(doubles),
@@ -177,7 +190,7 @@ const posterior = object({
         object({
           kind: v.literal("smooth"),
           choice: object({ smoother: v.picklist(SMOOTHERS), kernel: v.picklist(KERNELS) }),
-          h: v.pipe(number, v.gtValue(0)),
+          h: positive,
           sites: doubles,
           counts: doubles,
           partial: doubles,
@@ -222,7 +235,7 @@ export const saved = v.object({
   }),
   probes: optional(v.record(string(), array(v.nullable(number)))),
   seed: index,
-  level: v.pipe(number, v.gtValue(0), v.ltValue(1)),
+  level: numberWhere((level) => level > 0 && level < 1),
   posterior,
   warnings: array(
     object({
