@@ -76,7 +76,8 @@ export function remainderNoise(
       (column, k) => Math.abs(column[at]) > 1e-3 && addScaled(noise, 0, stream(k), 0, column[at], noise.length),
     );
     const sd = Math.sqrt(dot(noise, 0, noise, 0, noise.length) / noise.length);
-    return (noises[at] = sd > 0 ? noise.map((value) => value / sd) : stream(at));
+    for (let draw = 0; draw < noise.length; draw++) noise[draw] /= sd;
+    return (noises[at] = sd > 0 ? noise : stream(at));
   };
 }
 
@@ -91,16 +92,12 @@ export function sumOver(fitted: Fitted, index: number, points: readonly Point[],
   }
   const { draws, remainders } = direct;
   const noiseAt = remainderNoise(fitted, index, () => points);
-  const least = NEGLIGIBLE * variance(draws);
-  const most = remainders.reduce(
-    (total, own, point) => total + Math.abs(weights[point]) * Math.sqrt(Math.max(0, own)),
-    0,
-  );
-  if (most ** 2 <= least) return draws;
-  remainders.forEach((remainder, point) => {
-    if (remainder > least)
-      addScaled(draws, 0, noiseAt(points[point]), 0, weights[point] * Math.sqrt(remainder), draws.length);
-  });
+  const sds = remainders.map((remainder, point) => weights[point] * Math.sqrt(Math.max(0, remainder)));
+  // The least are left out for as long as they would be negligible together, however they are correlated.
+  let spare = Math.sqrt(NEGLIGIBLE * variance(draws));
+  for (const point of indices(sds.length).sort((a, b) => Math.abs(sds[a]) - Math.abs(sds[b]))) {
+    if ((spare -= Math.abs(sds[point])) < 0) addScaled(draws, 0, noiseAt(points[point]), 0, sds[point], draws.length);
+  }
   return draws;
 }
 

@@ -43,7 +43,7 @@ export class DenseBlock {
   private readonly gradients: Float64Array[];
 
   /** What the factor was last computed for, and what it gave. */
-  private readonly factored = { variances: [] as number[], solvers: [] as unknown[] };
+  private readonly factored: { variances: Float64Array; solvers: unknown[] };
   /** The variances that the block depends on. The focus's elimination depends on the first `ofFocus`. */
   private readonly places: number[];
   private readonly ofFocus: number;
@@ -64,6 +64,7 @@ export class DenseBlock {
     this.gradients = focus.map(() => EMPTY);
     const [own, rest] = [focus, this.others].map((curves) => curves.flatMap((curve) => placesOf(system, curve)));
     [this.places, this.ofFocus] = [[0, ...own, ...rest], 1 + own.length];
+    this.factored = { variances: new Float64Array(this.places.length).fill(NaN), solvers: members.map(() => undefined) };
   }
 
   /** Takes in the present values of what is outside the block. With `forLong`, they stay put while many shapes are tried. */

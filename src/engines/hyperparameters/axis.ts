@@ -98,7 +98,9 @@ export class Coordinates {
   }
 
   read(values: Float64Array): number[] {
-    return this.from(this.axes.map((axis, i) => axis.coordinateOf(values[this.places[i]])));
+    const own: number[] = [];
+    for (let i = 0; i < this.axes.length; i++) own.push(this.axes[i].coordinateOf(values[this.places[i]]));
+    return this.from(own);
   }
 
   logPrior(at: readonly number[]): number {

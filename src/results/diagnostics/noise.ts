@@ -63,7 +63,7 @@ function axesOf({ design, frame }: Bound, rows: readonly number[]): { columns: A
     [...all].slice(0, MOST_AXES).map(([name, values]) => ({
       name,
       term: terms.get(name),
-      values: Float64Array.from(rows, (row) => values[row]),
+      values: new Float64Array(rows.length).map((_, i) => values[rows[i]]),
     })),
   );
   return { columns, groups: ofGroups };
@@ -99,18 +99,11 @@ function spreadWarnings(
     const [quiet, noisy] = [0, -1].map((end) => parts.toSorted((a, b) => a.score - b.score).at(end)!);
     if (quiet === noisy) return [];
     const score = (noisy.score - quiet.score) / Math.sqrt(1 / quiet.rows.length + 1 / noisy.rows.length);
+    if (score <= criticalScore((axes.length * PARTS * (PARTS - 1)) / 2)) return [];
     const [low, high] = [quiet, noisy].map(({ rows }) =>
-      mean(
-        sizes.map((own) =>
-          quantileInPlace(
-            Float64Array.from(rows, (row) => own[row]),
-            2 / 3,
-          ),
-        ),
-      ),
+      mean(sizes.map((own) => quantileInPlace(Float64Array.from(rows, (row) => own[row]), 2 / 3))),
     );
-    const tests = (axes.length * PARTS * (PARTS - 1)) / 2;
-    return score > criticalScore(tests) && high > LEAST_RATIO * low ? { name, term, score, ratio: high / low } : [];
+    return high > LEAST_RATIO * low ? { name, term, score, ratio: high / low } : [];
   });
   const [worst] = found.sort((a, b) => b.score - a.score);
   if (!worst) return [];
@@ -148,18 +141,17 @@ interface Pairs {
 
 /** Pairs of rows one and two places apart along an axis, within any groups. Tied rows have no order, and so no pairs. */
 function neighbours(values: Float64Array, groups?: Float64Array): Pairs[] {
-  const order = Array.from(sortOrder(values));
+  const order = sortOrder(values);
   if (groups) order.sort((a, b) => groups[a] - groups[b]);
-  const isTied = (at: number) =>
-    [at - 1, at + 1].some(
-      (other) => values[order[other]] === values[order[at]] && groups?.[order[other]] === groups?.[order[at]],
-    );
-  const untied = order.map((_, at) => !isTied(at));
+  const isTied = new Uint8Array(order.length);
+  for (let at = 1; at < order.length; at++) {
+    if (values[order[at - 1]] === values[order[at]] && groups?.[order[at - 1]] === groups?.[order[at]]) isTied[at - 1] = isTied[at] = 1;
+  }
   // A cycle of four rows, as in quarterly data, has no correlation at the first lag.
   return [1, 2].map((lag) => {
     const pairs: Pairs = { lag, firsts: [], seconds: [] };
     for (let at = lag; at < order.length; at++) {
-      if (!untied[at - lag] || !untied[at] || groups?.[order[at - lag]] !== groups?.[order[at]]) continue;
+      if (isTied[at - lag] || isTied[at] || groups?.[order[at - lag]] !== groups?.[order[at]]) continue;
       pairs.firsts.push(order[at - lag]);
       pairs.seconds.push(order[at]);
     }
@@ -173,6 +165,12 @@ function isSortedBy(response: Float64Array): boolean {
   const ties = signs.length - sum(signs.map(Math.abs));
   const lead = Math.abs(sum(signs));
   return lead + ties > 0.95 * signs.length || lead > 0.5 * (signs.length - ties);
+}
+
+function productsOf(draws: readonly Float64Array[], firsts: number[], seconds: number[]): number {
+  let total = 0;
+  for (const values of draws) for (let i = 0; i < firsts.length; i++) total += values[firsts[i]] * values[seconds[i]];
+  return total;
 }
 
 function correlationWarnings(
@@ -196,10 +194,7 @@ function correlationWarnings(
   const scores = residuals.map(normalScores);
   const found = orders.map((order) => {
     const { firsts, seconds } = order;
-    const productsOf = (a: number[], b: number[]) =>
-      sum(scores.map((own) => a.reduce((total, row, i) => total + own[row] * own[b[i]], 0)));
-    const correlation =
-      productsOf(firsts, seconds) / Math.sqrt(productsOf(firsts, firsts) * productsOf(seconds, seconds));
+    const correlation = productsOf(scores, firsts, seconds) / Math.sqrt(productsOf(scores, firsts, firsts) * productsOf(scores, seconds, seconds));
     return { ...order, correlation, score: Math.abs(correlation) * Math.sqrt(firsts.length) };
   });
   const clear = found.filter(
@@ -239,7 +234,7 @@ export function noiseWarnings(bound: Bound, { rows, draws }: FitAtRows): Warning
   const { problem, smoothing } = bound;
   const { family } = problem;
   const [response, sizes] = [(smoothing ?? problem).response, problem.sizes].map((values) =>
-    Float64Array.from(rows, (row) => values?.[row] ?? 1),
+    new Float64Array(rows.length).map((_, i) => values?.[rows[i]] ?? 1),
   );
   const { uniform } = new Random(0, "misfit");
   const likelihood = new RowLikelihood({ ...problem, response, sizes });
