@@ -42,6 +42,9 @@ const CASES = [
   { priors: ["gp(se)", "gp(periodic)", "gp(matern12)", "iid"], family: "gaussian" },
   { priors: ["fourier, geometric"], family: "bernoulli", rows: 4000 },
   { priors: ["fourier, geometric"], family: "negative_binomial", rows: 4000 },
+  // A short lengthscale brings diagonalised solvers, and a spread that moves with the curve.
+  { priors: ["gp(se)"], family: "negative_binomial", rows: 100, rough: true },
+  { priors: ["gp(se)", "iid"], family: "student_t", rows: 100, rough: true },
 ];
 
 /** Draws from priors, and writes them as a model does. */
@@ -75,7 +78,7 @@ class Simulation {
 
   curve(name, i, changes) {
     const { head, draw, hypers, input = "x", options = "" } = PRIORS[name] ?? SHAPED[name];
-    const [own, label] = [this.parameters({ ...hypers, ...changes }), `f${i}(${input})`];
+    const [own, label] = [this.parameters(Object.fromEntries(Object.entries(hypers).map(([key, usual]) => [key, changes?.[key] ?? usual]))), `f${i}(${input})`];
     const named = Object.fromEntries(own.map((hyper) => [hyper.name, hyper.value]));
     const values = draw(this.data[input], named, this.random.normal, this.random.uniform).map(
       (value) => value * Math.sqrt(own[0].value),
@@ -114,12 +117,13 @@ class Simulation {
 }
 
 async function ranksOf({ index, repeat }) {
-  const { priors, family, predicted, strong } = CASES[index];
+  const { priors, family, predicted, strong, rough } = CASES[index];
   const random = generator(`calibration ${index} ${repeat}`);
   const simulation = new Simulation(CASES[index], random);
   const { data, truth } = simulation;
   const { hypers, others, draw } = FAMILIES[family] ?? FURTHER_FAMILIES[family];
-  const ofMean = simulation.predictor(priors, "", [0.5, 0.7], strong && { variance: [2.5, 0.7] });
+  const changes = strong ? { variance: [2.5, 0.7] } : rough && { variance: [0.5, 0.5], lengthscale: [-3.8, 0.3] };
+  const ofMean = simulation.predictor(priors, "", [0.5, 0.7], changes);
   const ofOther = predicted && simulation.predictor(priors, `${predicted}.`, [-0.4, 0.3], { variance: [-1.5, 0.7] });
   const own = simulation.parameters(hypers, others).filter(({ name }) => !predicted || !name.startsWith(predicted));
   const values = Object.fromEntries(own.map(({ name, value }) => [name, value]));
@@ -177,13 +181,14 @@ await study(import.meta.url, ranksOf, async (map) => {
   const rows = [];
   for (const [
     index,
-    { priors, family, wrong = false, strong, predicted, rows: size, labels, factor },
+    { priors, family, wrong = false, strong, rough, predicted, rows: size, labels, factor },
   ] of CASES.entries()) {
     const label = [
       priors.join(" + "),
       size && `${size} rows`,
       labels && `${labels} ${factor ? "levels of a factor" : "labels"}`,
       strong && "strong",
+      rough && "rough",
       predicted && `and for ${predicted}`,
       wrong && "with no Jacobian",
     ]

@@ -14,7 +14,7 @@ interface Form {
 
 function halfT(df: number, scale: number): (x: number) => number {
   const constant = Math.LN2 + logGamma((df + 1) / 2) - logGamma(df / 2) - Math.log(Math.sqrt(df * Math.PI) * scale);
-  return (x) => constant - ((df + 1) / 2) * Math.log(1 + (x / scale) ** 2 / df);
+  return (x) => constant - ((df + 1) / 2) * Math.log(1 + (x * x) / (scale * scale * df));
 }
 
 function truncatedNormal(mean: number, sd: number, { min, max }: Range): (x: number) => number {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { compare, fit } from "../../src/index.ts";
-import { average, codesOf, column, errorOf, expectWithin, generator, pick } from "../support/data.ts";
+import { average, codesOf, column, errorOf, example, expectWithin, generator, pick } from "../support/data.ts";
 import jags from "../support/jags/families.json";
 import { familyData, PRIORS } from "../support/models.ts";
 
@@ -60,6 +60,37 @@ test("one-sided groups have the posterior of their sd that quadrature gives", as
   const spread = Math.sqrt(moment(2) - moment(1) ** 2);
   expectWithin(average(draws), moment(1), 0.06 * spread);
   expectWithin(Math.sqrt(average(draws.map((sd) => sd * sd)) - average(draws) ** 2), spread, 0.06 * spread);
+});
+
+test("a surface and a spread that move together have the Gaussian engine's posterior, where t is normal", async () => {
+  const topo = await example("topo");
+  const model = "z ~ f(x, y) : prior=gp(se, sd=half_t(3, 60)); sigma ~ lognormal(3, 1); intercept ~ normal(800, 100)";
+  const wanted = await fit(model, topo, { draws: 4000 });
+  const got = await fit(`${model}; family = student_t; df = 100000`, topo, { draws: 4000, thin: 2 });
+  expect(got.summary().plan.blocks[0].parameters.slice(0, 2)).toEqual(["sigma2", "f(x, y).variance"]);
+  for (const name of ["sigma", "f(x, y).variance", "f(x, y).lengthscale[x]", "f(x, y).lengthscale[y]"]) {
+    const [own, exact] = [got, wanted].map((result) => result.draws(name).flatMap((chain) => Array.from(chain, Math.log)));
+    const sdOf = (values) => Math.sqrt(average(values.map((value) => value ** 2)) - average(values) ** 2);
+    expectWithin(average(own), average(exact), 0.06 * sdOf(exact), `${name} mean`);
+    expectWithin(sdOf(own), sdOf(exact), 0.05 * sdOf(exact), `${name} sd`);
+  }
+  const [own, exact] = [got, wanted].map((result) => result.predict(topo));
+  exact.sd.forEach((sd, row) => {
+    expectWithin(own.mean[row], exact.mean[row], 0.06 * sd);
+    expectWithin(own.sd[row], sd, 0.05 * sd);
+  });
+});
+
+test("a detailed surface under counts with many zeros mixes without thinning", async () => {
+  const { normal, uniform } = generator(3);
+  const rows = column(200, () => ({ x: uniform(), z: uniform() })).map(({ x, z }) => ({
+    x,
+    z,
+    y: Math.floor(Math.exp(-1 + 6 * Math.sin(12 * x) * Math.cos(9 * z) + 0.5 * normal()) + uniform()),
+  }));
+  const { parameters } = await fit("y ~ f(x, z); family = poisson", rows, { thin: 1 });
+  console.log(Object.values(parameters).map(({ ess }) => ess));
+  expect(Math.min(...Object.values(parameters).map(({ ess }) => ess))).toBeGreaterThan(800);
 });
 
 test("a curve that separates the outcomes converges", async () => {

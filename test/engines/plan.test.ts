@@ -17,6 +17,7 @@ const { normal, uniform } = generator(1);
 const rows = column(200, () => ({ x: uniform(), z: uniform() })).map(({ x, z }) => ({
   x,
   z,
+  pair: Math.floor(100 * x),
   near: x + 0.05 * normal(),
   y: Math.sin(6 * x) + Math.cos(5 * z) + 0.3 * normal(),
   high: x + 0.01 * normal() > 0.5,
@@ -56,7 +57,8 @@ async function watched(model) {
     "metropolis",
     [...slices.flatMap(({ space }) => namesOf(space)), ...termsOf(block)],
   ]);
-  watch(ofTransport, "transport", (_, __, ___, { space }) => ["slice", namesOf(space)]);
+  watch(ofTransport, "transport", (_, __, ___, { space, coordinates }) => [
+ "slice", [...(coordinates.places.includes(0) ? [coordinates.axes.at(-1).hyper.name] : []), ...namesOf(space)]]);
   watch(ofStretch, "stretch", (_, __, ___, slices) => [
     "slice",
     [...slices.map(({ space }) => space.hypers[0].name), ...termsOf({ members: [...slices.keys()] })],
@@ -89,6 +91,7 @@ test.each(["y ~ 1", "y ~ f(x)", "y ~ f(x) + f(z)", "y ~ f(x) : constraint=concav
 test.each([
   ["y ~ f(x) + f(near)", ["conjugate", ["intercept", "f(x)", "f(near)"]]],
   ["high ~ f(x); family = bernoulli", ["slice", ["f(x).variance", "intercept", "f(x)"]]],
+  ["y ~ (1 | pair); family = student_t", ["slice", ["sigma2", "pair.variance[intercept]"]]],
 ])("where tuning changes the steps of %s, the summary of the saved fit says so", async (model, step) => {
   const { result, ran } = await watched(model);
   expect(stepsOf(load(JSON.stringify(result)).summary())).toEqual(ran);

@@ -1,5 +1,5 @@
 // Each solver, and the blocks built on them, against n × n algebra to rounding error.
-import { CholeskyDecomposition, Matrix, solve } from "ml-matrix";
+import { CholeskyDecomposition, EigenvalueDecomposition, Matrix, solve } from "ml-matrix";
 import { describe, expect, test } from "vitest";
 import { blockOf } from "../../src/engines/blocks/cost.ts";
 import { WideBlock } from "../../src/engines/blocks/wide.ts";
@@ -9,6 +9,7 @@ import { solverMakerFor } from "../../src/engines/solvers/index.ts";
 import { chooseSites } from "../../src/engines/statistics/layout/choose.ts";
 import { Rows } from "../../src/engines/statistics/rows.ts";
 import { System } from "../../src/engines/statistics/system.ts";
+import { Coupling } from "../../src/engines/steps/coupling.ts";
 import { compile } from "../../src/index.ts";
 import { dot } from "../../src/math/vectors.ts";
 import { column, expectWithin, generator } from "../support/data.ts";
@@ -65,9 +66,13 @@ function expectSameMatrix(got, wanted) {
   expect(Matrix.sub(got, wanted).abs().max()).toBeLessThan(ROUNDING * wanted.clone().abs().max());
 }
 
-describe.each(Object.entries(PRIORS))("the %s solver", (name, [prior, covariance]) => {
+describe.each([
+  ...Object.entries(PRIORS),
+  ["diagonalised kernel", PRIORS.kernel],
+  ["diagonalised basis", PRIORS.basis],
+] as const)("the %s solver", (name, [prior, covariance]) => {
   const { system, state } = engineFor(`f(${name === "labels" ? "g" : "x"}) : prior=${prior}`);
-  const [solver] = state.solvers;
+  const solver = name.startsWith("diagonalised") ? state.solvers[0].diagonalised() : state.solvers[0];
   const { sites, weights } = system.sums[0];
   const inputs = Array.from(sites.coordinates[0]);
   const priorCovariance = new Matrix(inputs.map((a) => inputs.map((b) => covariance(a, b))));
@@ -115,6 +120,39 @@ describe.each(Object.entries(PRIORS))("the %s solver", (name, [prior, covariance
     );
     expectSameMatrix(new Matrix(scaled).transpose().mmul(new Matrix(scaled)), priorCovariance);
   });
+});
+
+test("a coupling keeps deviates standard, and pairs two shapes' curves by their symmetric roots", () => {
+  const { system } = engineFor(`f(x) : prior=${PRIORS.kernel[0]}`);
+  const { sites, weights } = system.sums[0];
+  const [inputs, roots] = [Array.from(sites.coordinates[0]), Matrix.diag(Array.from(weights, Math.sqrt))];
+  const [from, to] = [0.3, 0.45].map((lengthscale) => {
+    const solver = solverMakerFor(system, 0)([lengthscale], 1e-7).diagonalised();
+    const factor = new Float64Array(solver.factorSize);
+    solver.factor(Float64Array.of(AMPLITUDE), 1, factor);
+    const curveOf = (deviates) => {
+      const coefficients = new Float64Array(solver.rank);
+      solver.colour(factor, deviates, 0, coefficients);
+      return Array.from(solver.basis.valuesOf(coefficients));
+    };
+    const prior = new Matrix(inputs.map((a) => inputs.map((b) => se(AMPLITUDE, lengthscale)(a, b))));
+    const { eigenvectorMatrix: vectors, realEigenvalues: values } = new EigenvalueDecomposition(roots.mmul(prior).mmul(roots), { assumeSymmetric: true });
+    const scales = Matrix.diag(values.map((value) => Math.sqrt(Math.abs(value / (1 + value)))));
+    return { solver, curveOf, root: vectors.mmul(scales).mmul(vectors.transpose()) };
+  });
+  // The new deviates are linear in the old ones and in the normals that are drawn, so each of those is set to 1 in turn.
+  const pairs = column(from.solver.rank + rows.length + to.solver.rank, (unit) => {
+    let drawn = 0;
+    const normal = () => Number(drawn++ === unit);
+    const fillNormal = (target) => (target.set(target.map(normal)), target);
+    const before = fillNormal(new Float64Array(from.solver.rank));
+    return { before, after: new Coupling(system, 0).hold(from.solver, before, { normal, fillNormal })(to.solver) };
+  });
+  const after = new Matrix(pairs.map((pair) => [...pair.after]));
+  expect(after.transpose().mmul(after).sub(Matrix.eye(after.columns)).abs().max()).toBeLessThan(1e-6);
+  const first = new Matrix(pairs.map((pair) => from.curveOf(pair.before))).mmul(roots);
+  const second = new Matrix(pairs.map((pair) => to.curveOf(pair.after))).mmul(roots);
+  expect(first.transpose().mmul(second).sub(from.root.mmul(to.root)).abs().max()).toBeLessThan(1e-3);
 });
 
 const curve = (name, input, times = "") => ({
