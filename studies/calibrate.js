@@ -78,7 +78,10 @@ class Simulation {
 
   curve(name, i, changes) {
     const { head, draw, hypers, input = "x", options = "" } = PRIORS[name] ?? SHAPED[name];
-    const [own, label] = [this.parameters(Object.fromEntries(Object.entries(hypers).map(([key, usual]) => [key, changes?.[key] ?? usual]))), `f${i}(${input})`];
+    const [own, label] = [
+      this.parameters(Object.fromEntries(Object.entries(hypers).map(([key, usual]) => [key, changes?.[key] ?? usual]))),
+      `f${i}(${input})`,
+    ];
     const named = Object.fromEntries(own.map((hyper) => [hyper.name, hyper.value]));
     const values = draw(this.data[input], named, this.random.normal, this.random.uniform).map(
       (value) => value * Math.sqrt(own[0].value),

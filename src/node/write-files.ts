@@ -1,4 +1,6 @@
 import { stat, writeFile } from "node:fs/promises";
+import { Readable } from "node:stream";
+import { createGzip } from "node:zlib";
 import { refuseFile } from "./sources.ts";
 
 export interface Output {
@@ -6,12 +8,14 @@ export interface Output {
   content: string | Iterable<string>;
 }
 
-/** Writes every file beside its place and then moves them all in, so that a failure leaves the old ones as they were. */
+/** Writes every file beside its place and then moves them all in, so that a failure leaves the old ones as they were. A `.gz` is gzipped. */
 export async function writeFiles([output, ...others]: readonly Output[]): Promise<void> {
   if (!output) return;
   const { path, content } = output;
   const fill = async (target: string) => {
-    await writeFile(target, content, { flag: "a" });
+    await writeFile(target, /\.gz$/i.test(path) ? Readable.from(content).compose(createGzip()) : content, {
+      flag: "a",
+    });
     await writeFiles(others);
   };
   const existing = await stat(path).catch(() => undefined);

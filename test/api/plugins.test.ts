@@ -11,9 +11,13 @@ const data = curveData(50);
 const kernel = (covariance) =>
   definePrior({ name: "mine", hyperparameters: { lengthscale }, structure: () => ({ kind: "kernel", covariance }) });
 
-test.each([...builtInPriors, brownian, pspline, rq])("$name $variant passes checkPrior", async (prior) => {
-  expect((await checkPrior(prior)).ok).toBe(true);
-});
+test.each([...builtInPriors, brownian, pspline, rq])(
+  "$name $variant passes checkPrior",
+  { tags: ["slow"] },
+  async (prior) => {
+    expect((await checkPrior(prior)).ok).toBe(true);
+  },
+);
 
 test.each([
   ["not positive semi-definite", kernel((a, b, hyper) => Number(squaredDistance(a, b, hyper.lengthscale) < 1))],

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, mkdirSync, openSync, readdirSync, readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { load } from "../../src/index.ts";
 import { halfline, scratch } from "../support/command.ts";
@@ -111,6 +112,15 @@ test.each(["-", "/dev/stdout"])("draws sent to %s are added to a log", (target) 
   closeSync(descriptor);
   expect(readFileSync(log, "utf8")).toMatch(/^earlier\n\.chain,/);
   expect(readdirSync(root)).not.toContain("-");
+});
+
+test("an output named .gz is gzipped, and a fit opens whether or not it is", () => {
+  const [saved, draws] = [file("fit.json.gz"), file("draws.csv.gz")];
+  expect(halfline(["fit", ...WAGE, "--draws", "50", "--save", saved, "--draws-csv", draws]).status).toBe(0);
+  expect(String(gunzipSync(readFileSync(draws)))).toMatch(/^\.chain,/);
+  const plain = file("plain.json.gz", String(gunzipSync(readFileSync(saved))));
+  const [first, second] = [saved, plain].map((path) => halfline(["predict", path, WAGE[1]]));
+  expect([first.status, first.stdout]).toEqual([0, second.stdout]);
 });
 
 test("an interrupted write leaves the old file and no other", async () => {

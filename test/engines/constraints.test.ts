@@ -67,6 +67,7 @@ test.each([
   ["increasing", 1, 0, "family = bernoulli"],
 ])(
   "%s has the posterior that weighting draws from its prior gives (%d, %d, %s)",
+  { tags: ["slow"] },
   async (constraint, slope, bend, family) => {
     const { x, y: values } = dataFrom((at) => 2 * at * at - 0.6, 12, 0.5);
     const y = family.includes("bernoulli") ? values.map((value) => Number(value > 0)) : values;

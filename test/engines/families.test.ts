@@ -1,3 +1,4 @@
+/** @module-tag slow */
 import { expect, test } from "vitest";
 import { compare, fit } from "../../src/index.ts";
 import { average, codesOf, column, errorOf, example, expectWithin, generator, pick } from "../support/data.ts";
@@ -69,7 +70,9 @@ test("a surface and a spread that move together have the Gaussian engine's poste
   const got = await fit(`${model}; family = student_t; df = 100000`, topo, { draws: 4000, thin: 2 });
   expect(got.summary().plan.blocks[0].parameters.slice(0, 2)).toEqual(["sigma2", "f(x, y).variance"]);
   for (const name of ["sigma", "f(x, y).variance", "f(x, y).lengthscale[x]", "f(x, y).lengthscale[y]"]) {
-    const [own, exact] = [got, wanted].map((result) => result.draws(name).flatMap((chain) => Array.from(chain, Math.log)));
+    const [own, exact] = [got, wanted].map((result) =>
+      result.draws(name).flatMap((chain) => Array.from(chain, Math.log)),
+    );
     const sdOf = (values) => Math.sqrt(average(values.map((value) => value ** 2)) - average(values) ** 2);
     expectWithin(average(own), average(exact), 0.06 * sdOf(exact), `${name} mean`);
     expectWithin(sdOf(own), sdOf(exact), 0.05 * sdOf(exact), `${name} sd`);
@@ -89,8 +92,7 @@ test("a detailed surface under counts with many zeros mixes without thinning", a
     y: Math.floor(Math.exp(-1 + 6 * Math.sin(12 * x) * Math.cos(9 * z) + 0.5 * normal()) + uniform()),
   }));
   const { parameters } = await fit("y ~ f(x, z); family = poisson", rows, { thin: 1 });
-  console.log(Object.values(parameters).map(({ ess }) => ess));
-  expect(Math.min(...Object.values(parameters).map(({ ess }) => ess))).toBeGreaterThan(800);
+  expect(Math.min(...Object.values(parameters).map(({ ess }) => ess))).toBeGreaterThan(1000);
 });
 
 test("a curve that separates the outcomes converges", async () => {

@@ -58,7 +58,9 @@ async function watched(model) {
     [...slices.flatMap(({ space }) => namesOf(space)), ...termsOf(block)],
   ]);
   watch(ofTransport, "transport", (_, __, ___, { space, coordinates }) => [
- "slice", [...(coordinates.places.includes(0) ? [coordinates.axes.at(-1).hyper.name] : []), ...namesOf(space)]]);
+    "slice",
+    [...(coordinates.places.includes(0) ? [coordinates.axes.at(-1).hyper.name] : []), ...namesOf(space)],
+  ]);
   watch(ofStretch, "stretch", (_, __, ___, slices) => [
     "slice",
     [...slices.map(({ space }) => space.hypers[0].name), ...termsOf({ members: [...slices.keys()] })],

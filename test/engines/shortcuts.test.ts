@@ -1,4 +1,5 @@
 // Each short cut that large problems take, against the long way.
+/** @module-tag slow */
 import { afterEach, describe, expect, test, vi } from "vitest";
 import * as approximation from "../../src/engines/adapt/approximation.ts";
 import { Estimator } from "../../src/engines/smoothers/estimator.ts";

@@ -136,7 +136,10 @@ test("a coupling keeps deviates standard, and pairs two shapes' curves by their 
       return Array.from(solver.basis.valuesOf(coefficients));
     };
     const prior = new Matrix(inputs.map((a) => inputs.map((b) => se(AMPLITUDE, lengthscale)(a, b))));
-    const { eigenvectorMatrix: vectors, realEigenvalues: values } = new EigenvalueDecomposition(roots.mmul(prior).mmul(roots), { assumeSymmetric: true });
+    const { eigenvectorMatrix: vectors, realEigenvalues: values } = new EigenvalueDecomposition(
+      roots.mmul(prior).mmul(roots),
+      { assumeSymmetric: true },
+    );
     const scales = Matrix.diag(values.map((value) => Math.sqrt(Math.abs(value / (1 + value)))));
     return { solver, curveOf, root: vectors.mmul(scales).mmul(vectors.transpose()) };
   });

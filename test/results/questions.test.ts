@@ -99,33 +99,37 @@ test.each(["prior=gp(se)", "prior=xprior", "prior=fourier", "smoother=local_line
   },
 );
 
-test("simultaneous bands hold whole curves as often as they say, and edf is the hat matrix's trace", async () => {
-  const { normal, uniform } = generator(4);
-  const x = column(80, uniform);
-  const model = "y ~ f(x) : prior=fourier(K=12, tau2=1, gamma=0.4); sigma2 = 1; chains = 1; draws = 400; level = 0.8";
-  const basis = (k, at) =>
-    Math.sqrt(2 / (Math.max(...x) - Math.min(...x))) *
-    Math.cos((Math.PI * k * (at - Math.min(...x))) / (Math.max(...x) - Math.min(...x)));
-  const held = [];
-  let edf;
-  for (let repeat = 0; repeat < 150; repeat++) {
-    const weights = column(12, (i) => Math.exp(-0.2 * (i + 1)) * normal());
-    const curve = (at) => weights.reduce((total, weight, i) => total + weight * basis(i + 1, at), 0);
-    const band = (await fit(model, { x, y: x.map((at) => curve(at) + normal()) })).summary().curves["f(x)"];
-    const level = average(x.map(curve));
-    const truth = band.x.map((at) => curve(at) - level);
-    held.push(
-      Number(truth.every((value, i) => value > band.simultaneousLower[i] && value < band.simultaneousUpper[i])),
-    );
-    ({ edf } = band);
-  }
-  expectWithin(average(held), 0.8, 0.09);
-  const covariance = (a, b) =>
-    1e4 + 12 * average(column(12, (i) => Math.exp(-0.4 * (i + 1)) * basis(i + 1, a.x) * basis(i + 1, b.x)));
-  const points = x.map((at) => ({ x: at, y: 0 }));
-  const dense = densePosterior(points, covariance, () => 1);
-  expectWithin(edf, 80 * average(points.map((row) => dense.at(row).sd ** 2)) - 1, 0.01);
-});
+test(
+  "simultaneous bands hold whole curves as often as they say, and edf is the hat matrix's trace",
+  { tags: ["slow"] },
+  async () => {
+    const { normal, uniform } = generator(4);
+    const x = column(80, uniform);
+    const model = "y ~ f(x) : prior=fourier(K=12, tau2=1, gamma=0.4); sigma2 = 1; chains = 1; draws = 400; level = 0.8";
+    const basis = (k, at) =>
+      Math.sqrt(2 / (Math.max(...x) - Math.min(...x))) *
+      Math.cos((Math.PI * k * (at - Math.min(...x))) / (Math.max(...x) - Math.min(...x)));
+    const held = [];
+    let edf;
+    for (let repeat = 0; repeat < 150; repeat++) {
+      const weights = column(12, (i) => Math.exp(-0.2 * (i + 1)) * normal());
+      const curve = (at) => weights.reduce((total, weight, i) => total + weight * basis(i + 1, at), 0);
+      const band = (await fit(model, { x, y: x.map((at) => curve(at) + normal()) })).summary().curves["f(x)"];
+      const level = average(x.map(curve));
+      const truth = band.x.map((at) => curve(at) - level);
+      held.push(
+        Number(truth.every((value, i) => value > band.simultaneousLower[i] && value < band.simultaneousUpper[i])),
+      );
+      ({ edf } = band);
+    }
+    expectWithin(average(held), 0.8, 0.09);
+    const covariance = (a, b) =>
+      1e4 + 12 * average(column(12, (i) => Math.exp(-0.4 * (i + 1)) * basis(i + 1, a.x) * basis(i + 1, b.x)));
+    const points = x.map((at) => ({ x: at, y: 0 }));
+    const dense = densePosterior(points, covariance, () => 1);
+    expectWithin(edf, 80 * average(points.map((row) => dense.at(row).sd ** 2)) - 1, 0.01);
+  },
+);
 
 test("a column that only one side of a difference names is typical on the other", async () => {
   const result = await fit("y ~ d*beta + f(x)", data);

@@ -107,7 +107,7 @@ test("a random slope in a calendar year pivots at its mean, and with no levels t
   ]);
 });
 
-test("at most one fit in twenty of a right model draws any warning", async () => {
+test("at most one fit in twenty of a right model draws any warning", { tags: ["slow"] }, async () => {
   const said = [];
   const cases = ["gaussian", ...OTHER_FAMILIES].map((family) => [`d + f(x); family = ${family}`, family]);
   cases.push(["d + f(x) : prior=xprior", "gaussian"], ["d + f(x) + u(g) : prior=iid", "gaussian"]);

@@ -30,7 +30,7 @@ test("a few statements bring back few rows, however long the table", async () =>
   expectWithin(result.predict([{ x: 0.3 }]).mean[0], Math.sin(1.8), 0.002);
 });
 
-test("detail far finer than the first cells is found in the residuals", async () => {
+test("detail far finer than the first cells is found in the residuals", { tags: ["slow"] }, async () => {
   const result = await fit("y ~ f(x) : prior=gp(matern52)", table(series(12_000, "x + sin(600 * x) / 4")), {
     draws: 25,
     thin: 1,

@@ -29,6 +29,8 @@ export async function peek(
   return [opening.length === 1 ? opening[0] : joined(opening), inTurn(opening, rest)];
 }
 
+export const isGzip = (opening: Uint8Array) => opening[0] === 0x1f && opening[1] === 0x8b;
+
 export async function* gunzipped(chunks: AsyncIterator<Uint8Array>): AsyncGenerator<Uint8Array> {
   const packed = new ReadableStream<BufferSource>({
     async pull(controller) {

@@ -2,7 +2,7 @@
 import type { Guesses } from "../../ir/design.ts";
 import { fail } from "../../ir/diagnostics.ts";
 import { FILE_NOTES } from "../table.ts";
-import { type Chunks, decoded, gunzipped, joined, peek } from "./bytes.ts";
+import { type Chunks, decoded, gunzipped, isGzip, joined, peek } from "./bytes.ts";
 import { type DelimitedOptions, DelimitedReader } from "./delimited.ts";
 import type { Columns, FileColumns } from "./grid.ts";
 import { parseJson } from "./json.ts";
@@ -74,8 +74,7 @@ export async function readFile(
   const signature = Array.from(opening.subarray(0, SIGNATURE_BYTES), (byte) => byte.toString(16).padStart(2, "0")).join(
     "",
   );
-  if (signature.startsWith("1f8b") && !isUnpacked)
-    return readFile(gunzipped(chunks), fileName.replace(/\.gz$/i, ""), options, true);
+  if (isGzip(opening) && !isUnpacked) return readFile(gunzipped(chunks), fileName.replace(/\.gz$/i, ""), options, true);
   const other = OTHERS.find(([pattern]) => pattern.test(signature));
   if (other) fail("format", `The file is ${other[1]}, which halfline does not read.`, undefined, other[2]);
   if (signature.startsWith("504b0304") || /\.xls[xm]$/i.test(fileName)) return readWorkbook(chunks, options);

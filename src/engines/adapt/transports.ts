@@ -30,7 +30,8 @@ function withSlice(sampler: Sampler, { block: { predictor }, curve }: Transport,
   const centre = tuned.centre.clone();
   const { solver } = slice.pseudoTarget.components[tuned.slices[curve].indexIn(centre)];
   const weights = centre.curves[curve].slice();
-  if (solver !== centre.solvers[curve]) addColumnProducts(centre.curves[curve].fill(0), 0, solver.eigenbasis!.vectors, weights, 0);
+  if (solver !== centre.solvers[curve])
+    addColumnProducts(centre.curves[curve].fill(0), 0, solver.eigenbasis!.vectors, weights, 0);
   centre.solvers[curve] = solver;
   return sampler.with(
     sampler.steps,

@@ -64,7 +64,10 @@ export class DenseBlock {
     this.gradients = focus.map(() => EMPTY);
     const [own, rest] = [focus, this.others].map((curves) => curves.flatMap((curve) => placesOf(system, curve)));
     [this.places, this.ofFocus] = [[0, ...own, ...rest], 1 + own.length];
-    this.factored = { variances: new Float64Array(this.places.length).fill(NaN), solvers: members.map(() => undefined) };
+    this.factored = {
+      variances: new Float64Array(this.places.length).fill(NaN),
+      solvers: members.map(() => undefined),
+    };
   }
 
   /** Takes in the present values of what is outside the block. With `forLong`, they stay put while many shapes are tried. */

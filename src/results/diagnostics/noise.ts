@@ -101,7 +101,14 @@ function spreadWarnings(
     const score = (noisy.score - quiet.score) / Math.sqrt(1 / quiet.rows.length + 1 / noisy.rows.length);
     if (score <= criticalScore((axes.length * PARTS * (PARTS - 1)) / 2)) return [];
     const [low, high] = [quiet, noisy].map(({ rows }) =>
-      mean(sizes.map((own) => quantileInPlace(Float64Array.from(rows, (row) => own[row]), 2 / 3))),
+      mean(
+        sizes.map((own) =>
+          quantileInPlace(
+            Float64Array.from(rows, (row) => own[row]),
+            2 / 3,
+          ),
+        ),
+      ),
     );
     return high > LEAST_RATIO * low ? { name, term, score, ratio: high / low } : [];
   });
@@ -145,7 +152,8 @@ function neighbours(values: Float64Array, groups?: Float64Array): Pairs[] {
   if (groups) order.sort((a, b) => groups[a] - groups[b]);
   const isTied = new Uint8Array(order.length);
   for (let at = 1; at < order.length; at++) {
-    if (values[order[at - 1]] === values[order[at]] && groups?.[order[at - 1]] === groups?.[order[at]]) isTied[at - 1] = isTied[at] = 1;
+    if (values[order[at - 1]] === values[order[at]] && groups?.[order[at - 1]] === groups?.[order[at]])
+      isTied[at - 1] = isTied[at] = 1;
   }
   // A cycle of four rows, as in quarterly data, has no correlation at the first lag.
   return [1, 2].map((lag) => {
@@ -194,7 +202,9 @@ function correlationWarnings(
   const scores = residuals.map(normalScores);
   const found = orders.map((order) => {
     const { firsts, seconds } = order;
-    const correlation = productsOf(scores, firsts, seconds) / Math.sqrt(productsOf(scores, firsts, firsts) * productsOf(scores, seconds, seconds));
+    const correlation =
+      productsOf(scores, firsts, seconds) /
+      Math.sqrt(productsOf(scores, firsts, firsts) * productsOf(scores, seconds, seconds));
     return { ...order, correlation, score: Math.abs(correlation) * Math.sqrt(firsts.length) };
   });
   const clear = found.filter(
