@@ -193,7 +193,7 @@ describe("plugins", () => {
       "not positive semi-definite",
       (a, b, hyper) => Math.max(0, 1 - Math.sqrt(squaredDistance(a, b, hyper.lengthscale))) ** (a.length > 1 ? 0.3 : 1),
     ],
-  ])("checkPrior finds a prior that in two inputs %s", async (fault, covariance) => {
+  ])("checkPrior finds a prior that in two inputs %s", { tags: ["slow"] }, async (fault, covariance) => {
     expect((await errorOf(() => checkPrior(kernel(covariance, { severalInputs: true })))).message).toMatch(
       new RegExp(`${fault}.*f\\(x, z\\)`),
     );

@@ -127,7 +127,7 @@ describe.each([...PRIORS, ...SMOOTHERS])("under %s", (option) => {
     );
   });
 
-  test("with d confounded with x, β's interval still covers", async () => {
+  test("with d confounded with x, β's interval still covers", { tags: ["slow"] }, async () => {
     const covered = [];
     for (let seed = 0; seed < 40; seed++) {
       const { x, y: d } = noisy(

@@ -94,16 +94,20 @@ describe("each structure has the closed form's posterior and marginal likelihood
   });
 });
 
-test.each(["gp(se)", "xprior"])("curves in nearly the same input still mix under %s", async (prior) => {
-  const a = column(150, uniform);
-  const b = a.map((value) => value + 0.05 * normal());
-  const result = await fit(`y ~ f(a) : prior=${prior} + f(b) : prior=${prior}`, {
-    a,
-    b,
-    y: a.map((value, i) => Math.sin(5 * value) + b[i] ** 2 + 0.3 * normal()),
-  });
-  expect(result.warnings).toEqual([]);
-});
+test.each(["gp(se)", "xprior"])(
+  "curves in nearly the same input still mix under %s",
+  { tags: ["slow"] },
+  async (prior) => {
+    const a = column(150, uniform);
+    const b = a.map((value) => value + 0.05 * normal());
+    const result = await fit(`y ~ f(a) : prior=${prior} + f(b) : prior=${prior}`, {
+      a,
+      b,
+      y: a.map((value, i) => Math.sin(5 * value) + b[i] ** 2 + 0.3 * normal()),
+    });
+    expect(result.warnings).toEqual([]);
+  },
+);
 
 test("a basis that grows while the sampler is tuned leaves the other curves' draws finite", async () => {
   for (let seed = 0; seed < 12; seed++) {

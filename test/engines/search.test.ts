@@ -20,18 +20,22 @@ test("a cycle that the limit on rank cannot hold is reported", async () => {
   expect(codesOf(await fit("y ~ f(x) : prior=gp(se)", series(3650, 7), short))).toContain("rank-limit");
 });
 
-test("the default curve takes a Markov form for such a cycle, and keeps it when saved", async () => {
-  const result = load(JSON.stringify(await fit("y ~ f(x)", series(3650, 7), short)));
-  expect(codesOf(result)).not.toContain("rank-limit");
-  expect(result.summary().curves["f(x)"].prior).toBe("gp(matern52)");
-  const x = column(70, (i) => 2000 + i);
-  expect(
-    rms(
-      result.predict({ x }).mean,
-      x.map((at) => wave(at, 7) + at / 2000),
-    ),
-  ).toBeLessThan(0.25);
-});
+test(
+  "the default curve takes a Markov form for such a cycle, and keeps it when saved",
+  { tags: ["slow"] },
+  async () => {
+    const result = load(JSON.stringify(await fit("y ~ f(x)", series(3650, 7), short)));
+    expect(codesOf(result)).not.toContain("rank-limit");
+    expect(result.summary().curves["f(x)"].prior).toBe("gp(matern52)");
+    const x = column(70, (i) => 2000 + i);
+    expect(
+      rms(
+        result.predict({ x }).mean,
+        x.map((at) => wave(at, 7) + at / 2000),
+      ),
+    ).toBeLessThan(0.25);
+  },
+);
 
 test("a cycle in one input of a surface is found", async () => {
   const { normal, uniform } = generator(2);

@@ -89,7 +89,7 @@ describe.each(cases)("$smoother with the $kernel kernel", ({ smoother, kernel, h
     expect(smoothing.gcv).toBeLessThanOrEqual(Math.min(...scores.filter(Number.isFinite)) * (1 + 1e-6));
   });
 
-  test("on large data, interpolation stays within 1% of a standard error", () => {
+  test("on large data, interpolation stays within 1% of a standard error", { tags: ["slow"] }, () => {
     const large = curveData(2500, 5, 1);
     const ties = tiesOf(Float64Array.from(large.x));
     const window = new Window(ties.sites, ties.counts, { smoother, kernel }, h);

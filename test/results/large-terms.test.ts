@@ -6,6 +6,7 @@ import { densePosterior, hinges, matern } from "../support/dense.ts";
 
 test.each([1001, 6000])(
   "with %i labels, a label's effect keeps its correlation with the other terms",
+  { tags: ["slow"] },
   async (labels) => {
     const { normal } = generator(1);
     const effects = column(labels, () => 2 * normal());
