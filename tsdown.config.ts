@@ -65,9 +65,9 @@ export default defineConfig([
   {
     ...common,
     entry: {
-      index: "src/index.ts",
       // As an entry, it gets chunks of its own, and a bundle of `load` alone takes only those.
       load: "src/api/load.ts",
+      index: "src/index.ts",
       node: "src/node/index.ts",
       plot: "src/plot/index.ts",
       sql: "src/sql/index.ts",

@@ -161,7 +161,7 @@ describe.each(FAMILIES)("under %s", (family) => {
   test.each([
     ["a strong predictor", 100, 0, ({ x, d }) => (isLogit ? 3 : 1) * x + d / 2],
     ["a skewed column", 300, 2.5, ({ x }) => (isLogit ? x - 1 : 2 - x)],
-  ])("%s gets the estimate of a far wider prior", async (_, count, skew, predictor) => {
+  ])("%s gets the estimate of a far wider prior", { tags: ["slow"] }, async (_, count, skew, predictor) => {
     await holds(1, seeds, async (seed) => {
       const rows = dataFor(seed, count, predictor, skew);
       const model = `y ~ x + d; family = ${family}; draws = 2500`;

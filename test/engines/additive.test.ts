@@ -141,6 +141,6 @@ test.each([
   ["wage-by-sex", "wage"],
   ["insulation", "whiteside"],
   ["birthweight", "birthwt"],
-])("the %s example fits with no warning", async (model, file) => {
+])("the %s example fits with no warning", { tags: ["slow"] }, async (model, file) => {
   expect(codesOf(await fit(readFileSync(`${root}examples/${model}.plm`, "utf8"), await example(file)))).toEqual([]);
 });

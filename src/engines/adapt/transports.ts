@@ -3,7 +3,6 @@ import type { Step } from "../../ir/plan.ts";
 import { Random } from "../../math/random.ts";
 import { sum } from "../../math/statistics.ts";
 import { addColumnProducts } from "../../math/vectors.ts";
-import { Coordinates } from "../hyperparameters/axis.ts";
 import { CurveSlice, type GridComponent } from "../steps/collapsed-slice.ts";
 import type { Place } from "../steps/pseudo-target.ts";
 import type { Chain, Sampler } from "../steps/sampler.ts";
@@ -81,7 +80,7 @@ export function* tuneTransports(first: Sampler, mayDeepen: boolean): Work<Sample
   for (const step of transports) base = yield* coupled(base, step);
   const slices = transports.map((step) => sliceOf(base, step));
   const places = slices.map((): Place[] => []);
-  const spreads = [] as number[];
+  const spreads: number[] = [];
   function* watch(chain: Chain, sweeps: number): Work<void> {
     for (let sweep = 0; sweep < sweeps; sweep++) {
       yield void chain.sweep();
@@ -105,11 +104,8 @@ export function* tuneTransports(first: Sampler, mayDeepen: boolean): Work<Sample
   const refitted = () =>
     transports.reduce(
       (sampler, step, i) => {
-        const slice = slices[i];
-        const components = isCoupled[i] ? tilted(slice, places[i]) : slice.pseudoTarget.components;
-        if (!carriers.includes(step)) return withSlice(sampler, step, new CurveSlice(slice, components));
-        const coordinates = new Coordinates([...slice.coordinates.axes, spread], [...slice.coordinates.places, 0]);
-        return withSlice(sampler, step, new CurveSlice(slice, extended(components, places[i], spreads), coordinates));
+        const slice = isCoupled[i] ? tilted(slices[i], places[i]) : slices[i];
+        return withSlice(sampler, step, carriers.includes(step) ? extended(slice, spread!, places[i], spreads) : slice);
       },
       base.with(steps, base.predictors, { ...base.family!, spread }),
     );
