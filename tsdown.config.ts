@@ -77,6 +77,13 @@ export default defineConfig([
     },
     platform: "neutral",
     dts: true,
+    outputOptions: {
+      ...common.outputOptions,
+      // The small libraries compress better side by side than scattered among our own modules.
+      codeSplitting: {
+        groups: [{ name: "libraries", test: /node_modules.(@stdlib|seedrandom|jstat|valibot|fastest-lev)/ }],
+      },
+    },
     plugins: [...common.plugins, requiresAsImports],
     define: { __filename: "import.meta.url" },
     inputOptions: { resolve: { mainFields: ["module", "main"] } },

@@ -43,7 +43,7 @@ test("the example app fits in a worker from a bundle, and shares a long fit with
 
 test.each([
   ["the whole core", "* as halfline", 220],
-  ["load alone", "{ load as halfline }", 72],
+  ["load alone", "{ load as halfline }", 68],
 ])("%s, imported as %s, is under %d kB gzipped", async (name, imported, most) => {
   const entry = file("entry.js", `import ${imported} from "halfline"; globalThis.halfline = halfline;`);
   const { output } = (await build({
