@@ -14,11 +14,10 @@ export function isTimezone(name: string): boolean {
 /** The clock's offset at an instant, in days. Asking a zone is slow, so it is asked once a day unless it changes. */
 export function offsetsOn({ timezone, offset }: Clock): (instant: number) => number {
   if (timezone === undefined) return () => offset;
-  const at = (instant: number) =>
-    Temporal.Instant.fromEpochMilliseconds(dateOf(instant).getTime() || 0).toZonedDateTimeISO(timezone)
-      .offsetNanoseconds /
-    1e6 /
-    DAY;
+  const at = (instant: number) => {
+    const moment = Temporal.Instant.fromEpochMilliseconds(dateOf(instant).getTime() || 0);
+    return moment.toZonedDateTimeISO(timezone).offsetNanoseconds / 1e6 / DAY;
+  };
   const known = new Map<number, number>();
   const atMidnight = (day: number) => known.getOrInsertComputed(day, at);
   return (instant) => {

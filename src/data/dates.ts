@@ -32,11 +32,8 @@ const ONLY_AS = new Map([
 
 /** When a day of ISO 8601 starts in UTC, in milliseconds, or NaN if the calendar has no such day. */
 function startOf(day: string): number {
-  try {
-    return Temporal.Instant.from(`${day}T00Z`).epochMilliseconds;
-  } catch {
-    return NaN;
-  }
+  const start = new Date(day);
+  return start.toJSON()?.startsWith(day) ? start.getTime() : NaN;
 }
 
 function parseDay(text: string, order: DateOrder): number {
@@ -50,7 +47,7 @@ function parseDay(text: string, order: DateOrder): number {
     .replace(/[a-z]{3,}/g, "a")
     .replace(/\d{4}/g, "Y")
     .replace(/\d\d?/g, "9");
-  if (shape === "YY") return startOf(words);
+  if (shape === "YY") return startOf(words.replace(/(....)(..)/, "$1-$2-"));
   const orders = ORDERS.get(shape);
   const fields = typeof orders === "object" ? orders[order] : orders;
   if (!fields || ONLY_AS.get(shape)?.test(text) === false) return NaN;

@@ -1,4 +1,5 @@
 // Where fresh draws fail, the true posterior may be wider than the working one and to one side. Pilots fit the transport steps to it.
+import { LIMITS } from "../../ir/limits.ts";
 import type { Step } from "../../ir/plan.ts";
 import { Random } from "../../math/random.ts";
 import { sum } from "../../math/statistics.ts";
@@ -16,6 +17,8 @@ const SECOND_SWEEPS = 100;
 const MOST_OUTSKIRTS = 0.15;
 /** Below this rank, a curve's deviates mean much the same at neighbouring shapes as they stand. */
 const LEAST_COUPLED_RANK = 24;
+/** Diagonalising copies each basis, and may take this many numbers. */
+const MOST_COPIED = LIMITS.numbers / 4;
 /** A spread moves with the curves if the rows' information goes with at least this power of it. */
 const LEAST_POWER = 0.1;
 
@@ -40,13 +43,14 @@ function withSlice(sampler: Sampler, { block: { predictor }, curve }: Transport,
 
 /** Diagonalises a large curve's solvers, so that a `Coupling` can carry it between its shapes. */
 function* coupled(sampler: Sampler, step: Transport): Work<Sampler> {
-  const { blocks, centre } = sampler.predictors[step.block.predictor];
+  const { blocks, centre, system } = sampler.predictors[step.block.predictor];
   const slice = sliceOf(sampler, step);
   const { components } = slice.pseudoTarget;
   const { rank, basis } = centre.solvers[step.curve];
   const isFocus = blocks.find(({ members }) => members === step.block.curves)!.focus.curves[0] === step.curve;
-  if (!isFocus || !basis.columns || rank < LEAST_COUPLED_RANK || components.length < 2 || sampler.approximation)
-    return sampler;
+  const numbers = sum(components.map(({ solver }) => solver.rank * system.sums[step.curve].sites.count));
+  const pays = isFocus && rank >= LEAST_COUPLED_RANK && components.length > 1;
+  if (!pays || !basis.columns || numbers > MOST_COPIED || sampler.approximation) return sampler;
   const diagonal: GridComponent[] = [];
   for (const own of components) yield void diagonal.push({ ...own, solver: own.solver.diagonalised!() });
   return withSlice(sampler, step, new CurveSlice(slice, diagonal));

@@ -78,7 +78,7 @@ export interface Solver {
   /** The diagonal of R Rᵀ, for a basis of one function per site. */
   variances?(factor: Float64Array): Float64Array;
   dense(): DenseView;
-  /** The same prior on the eigenvectors of ΦᵀWΦ, where R is diagonal. That costs as much again as making the solver did. */
+  /** The same prior on the eigenvectors of ΦᵀWΦ, where R is diagonal. That costs more than making the solver did. */
   diagonalised?(): Solver;
   /** Present if it was made that way. */
   readonly eigenbasis?: Eigensystem & { of: Solver };

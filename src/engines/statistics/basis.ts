@@ -19,13 +19,14 @@ const LARGEST_KEPT = 200_000;
 /** Products with this many vectors are worth laying a basis's columns end to end for. */
 const MANY_VECTORS = 3;
 
-let [ofLaidOut, ofWeighted]: Float64Array[] = [new Float64Array(0), new Float64Array(0)];
+let columnBuffer: Float64Array = new Float64Array(0);
+let weightedBuffer: Float64Array = new Float64Array(0);
 
 /** Some columns end to end, in a buffer that the next call reuses. */
 function laidOut(columns: readonly Float64Array[], length: number): Float64Array {
-  ofLaidOut = atLeast(ofLaidOut, columns.length * length);
-  columns.forEach((column, i) => ofLaidOut.set(column, i * length));
-  return ofLaidOut;
+  columnBuffer = atLeast(columnBuffer, columns.length * length);
+  columns.forEach((column, i) => columnBuffer.set(column, i * length));
+  return columnBuffer;
 }
 
 /** Functions on one curve's sites, with their cross-products. */
@@ -109,7 +110,7 @@ export class Basis {
     const { spans } = this.functions;
     const { width } = system.sums[curve].sites;
     const gram = newVector(size * size);
-    const weighted = (ofWeighted = atLeast(ofWeighted, (spans ? 1 : size) * siteCount));
+    const weighted = (weightedBuffer = atLeast(weightedBuffer, (spans ? 1 : size) * siteCount));
     columns.forEach((column, i) => {
       const own = system.carry(curve, column, curve, vectorAt(weighted, spans ? 0 : i, siteCount));
       // The weights spread a column over whole cells.

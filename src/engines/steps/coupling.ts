@@ -15,6 +15,7 @@ const LEAST_EIGENVALUE = 1e-9;
 export class Coupling {
   private readonly roots: Float64Array;
   private readonly rows: Float64Array;
+  /** The products of W^½ u with the sites. */
   private readonly atSites: Float64Array;
   private readonly scales = new Map<Solver, Float64Array>();
 
@@ -36,12 +37,7 @@ export class Coupling {
     });
   }
 
-  #rowsToSites(): void {
-    multiply(this.rows, this.rows, this.roots, this.rows.length);
-    this.system.source.scatter(this.curve, this.rows, this.atSites.fill(0));
-  }
-
-  /** Oᵀu, given the products of W^½ u with the sites. */
+  /** Oᵀu, with `normal` for what the rows cannot see. */
   #project(solver: Solver, normal: () => number): Float64Array {
     const scales = this.#scalesOf(solver);
     const deviates = new Float64Array(scales.length);
@@ -52,11 +48,11 @@ export class Coupling {
 
   /** Draws u = e + O (z − Oᵀe), for a standard normal e, and gives any solver's deviates. */
   hold(from: Solver, deviates: Float64Array, random: Random): (to: Solver) => Float64Array {
-    const { system, curve, atSites } = this;
+    const { system, curve, roots, rows, atSites } = this;
     const known = new Map([[from, deviates]]);
     const draw = () => {
-      random.fillNormal(this.rows);
-      this.#rowsToSites();
+      multiply(rows, random.fillNormal(rows), roots, rows.length);
+      system.source.scatter(curve, rows, atSites.fill(0));
       const change = this.#project(from, () => 0);
       addScaled(change, 0, deviates, 0, -1, change.length);
       multiply(change, change, this.#scalesOf(from), change.length);
