@@ -172,7 +172,7 @@ export function findMode(logDensity: LogDensity, start: Start, gain: number): Mo
 
 /** A density on a log scale with a smaller sd than this is near enough symmetric. */
 const SKEWED_SD = 0.25;
-/** Skew is judged this many sds from the mode, and moves the centre by the second figure times the sides' difference. */
+/** Skew is judged this many sds from the mode, and moves the centre by `SKEW_SHIFT` times the sides' difference. */
 const SKEW_REACH = 2.5;
 const SKEW_SHIFT = 0.7;
 

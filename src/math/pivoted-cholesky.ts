@@ -3,7 +3,7 @@ import { addCombination, addScaled, atLeast } from "./vectors.ts";
 /** Below this share of the largest variance, what is left is rounding error. */
 const ROUNDING = 2e-15;
 
-/** How fast the omitted variance falls is judged over this many columns, and taken as at least the second figure for each. */
+/** How fast the omitted variance falls is judged over this many columns, and taken as at least `SLOWEST_FALL` for each. */
 const RECENT = 8;
 const SLOWEST_FALL = 0.01;
 

@@ -14,7 +14,7 @@ import { RowSample } from "../steps/row-sample.ts";
 import { type Approximation, Sampler, type Tuned } from "../steps/sampler.ts";
 import type { Work } from "../work.ts";
 
-/** It is tried with at least this many rows, and the second figure for each coefficient and label. */
+/** It is tried with at least this many rows, and `ROWS_PER_NUMBER` for each coefficient and label. */
 const FEWEST_ROWS = 4000;
 const ROWS_PER_NUMBER = 100;
 /** The sd of a log ratio that may be left uncorrected, and the most that one Metropolis step for a whole sweep can correct. */

@@ -4,7 +4,7 @@ import type { Solver } from "../solvers/solver.ts";
 import type { System } from "../statistics/system.ts";
 import type { State } from "./state.ts";
 
-/** A pass over this many rows costs about what one more curve's products do, and over the second figure one more pair's. */
+/** A pass over this many rows costs about what one more curve's products do, and over `ROWS_PER_PAIR` one more pair's. */
 const ROWS_PER_CURVE = 200;
 const ROWS_PER_PAIR = 8;
 

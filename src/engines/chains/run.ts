@@ -11,7 +11,7 @@ import { type ChainRecord, Recorder } from "./record.ts";
 /** Sweeps run in batches of about this many milliseconds between yields. */
 const BATCH_TIME = 5;
 
-/** Tuning usually yields about this often for each curve, and the second figure more for a working likelihood. */
+/** Tuning usually yields about this often for each curve, and `YIELDS_PER_PREDICTOR` more for a working likelihood. */
 const YIELDS_PER_CURVE = 60;
 const YIELDS_PER_PREDICTOR = 200;
 

@@ -59,7 +59,7 @@ const LATTICES = [
 export const FARTHEST = 24;
 /** The steps in which a form that is behind must be set to reach the posterior. */
 const CATCH_UP = 2;
-/** A posterior has moved if, at this many points, a score or a mode has by the second figure, in logs or in sds. */
+/** A posterior has moved if, at this many points, a score or a mode has by `MOVED`, in logs or in sds. */
 const PROBES = 8;
 const MOVED = 0.7;
 /** A step may gain this much more than it did at a neighbour. */

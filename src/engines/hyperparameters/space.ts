@@ -49,7 +49,7 @@ class SolverCache {
   }
 }
 
-/** A ratio is taken this many sds from the mode, with an sd counted as at most the second figure. */
+/** A ratio is taken this many sds from the mode, with an sd counted as at most `WIDEST`. */
 const HIGH_RATIO = 2;
 const WIDEST = 1.25;
 

@@ -14,12 +14,12 @@ import { normalScores, sortOrder } from "../../math/ranks.ts";
 /** The chance that each of the two warnings is given to a right model. */
 const FALSE_ALARM = 0.002;
 const FEWEST_ROWS = 20;
-/** Noise is compared between this many equal parts of the rows, and matters once its sd differs by the second figure. */
+/** Noise is compared between this many equal parts of the rows, and matters once its sd differs by `LEAST_RATIO`. */
 const PARTS = 4;
 const LEAST_RATIO = 2;
 /** With less correlation than this between neighbours, intervals are within about a fifth of their right width. */
 const LEAST_CORRELATION = 0.2;
-/** Only this many columns are looked along, curves' inputs first, and the second figure within each grouping. */
+/** Only this many columns are looked along, curves' inputs first, and `MOST_WITHIN` within each grouping. */
 const MOST_AXES = 30;
 const MOST_WITHIN = 4;
 
