@@ -13,12 +13,19 @@ export function areSplitYears(texts: readonly string[]): boolean {
   return texts.length > 1 && texts.every(isSplit);
 }
 
-/** Numbers such as 20240128 as days, if every one is a date. */
-export function compactDates(numbers: Float64Array): Float64Array | undefined {
-  if (!numbers.every((value) => Number.isNaN(value) || (value > 1.8e7 && value < 2.2e7 && value % 1 === 0)))
-    return undefined;
+/** Whether a number has the digits of a day from 1800 to 2199. */
+export const mayBeCompact = (value: number) => value > 1.8e7 && value < 2.2e7 && value % 1 === 0;
+
+/** Numbers such as 20240128 as days, or NaN. */
+export function compactDays(numbers: Float64Array): Float64Array {
   const parse = dateParser("ymd");
-  const days = numbers.map((value) => parse(String(value)));
+  return numbers.map((value) => (mayBeCompact(value) ? parse(String(value)) : NaN));
+}
+
+/** The same, if every one is a date. */
+export function compactDates(numbers: Float64Array): Float64Array | undefined {
+  if (!numbers.every((value) => Number.isNaN(value) || mayBeCompact(value))) return undefined;
+  const days = compactDays(numbers);
   return days.every((day, row) => Number.isNaN(day) === Number.isNaN(numbers[row])) ? days : undefined;
 }
 

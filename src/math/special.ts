@@ -37,9 +37,15 @@ export function betaCdf(x: number, a: number, b: number): number {
   return x <= 0 ? 0 : x >= 1 ? 1 : Number(ibeta(x, a, b));
 }
 
+/** jStat's series grows with the root of the shape. From here, Wilson and Hilferty's cube root is good to 10⁻⁶. */
+const LARGE_SHAPE = 1e4;
+
 /** The distribution function of a gamma with rate 1. */
 export function gammaCdf(x: number, shape: number): number {
-  return x <= 0 ? 0 : lowRegGamma(shape, x);
+  if (x <= 0) return 0;
+  return shape < LARGE_SHAPE
+    ? lowRegGamma(shape, x)
+    : normalCdf(3 * Math.sqrt(shape) * (Math.cbrt(x / shape) - 1 + 1 / (9 * shape)));
 }
 
 export function studentCdf(t: number, df: number): number {

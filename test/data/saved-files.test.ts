@@ -137,6 +137,21 @@ describe("numbers and dates", () => {
     expectWithin(result.parameters.x.mean, 2, 0.02);
   });
 
+  test.each([20_230_229, 99_991_231, 0])("%d among such dates is refused by its row", async (stray) => {
+    const x = [20_230_227, 20_230_228, stray, 20_230_301, 20_230_302, 20_230_303];
+    const data = { x, y: [0, 2.01, 50, 4, 5.99, 8] };
+    expect((await errorOf(() => check("y ~ x", data))).diagnostics).toMatchObject([
+      { code: "bad-cell", row: 3, column: "x" },
+    ]);
+    expectWithin((await fit("y ~ x", data, { missing: [String(stray)] })).parameters.x.mean, 2, 0.02);
+    expect(check("y ~ (x + 0)", data).columns).toMatchObject([{}, { kind: "number" }]);
+  });
+
+  test("amounts that have the digits of such dates stay numbers", () => {
+    const x = Array.from({ length: 200 }, (_, i) => 20_000_000 + 7919 * i);
+    expect(check("y ~ x", { x, y: x.map(Math.sin) }).columns).toMatchObject([{}, { kind: "number" }]);
+  });
+
   test("cells with two readings are refused until an option settles them", async () => {
     const thousands = withCells(["300", "1.200", "2.400"], "\t");
     expect((await errorOf(async () => valuesOf(await read(thousands)))).message).toContain("{ decimal:");

@@ -4,7 +4,7 @@ import { cholesky } from "../../src/math/cholesky.ts";
 import { findMode } from "../../src/math/mode.ts";
 import { PivotedCholesky } from "../../src/math/pivoted-cholesky.ts";
 import { addMatrixProduct } from "../../src/math/products.ts";
-import { betaCdf, student4, studentCdf, studentQuantile } from "../../src/math/special.ts";
+import { betaCdf, gammaCdf, student4, studentCdf, studentQuantile } from "../../src/math/special.ts";
 import { quantileInPlace, select } from "../../src/math/statistics.ts";
 import { Tridiagonal } from "../../src/math/tridiagonal.ts";
 import { column, generator } from "../support/data.ts";
@@ -74,6 +74,7 @@ test("distribution functions give R's values", () => {
   expect(studentQuantile(0.975, 7)).toBeCloseTo(2.36462425159, 9);
   expect(studentQuantile(0.975, 1e5)).toBeCloseTo(1.95998770753, 7);
   expect(betaCdf(0.3, 2.5, 7)).toBeCloseTo(0.641222462972, 10);
+  expect(gammaCdf(1e11 + 2e5, 1e11)).toBeCloseTo(0.7364555781, 7);
   expect(betaCdf(0.5003, 1e6, 1e6)).toBeCloseTo(0.801928037158, 7);
 });
 

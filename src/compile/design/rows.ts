@@ -1,14 +1,14 @@
 import { clockFor, onClock } from "../../data/clock.ts";
 import { codeWarnings, monthWarnings, serialWarnings } from "../../data/codes.ts";
 import { type Column, mapValues } from "../../data/column.ts";
-import { compactDates } from "../../data/date-column.ts";
+import { compactDates, compactDays, mayBeCompact } from "../../data/date-column.ts";
 import { loosely } from "../../data/labels.ts";
 import type { Table } from "../../data/table.ts";
 import type { Clock, ColumnUse, RowCount } from "../../ir/design.ts";
 import { count, fail, failAt, type Faults, listOf, quote, suggest, type Warning } from "../../ir/diagnostics.ts";
 import type { Name } from "../../ir/model.ts";
 import { printName } from "../../ir/print.ts";
-import { extent, sum } from "../../math/statistics.ts";
+import { extent, sampleOf, sortedDistinct, sum } from "../../math/statistics.ts";
 import { type Need, Scope } from "../evaluate.ts";
 
 const ROWS_NAMED = 10;
@@ -52,9 +52,29 @@ function typicalOf({ values, levels }: Column, total: number): number | string {
   return levels[counts.reduce((best, _, code) => (ahead(code, best) ? code : best), 0)];
 }
 
+/** One number in 27 that has the digits is a date by chance. Where this many distinct ones are, and this share, the rest are faults. */
+const FEWEST_DATES = 5;
+const LEAST_DATES_SHARE = 0.8;
+/** A column is passed over if none of this many of its numbers has the digits. */
+const GLANCE = 100;
+
+function refuseBadDate(name: string, values: Float64Array): void {
+  if (!sampleOf(values, GLANCE).some(mayBeCompact)) return;
+  const distinct = sortedDistinct(values.filter(Number.isFinite));
+  const days = compactDays(distinct);
+  const bad = distinct.filter((_, i) => Number.isNaN(days[i]));
+  if (distinct.length - bad.length < Math.max(FEWEST_DATES, LEAST_DATES_SHARE * distinct.length)) return;
+  const row = values.indexOf(bad[0]) + 1;
+  const message = `Column ${quote(name)} seems to hold dates such as 20240128, but row ${row} holds ${bad[0]}.`;
+  const advice = `Correct the cell, or say { missing: ["${bad[0]}"] } to drop such rows. If they are numbers, write (${printName(name)} + 0).`;
+  failAt({ row, column: name }, "bad-cell", message, undefined, advice);
+}
+
 /** Numbers that are all dates such as 20240128 are dates, unless the model computes with their digits. */
-function asDatesIfCompact(column: Column): Column {
-  const days = column.kind === "number" && column.values.some(Boolean) && compactDates(column.values);
+function asDatesIfCompact(name: string, column: Column): Column {
+  if (column.kind !== "number" || !column.values.some(Boolean)) return column;
+  const days = compactDates(column.values);
+  if (!days) refuseBadDate(name, column.values);
   return days ? { kind: "date", values: days, reading: "dates, written as 20240128" } : column;
 }
 
@@ -77,7 +97,7 @@ export function selectRows(
     if (columns.has(key)) return;
     const read = table.column(name, asLabels ? "text" : undefined);
     const withNumber = needs.some((need) => need.column.name === name && need.withNumber);
-    const column = withNumber ? read : asDatesIfCompact(read);
+    const column = withNumber ? read : asDatesIfCompact(name, read);
     const clock = column.kind === "date" ? clockFor(column, timezone) : undefined;
     const keepsCase = column.levels && new Set(column.levels.map(loosely)).size < column.levels.length;
     const timed = onClock(column, clock);
