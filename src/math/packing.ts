@@ -53,8 +53,9 @@ export function pack(coding: Coding, rows: readonly Row[], values: Numbers): Pac
   const codes = new Uint8Array(8 * values.length);
   let length = 0;
   fill(coding, rows, values, (at, predicted, step) => {
-    const count = Math.round((values[at] - predicted) / step) || 0;
-    let rest = count < 0 ? -2 * count - 1 : 2 * count;
+    const count = Math.floor((values[at] - predicted) / step + 0.5) || 0;
+    // The sign is a coin toss, so a branch on it would be slow.
+    let rest = Math.abs(2 * count + 0.5) - 0.5;
     for (; rest >= 128; rest = Math.floor(rest / 128)) codes[length++] = 128 + (rest % 128);
     codes[length++] = rest;
     return count;

@@ -1,5 +1,5 @@
 // With many curves and few rows, the products of every pair cost more than a pass over the rows does.
-import { addScaled, dot, multiply, newVector } from "../../math/vectors.ts";
+import { addProducts, addScaled, dot, multiply, newVector } from "../../math/vectors.ts";
 import type { Solver } from "../solvers/solver.ts";
 import type { System } from "../statistics/system.ts";
 import type { State } from "./state.ts";
@@ -16,11 +16,14 @@ export function prefersRows({ rows, curves, remote }: System): boolean {
 /** The response less all of one state's curves, which it follows as they change. */
 class Residuals {
   readonly rows: Float64Array;
+  /** Room for those times the weights. */
+  readonly weighted: Float64Array;
   readonly values: Float64Array[];
   private readonly seen: { solver?: Solver; coefficients: Float64Array }[];
 
   constructor(private readonly system: System) {
     system.source.readResponse(0, system.rows, (this.rows = new Float64Array(system.rows)));
+    this.weighted = this.rows.slice();
     this.values = system.sums.map(({ sites }) => new Float64Array(sites.count));
     this.seen = this.values.map(() => ({ coefficients: new Float64Array(0) }));
   }
@@ -56,14 +59,30 @@ export function productsFromRows(
 ): Float64Array[] {
   const { source, linear, rows } = system;
   const residuals = ofStates.getOrInsertComputed(state, () => new Residuals(system)).follow(state, outside);
-  const left = residuals.rows.slice();
-  for (const curve of members) source.gather(curve, residuals.values[curve], left);
-  const weighted = source.regression.weights ? left.slice() : left;
-  if (weighted !== left) multiply(weighted, source.regression.weights!, left, rows);
+  const { weights } = source.regression;
+  const weighted = weights ? residuals.weighted : residuals.rows;
+  if (weights) multiply(weighted, weights, residuals.rows, rows);
   linear.project(weighted, products);
-  products[linear.count] = dot(weighted, 0, left, 0, rows);
+  products[linear.count] = dot(weighted, 0, residuals.rows, 0, rows);
   const atSites: Float64Array[] = [];
-  for (const curve of members)
-    source.scatter(curve, weighted, (atSites[curve] = newVector(system.sums[curve].sites.count)));
+  // The members are added back at the sites, where ‖r + Σf‖² = ‖r‖² + Σ f·(r + (r + Σf)).
+  for (const curve of members) {
+    const { columns, sites } = system.sums[curve];
+    const values = residuals.values[curve];
+    const own = (atSites[curve] = newVector(sites.count));
+    source.scatter(curve, weighted, own);
+    products[linear.count] += dot(values, 0, own, 0, sites.count);
+    for (const member of members)
+      addScaled(
+        own,
+        0,
+        system.carry(member, residuals.values[member], curve, newVector(sites.count)),
+        0,
+        1,
+        sites.count,
+      );
+    products[linear.count] += dot(values, 0, own, 0, sites.count);
+    addProducts(products, 0, columns, linear.count, values, 0, sites.count);
+  }
   return atSites;
 }
