@@ -66,8 +66,8 @@ test("one-sided groups have the posterior of their sd that quadrature gives", as
 test("a surface and a spread that move together have the Gaussian engine's posterior, where t is normal", async () => {
   const topo = await example("topo");
   const model = "z ~ f(x, y) : prior=gp(se, sd=half_t(3, 60)); sigma ~ lognormal(3, 1); intercept ~ normal(800, 100)";
-  const wanted = await fit(model, topo, { draws: 4000 });
-  const got = await fit(`${model}; family = student_t; df = 100000`, topo, { draws: 4000, thin: 2 });
+  const wanted = await fit(model, topo, { draws: 8000 });
+  const got = await fit(`${model}; family = student_t; df = 100000`, topo, { draws: 8000, thin: 4 });
   expect(got.summary().plan.blocks[0].parameters.slice(0, 2)).toEqual(["sigma2", "f(x, y).variance"]);
   for (const name of ["sigma", "f(x, y).variance", "f(x, y).lengthscale[x]", "f(x, y).lengthscale[y]"]) {
     const [own, exact] = [got, wanted].map((result) =>
