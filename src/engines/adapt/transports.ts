@@ -43,11 +43,11 @@ function withSlice(sampler: Sampler, { block: { predictor }, curve }: Transport,
 
 /** Diagonalises a large curve's solvers, so that a `Coupling` can carry it between its shapes. */
 function* coupled(sampler: Sampler, step: Transport): Work<Sampler> {
-  const { blocks, centre, system } = sampler.predictors[step.block.predictor];
+  const { centre, system } = sampler.predictors[step.block.predictor];
   const slice = sliceOf(sampler, step);
   const { components } = slice.pseudoTarget;
   const { rank, basis } = centre.solvers[step.curve];
-  const isFocus = blocks.find(({ members }) => members === step.block.curves)!.focus.curves[0] === step.curve;
+  const isFocus = sampler.blockOf(step.block).focus.curves[0] === step.curve;
   const numbers = sum(components.map(({ solver }) => solver.rank * system.sums[step.curve].sites.count));
   const pays = isFocus && rank >= LEAST_COUPLED_RANK && components.length > 1;
   if (!pays || !basis.columns || numbers > MOST_COPIED || sampler.approximation) return sampler;
@@ -73,7 +73,7 @@ function spreadOf({ family, predictors }: Sampler, { rows }: Chain): SpreadAxis 
     return sum(likelihood.information({ predictors: rows!.predictors, parameters }, 0).positive);
   });
   const slope = Math.log(below / above) / (2 * sd);
-  return Math.abs(slope) > LEAST_POWER ? new SpreadAxis(axis, place, reference, slope) : undefined;
+  return Math.abs(slope) > LEAST_POWER ? new SpreadAxis(axis.hyper, place, reference, slope) : undefined;
 }
 
 /** It gives nothing if the posterior leans out of a grid that `mayDeepen`. */

@@ -75,7 +75,7 @@ export class Sampler {
     return (this.approximation?.sample ?? this.predictors[0].system).rows;
   }
 
-  #blockOf({ predictor, curves }: BlockMembers): Block {
+  blockOf({ predictor, curves }: BlockMembers): Block {
     return this.predictors[predictor].blocks.find(({ members }) => members === curves)!;
   }
 
@@ -87,7 +87,7 @@ export class Sampler {
   /** The multiplications in a block's factor, in turning deviates to coefficients, and in taking those to the rows. */
   #costsOf(members: BlockMembers) {
     const { system, centre } = this.predictors[members.predictor];
-    const block = this.#blockOf(members);
+    const block = this.blockOf(members);
     const { placing, atSites } = placingWork(system, block, centre);
     return { factor: workOf(block, centre), placing, pass: placing + atSites + ROW_WORK * this.rows };
   }
@@ -139,7 +139,7 @@ export class Sampler {
     );
     for (const step of this.steps) {
       if (step.kind !== "slice" && step.kind !== "conjugate") continue;
-      const block = this.#blockOf(step.block);
+      const block = this.blockOf(step.block);
       const state = states[step.block.predictor];
       block.condition(state);
       if (step.kind === "slice") this.#sliceOf(step.block, step.curve).scatter(state, block, random);
@@ -181,7 +181,7 @@ export class Sampler {
       }
       if (step.kind === "sweep-metropolis") {
         const proposers = step.groupings.map(({ block, curves }) => ({
-          block: this.#blockOf(block),
+          block: this.blockOf(block),
           slices: curves.map((curve) => predictors[0].slices[curve]).filter(({ pseudoTarget }) => pseudoTarget.varies),
         }));
         const { dimension } = this.family!.pseudoTarget;
@@ -190,12 +190,12 @@ export class Sampler {
       if (step.kind === "stretch")
         return () => stretch(corrections[0], predictors[0].system.linear, predictors[0].slices, random);
       const { predictor } = step.block;
-      const block = this.#blockOf(step.block);
+      const block = this.blockOf(step.block);
       const state = states[predictor];
       const correction = corrections[predictor];
       const { slices, constrained } = predictors[predictor];
       const previous = this.steps[at - 1];
-      const isConditioned = previous?.kind === "slice" && this.#blockOf(previous.block) === block;
+      const isConditioned = previous?.kind === "slice" && this.blockOf(previous.block) === block;
       switch (step.kind) {
         case "slice": {
           const slice = this.#sliceOf(step.block, step.curve);

@@ -1,3 +1,4 @@
+import type { Hyper } from "../../ir/problem.ts";
 import { Axis } from "../hyperparameters/axis.ts";
 
 /**
@@ -7,12 +8,12 @@ import { Axis } from "../hyperparameters/axis.ts";
 export class SpreadAxis extends Axis {
   /** `place` is where the parameter is among the family's. */
   constructor(
-    private readonly own: Axis,
+    hyper: Hyper,
     private readonly place: number,
     private readonly reference: number,
     private readonly slope: number,
   ) {
-    super(own.hyper);
+    super(hyper);
   }
 
   override valueAt(coordinate: number): number {
@@ -24,10 +25,10 @@ export class SpreadAxis extends Axis {
   }
 
   noiseOf(parameters: Float64Array): number {
-    return this.valueAt(this.own.coordinateOf(parameters[this.place]));
+    return this.valueAt(super.coordinateOf(parameters[this.place]));
   }
 
   write(parameters: Float64Array, noise: number): void {
-    parameters[this.place] = this.own.valueAt(this.coordinateOf(noise));
+    parameters[this.place] = super.valueAt(this.coordinateOf(noise));
   }
 }
